@@ -1,0 +1,35 @@
+"""What extraction returns."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from fetchyard.failures import FetchyardError
+
+
+class Link(NamedTuple):
+    url: str
+    nofollow: bool = False
+
+
+@dataclass
+class Document:
+    markdown: str
+    title: str
+    byline: str | None = None
+    published: str | None = None
+    """An ISO date."""
+    language: str | None = None
+    media_type: str = "text/html"
+    links: list[Link] = field(default_factory=list)
+    """Every http(s) link of the whole page, navigation included: absolute, without fragment, once each, in order."""
+    feeds: list[str] = field(default_factory=list)
+    canonical: str | None = None
+    redirect: str | None = None
+    """Where a meta refresh sends a browser at once. The markdown may then be empty."""
+    needs_browser: bool = False
+    """The text is thin and the page looks as if scripts fill it in."""
+    warnings: list[str] = field(default_factory=list)
+
+
+class ScriptShell(FetchyardError):
+    """The page has no content until its scripts run, so a browser would help. The code is `no_content`."""

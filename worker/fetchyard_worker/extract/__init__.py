@@ -1,27 +1,20 @@
 """Bytes to markdown: a pure, thread-safe function of the body, its URL and the options."""
 
-from urllib.parse import urldefrag, urljoin
+import re
 
-from selectolax.lexbor import LexborHTMLParser, SelectolaxError
-
-from fetchyard.failures import FetchyardError, invalid
+from fetchyard.failures import FetchyardError
+from fetchyard_worker.extract import pdf, sniffing, texts, webpage
+from fetchyard_worker.extract.challenge import is_challenge
 from fetchyard_worker.extract.charset import decode
 from fetchyard_worker.extract.document import Document, Link, ScriptShell
-
-MAX_BYTES = 100_000_000
+from fetchyard_worker.extract.parsing import check_selector
 
 __all__ = ["MAX_BYTES", "Document", "Link", "ScriptShell", "check_selector", "extract", "is_challenge"]
 
-
-def check_selector(selector: str) -> None:
-    try:
-        LexborHTMLParser("<p>").css(selector)
-    except SelectolaxError:
-        raise invalid(f"target_selector {selector!r} is not a CSS selector.") from None
-
-
-def is_challenge(body: bytes) -> bool:
-    return len(body) < 50_000 and (b"<title>Just a moment" in body or b"erify you are human" in body)
+MAX_BYTES = 100 * 2**20
+"""The limit for a PDF. Other types have a lower one."""
+_MAX_TEXT_BYTES = 20 * 2**20
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def extract(
@@ -32,21 +25,50 @@ def extract(
     target_selector: str | None = None,
     whole_page: bool = False,
 ) -> Document:
-    import html_to_markdown
+    """Read a response body. `content_type` is the whole header, with its charset.
 
-    if b"\0" in body[:1024] or body.startswith(b"%PDF"):
-        raise FetchyardError("unsupported_type", "This is not a text document.")
-    if is_challenge(body):
-        raise FetchyardError("challenge", "The site answered with a human-verification page.", blame="host")
-    text = decode(body, content_type, markup=True)
-    if content_type and "html" not in content_type:
-        return Document(text, url, media_type=content_type.partition(";")[0])
-    tree = LexborHTMLParser(text)
-    urls = (urldefrag(urljoin(url, a.attributes["href"] or ""))[0] for a in tree.css("a[href]"))
-    links = [Link(link) for link in dict.fromkeys(urls) if link.startswith("http")]
-    title = tree.css_first("title")
-    root = tree.css_first(target_selector or "main") or tree.body
-    markdown = (html_to_markdown.convert((root and root.html) or "").content or "").strip()
-    if not markdown:
-        raise (ScriptShell if "<script" in text else FetchyardError)("no_content", "The page has no text.")
-    return Document(markdown, title.text() if title else url, links=links)
+    Raises FetchyardError with the code `unsupported_type`, `too_large`, `challenge`, `no_content` (as ScriptShell where
+    a browser would help) or, for a bad selector, `invalid_request`.
+    """
+    if target_selector:
+        check_selector(target_selector)
+    if sniffing.is_pdf(body):
+        _check_size(body, MAX_BYTES)
+        document = pdf.read(body, url)
+    else:
+        sniffing.refuse_binary(body, content_type)
+        _check_size(body, _MAX_TEXT_BYTES)
+        document = _read_text(body, url, content_type, target_selector, whole_page)
+    if target_selector and document.media_type != sniffing.HTML:
+        document.warnings.append(f"target_selector applies to HTML only, and this is {document.media_type}.")
+    document.markdown, document.title = _storable(document.markdown), _storable(document.title)
+    document.byline = document.byline and _storable(document.byline)
+    return document
+
+
+def _read_text(body: bytes, url: str, content_type: str | None, selector: str | None, whole_page: bool) -> Document:
+    text = decode(body, content_type)
+    if not text or text.isspace():
+        raise FetchyardError("no_content", "The document is empty. Check the address.")
+    media_type = sniffing.text_type(text, url, content_type)
+    if media_type == sniffing.HTML:
+        return webpage.read(text, url, selector, whole_page)
+    if media_type == sniffing.XML:
+        from fetchyard_worker.extract import feeds  # lxml is for these alone
+
+        return feeds.read(text, url)
+    if media_type == sniffing.JSON:
+        return texts.read_json(text, url)
+    if media_type in (sniffing.CSV, sniffing.TSV):
+        return texts.read_csv(text, url, media_type)
+    return texts.read_text(text, url, media_type)
+
+
+def _check_size(body: bytes, limit: int) -> None:
+    if len(body) > limit:
+        raise FetchyardError("too_large", f"The document is over the limit of {limit >> 20} MB. Look for it in parts.")
+
+
+def _storable(text: str) -> str:
+    """Databases refuse NUL, and UTF-8 has no lone surrogates."""
+    return text if text.isascii() and "\0" not in text else _UNSTORABLE.sub("", text)

@@ -30,9 +30,8 @@ def header_encoding(content_type: str | None) -> str | None:
     return _codec(found[1]) if found else None
 
 
-def decode(body: bytes, content_type: str | None, *, markup: bool) -> str:
-    """`markup` says that the bytes may declare their own encoding, as HTML and XML do."""
-    encoding = marked_encoding(body) or header_encoding(content_type) or (_declared(body) if markup else None)
+def decode(body: bytes, content_type: str | None) -> str:
+    encoding = marked_encoding(body) or header_encoding(content_type) or _declared(body)
     return body.decode(encoding, "replace") if encoding else _detect(body)
 
 
@@ -44,6 +43,8 @@ def _codec(label: str) -> str | None:
 
 
 def _declared(body: bytes) -> str | None:
+    if not body[:_DECLARATION_BYTES].lstrip().startswith(b"<"):
+        return None  # a text that quotes a meta tag does not declare anything
     for found in _IN_MARKUP.finditer(body, 0, _DECLARATION_BYTES):
         if found[1] and (codec := _codec(found[1].decode())):
             # Bytes in which the declaration could be read as ASCII are not UTF-16, whatever it says.
@@ -66,7 +67,9 @@ def _detect(body: bytes) -> str:
     best = matches.best()
     # Western text is the browsers' default, and fits several Latin code pages equally well.
     western = any(
-        "cp1252" in match.could_be_from_charset and match.chaos <= best.chaos and match.coherence >= best.coherence - 0.1
+        "cp1252" in match.could_be_from_charset
+        and match.chaos <= best.chaos
+        and match.coherence >= best.coherence - 0.1
         for match in matches
         if best and not best.multi_byte_usage
     )

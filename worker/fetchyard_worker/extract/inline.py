@@ -1,0 +1,186 @@
+"""The text of one leaf as inline markdown."""
+
+import re
+from urllib.parse import quote
+
+from fetchyard_worker.extract.links import Resolver
+from fetchyard_worker.extract.tree import Node
+
+BREAK = "\n"
+"""Stands for a <br>. Every other run of white space becomes one space."""
+
+_MARKS = {
+    "b": "**",
+    "strong": "**",
+    "i": "*",
+    "em": "*",
+    "dfn": "*",
+    "var": "*",
+    "del": "~~",
+    "s": "~~",
+    "strike": "~~",
+}
+_CODE = frozenset(("code", "kbd", "samp", "tt"))
+_SPACE = re.compile(r"[ \t\n\r\f\v\xa0\x1c-\x1f\x85\u2028\u2029]{2,}|[\t\n\r\f\v\xa0\x1c-\x1f\x85\u2028\u2029]")
+_MAY_NEED_ESCAPE = re.compile(r"[\\*_`<&\]~]")
+_SYNTAX = re.compile(
+    # TeX that the page leaves for MathJax comes first, and is kept.
+    r"(\\\([^\n]{1,400}?\\\)|\\\[[^\n]{1,800}?\\\]|\$\$[^$]{1,800}\$\$)"
+    r"|\\(?![\w ])|\\(?=_)|`|(?<! )\*|\*(?! )|(?<![^\W_])_|_(?![^\W_])|<(?=[a-zA-Z/!?])|&(?=#?\w+;)|(?<=\])\(|~(?=~)"
+)
+_BRACKET = re.compile(r"(\\.|`[^`]*`|!\[[^\]]*\]\([^)]*\))|[\[\]]")
+_UNSAFE_IN_TARGET = re.compile(r"[\s()<>\\|\"`]")
+_KEPT_SCHEMES = ("http:", "https:", "mailto:", "tel:", "ftp:", "file:")
+_SCREEN_READER_ONLY = re.compile(r"sr-only|visually-?hidden|screen-reader")
+_IMAGE_SOURCES = ("data-src", "data-lazy-src", "data-original", "src")
+
+
+def escape(text: str) -> str:
+    """Keep text from being read as inline markdown or HTML."""
+    return _SYNTAX.sub(_escape_match, text) if _MAY_NEED_ESCAPE.search(text) else text
+
+
+def code_span(text: str) -> str:
+    if "`" not in text:
+        return f"`{text}`"
+    ticks = "`" * (max(map(len, re.findall("`+", text))) + 1)
+    return f"{ticks} {text} {ticks}"
+
+
+def link(label: str, url: str) -> str:
+    """`label` is markdown already."""
+    if not url.startswith(_KEPT_SCHEMES):
+        return label
+    if "[" in label or "]" in label:
+        label = _BRACKET.sub(lambda found: found[1] or "\\" + found[0], label)
+    return f"[{label}]({_UNSAFE_IN_TARGET.sub(lambda found: quote(found[0]), url)})"
+
+
+class InlineWriter:
+    def __init__(self, resolver: Resolver) -> None:
+        self.resolver = resolver
+
+    def write(self, leaf: Node, marks: str = "") -> str:
+        """`marks` lists what is in force around the leaf, and so is not repeated: "**", "*", "~~", "[" and "#"."""
+        text = self._children(leaf, tuple(marks.split()))
+        while "  " in text:
+            text = text.replace("  ", " ")
+        if BREAK in text:
+            text = text.replace(" \n", BREAK).replace("\n ", BREAK)
+        return text.strip()
+
+    def _children(self, parent: Node, marks: tuple[str, ...]) -> str:
+        parts: list[str] = []
+        previous: Node | None = None
+        for child in parent.children:
+            if isinstance(child, str):
+                parts.append(escape(_SPACE.sub(" ", child)))
+                previous = None
+            elif text := self._element(child, marks):
+                if previous is not None:
+                    text = _after_element(parts, previous, child, text)
+                elif text[0] == "[" and parts and parts[-1].endswith("!"):
+                    parts[-1] = parts[-1][:-1] + "\\!"
+                parts.append(text)
+                previous = child
+        return "".join(parts)
+
+    def _element(self, node: Node, marks: tuple[str, ...]) -> str:
+        tag = node.tag
+        if tag == "br":
+            return BREAK
+        if tag == "img":
+            return self._image(node)
+        if tag == "math":
+            return f"$${node.text()}$$" if node.get("display") else f"${node.text()}$"
+        if tag == "checkbox":
+            return f"[{node.get('mark')}] "
+        if tag == "span" and node.attrs and (node.is_hidden() or _SCREEN_READER_ONLY.search(node.get("class"))):
+            return (
+                " " if not node.size or node.is_hidden() or node.text()[:1].isalpha() else self._children(node, marks)
+            )
+        if tag in _CODE or tag == "pre":
+            return self._code(node, marks)
+        if tag == "a" and "href" in node.attrs and "[" not in marks:
+            return self._link(node, marks)
+        mark = _MARKS.get(tag)
+        if mark and mark not in marks:
+            return _emphasised(self._children(node, (*marks, mark)), mark)
+        text = self._children(node, marks)
+        if tag in ("sup", "sub") and not node.linked and text.strip():
+            return _wrapped(text, f"<{tag}>", f"</{tag}>")
+        if tag == "q":
+            return _wrapped(text, "“", "”")
+        if tag == "rt":
+            return _wrapped(text, "(", ")")
+        return f" {text} " if node.block else text
+
+    def _code(self, node: Node, marks: tuple[str, ...]) -> str:
+        raw = _SPACE.sub(" ", node.raw_text())
+        if not raw.strip():
+            return raw
+        text = code_span(raw.strip())
+        if node.linked and node.linked == node.size and "[" not in marks:
+            anchors = [child for child in node.walk(inline=True) if child.tag == "a" and child.size]
+            if len(anchors) == 1:
+                text = link(text, self.resolver.absolute(anchors[0].get("href")))
+        return _padded_like(raw, text)
+
+    def _link(self, node: Node, marks: tuple[str, ...]) -> str:
+        href = node.get("href").strip()
+        text = self._children(node, (*marks, "[")).replace(BREAK, " ")
+        # A heading's link to its own page is a permalink.
+        if not text.strip() or href in ("", "#") or ("#" in marks and href[0] == "#"):
+            return text
+        return _padded_like(text, link(text.strip(), self.resolver.absolute(href)))
+
+    def _image(self, node: Node) -> str:
+        alt = " ".join(node.get("alt").replace("[", "(").replace("]", ")").split())
+        if not alt and ("alt" in node.attrs or node.get("width") in ("0", "1") or node.is_hidden()):
+            return ""  # decoration, or a tracking pixel
+        for attribute in _IMAGE_SOURCES:
+            source = node.get(attribute).strip()
+            if source and source[:5].lower() != "data:":
+                url = self.resolver.absolute(source)
+                if url.startswith(_KEPT_SCHEMES):
+                    return "!" + link(escape(alt), url)
+        return "" if any(map(node.get, ("srcset", "data-srcset", "loading"))) else f" {escape(alt)} "
+
+
+def _after_element(parts: list[str], previous: Node, node: Node, text: str) -> str:
+    """What to write for an element that touches the one before it. May shorten the last part, to join the two."""
+    last = parts[-1]
+    if last[-1].isspace() or text[0].isspace():
+        return text
+    for mark in ("`", "**", "*"):
+        if last.endswith(mark) and text.startswith(mark):
+            before, after = last[-len(mark) - 1 : -len(mark)], text[len(mark) : len(mark) + 1]
+            if mark[0] in (before, after) or before == "\\":
+                return " " + text
+            parts[-1] = last[: -len(mark)]
+            return text[len(mark) :]
+    # Style sheets set labels, prices and links apart; without a space they would fuse into one word.
+    first = text.lstrip("[*")[:1]
+    apart = "a" in (previous.tag, node.tag) or first.isupper() or first.isdigit() or first in "$£€"
+    if apart and node.tag not in ("sup", "sub") and (last[-1].isalnum() or last[-1] in ")*:") and previous.size > 1:
+        return " " + text if first.isalnum() or first in "$£€" else text
+    return text
+
+
+def _emphasised(text: str, mark: str) -> str:
+    if BREAK in text:
+        return BREAK.join(_emphasised(line, mark) for line in text.split(BREAK))
+    return _wrapped(text, mark, mark) if any(map(str.isalnum, text)) else text
+
+
+def _wrapped(text: str, opening: str, closing: str) -> str:
+    return _padded_like(text, opening + text.strip() + closing) if text.strip() else text
+
+
+def _padded_like(original: str, text: str) -> str:
+    """Markdown's marks must touch the text, so its outer spaces move outside them."""
+    return (" " if original[0].isspace() else "") + text + (" " if original[-1].isspace() else "")
+
+
+def _escape_match(found: re.Match[str]) -> str:
+    return found[1].replace("<", "< ") if found[1] else "\\" + found[0]

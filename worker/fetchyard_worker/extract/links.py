@@ -1,0 +1,111 @@
+"""Addresses found in a page, made absolute."""
+
+import re
+from collections.abc import Iterable
+from urllib.parse import urljoin, urlsplit
+
+from selectolax.lexbor import LexborHTMLParser
+
+from fetchyard_worker.extract.document import Link
+
+_MAX_URL_CHARS = 8192
+_WEB = re.compile(r"https?://[^/?#\s]")
+_FILE_NAME = re.compile(r"[\w-][\w.%-]*")
+_ROOTED = re.compile(r"(?:/[\w%-][\w.%-]*)+/?(?:\?[\w=&%+-]+)?")
+_IGNORED_BY_BROWSERS = re.compile(r"[\t\n\r\x00]")
+_REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
+_AT_ONCE_SECONDS = 1
+_FEED_TYPES = ("application/rss+xml", "application/atom+xml")
+
+
+class Resolver:
+    """Resolves references against one base. Pages repeat theirs, and urljoin is slow, so it remembers."""
+
+    def __init__(self, base: str) -> None:
+        self._base = base.partition("#")[0]
+        self._known: dict[str, str] = {"": self._base}
+        self._folder = self._join("x")[:-1]
+        self._origin = self._join("/")[:-1]
+
+    def absolute(self, reference: str) -> str:
+        """The whole address with its fragment, or "" where it is malformed."""
+        address, mark, fragment = reference.strip().partition("#")
+        resolved = self._known.get(address)
+        if resolved is None:
+            if _FILE_NAME.fullmatch(address):
+                resolved = self._folder + address
+            elif _ROOTED.fullmatch(address):
+                resolved = self._origin + address
+            elif address.startswith(self._origin + "/") and _ROOTED.fullmatch(address, len(self._origin)):
+                resolved = address
+            else:
+                resolved = self._join(address)
+            self._known[address] = resolved = resolved if len(resolved) <= _MAX_URL_CHARS else ""
+        return resolved + mark + fragment if resolved and fragment else resolved
+
+    def web(self, reference: str | None) -> str | None:
+        """The http(s) address without its fragment, or None for any other kind."""
+        if reference is None:
+            return None
+        url = self.absolute(reference.partition("#")[0])
+        return url if _WEB.match(url) else None
+
+    def links(self, references: Iterable[tuple[str | None, bool]]) -> list[Link]:
+        """Links from pairs of a reference and its nofollow mark. One unmarked mention makes a link followable."""
+        found: dict[str, bool] = {}
+        for reference, nofollow in references:
+            if url := self.web(reference):
+                found[url] = nofollow and found.get(url, True)
+        return [Link(url, nofollow) for url, nofollow in found.items()]
+
+    def _join(self, reference: str) -> str:
+        path, mark, query = _IGNORED_BY_BROWSERS.sub("", reference).partition("?")
+        try:
+            url = urljoin(self._base, path.replace("\\", "/") + mark + query)
+            scheme = urlsplit(url).scheme
+        except ValueError:
+            return ""
+        return scheme + url[len(scheme) :]
+
+
+def page_resolver(dom: LexborHTMLParser, url: str) -> Resolver:
+    resolver = Resolver(url)
+    base = dom.css_first("base[href]")
+    address = resolver.web(base.attributes["href"]) if base else None
+    return Resolver(address) if address else resolver
+
+
+def page_links(dom: LexborHTMLParser, resolver: Resolver, robots: str) -> list[Link]:
+    """`robots` is the content of the page's robots meta tags."""
+    none_followed = not {"nofollow", "none"}.isdisjoint(re.split(r"[\s,;]+", robots.lower()))
+    references = []
+    for node in dom.css("a, area, frame, iframe, link"):
+        attrs, tag = node.attributes, node.tag
+        rel = (attrs.get("rel") or "").lower().replace(",", " ").split()
+        if tag != "link" or "next" in rel or "prev" in rel or "previous" in rel:
+            reference = attrs.get("src" if tag in ("frame", "iframe") else "href")
+            references.append((reference, none_followed or "nofollow" in rel))
+    return resolver.links(references)
+
+
+def feeds_and_canonical(dom: LexborHTMLParser, resolver: Resolver) -> tuple[list[str], str | None]:
+    feeds: dict[str, None] = {}
+    canonical = None
+    for node in dom.css("link[rel][href]"):
+        attrs = node.attributes
+        rel = (attrs["rel"] or "").lower().split()
+        if "canonical" in rel:
+            canonical = canonical or resolver.web(attrs["href"])
+        elif "alternate" in rel and (attrs.get("type") or "").lower().startswith(_FEED_TYPES):
+            feeds[resolver.web(attrs["href"]) or ""] = None
+    return [feed for feed in feeds if feed], canonical
+
+
+def refresh_target(dom: LexborHTMLParser, resolver: Resolver, url: str, *, has_text: bool) -> str | None:
+    """Where a meta refresh leads. A page with text to read counts only if it is left at once."""
+    for node in dom.css('meta[http-equiv="refresh" i]:not(noscript *)'):
+        found = _REFRESH.match(node.attributes.get("content") or "")
+        if found and (int(found[1]) <= _AT_ONCE_SECONDS or not has_text):
+            target = resolver.web(found[2])
+            return target if target != url.partition("#")[0] else None
+    return None

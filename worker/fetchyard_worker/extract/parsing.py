@@ -1,0 +1,116 @@
+"""Parse HTML as a browser does, within bounds.
+
+The standard's algorithm is quadratic in nesting depth, in unclosed formatting tags and in one tag's attributes, and
+the parser cannot be interrupted. So the cost is estimated first, from the tags alone.
+"""
+
+import re
+from collections import defaultdict
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, SelectolaxError
+
+from fetchyard.failures import FetchyardError, invalid
+
+MAX_ELEMENTS = 250_000
+_FEW_TAGS = 14_000
+_MAX_STACK_STEPS = 100_000_000
+_MAX_CLONES = 200_000
+_MAX_ATTRIBUTES = 2000
+
+_NOT_MARKUP = (
+    r"!--(?:-?>|[^-]*+(?:-(?!-!?>)[^-]*+)*+)"
+    r"|script[\s>][^<]*+(?:<(?!/(?i:script))[^<]*+)*+|style[\s>][^<]*+(?:<(?!/(?i:style))[^<]*+)*+"
+)
+# Matches as far as tags have few attributes, in one call and without backtracking.
+_MODEST_TAGS = re.compile(
+    rf"""(?:[^<]*+<(?:{_NOT_MARKUP}|[a-zA-Z](?:[^>=]{{0,200}}+=(?:"[^"]*+"|'[^']*+')?+){{0,100}}+[^>=]{{0,200}}+>"""
+    r"""|(?![a-zA-Z])))*+[^<]*+"""
+)
+_TAG = re.compile(
+    rf"""<(?:{_NOT_MARKUP}|(/?[a-zA-Z][^\s/>]*+)((?:[^>=]++|=\s*+"[^"]*+"|=\s*+'[^']*+'|=)*+))""",
+)
+_QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
+_NEVER_NESTED = frozenset(
+    "a area base br col dd dt embed frame hr img input li link meta option p param source td th tr track wbr".split()
+)
+_FORMATTING = frozenset("b big code em font i nobr s small strike strong tt u".split())
+_CLOSES_ITS_CONTENT = frozenset(
+    "article aside blockquote div dl footer header main nav ol section svg table ul".split()
+)
+_FORMATTING_TAG = re.compile(rf"</?(?:span|{'|'.join(sorted(_FORMATTING))})(?:\s[^<>]*)?>", re.I)
+_FORMATTING_NAME = re.compile(rf"<(/?)(?=[bcefinstuBCEFINSTU])((?i:{'|'.join(sorted(_FORMATTING))}))[\s/>]")
+_WRAPPER_TAG = re.compile(r"</?(?:div|section|article|center|blockquote)(?:\s[^<>]*)?>", re.I)
+
+
+def parse(html: str, warnings: list[str]) -> LexborHTMLParser:
+    if not _is_surely_cheap(html) and _is_tangled(html):
+        html = _FORMATTING_TAG.sub("", html)
+        if _is_tangled(html):
+            html = _WRAPPER_TAG.sub("<br>", html)
+            if _is_tangled(html):
+                raise _too_large("nests its tags thousands deep")
+        warnings.append("The HTML is nested too deeply to parse as it is, so some of its formatting was flattened.")
+    # The parser's events are quadratic in the options of a <select>.
+    return LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
+
+
+def check_selector(selector: str) -> None:
+    """Raise `invalid_request` unless this is a CSS selector."""
+    try:
+        LexborHTMLParser("<p>").css(selector)
+    except (SelectolaxError, UnicodeError):
+        raise invalid(f"{selector!r} is not a CSS selector. Write one such as 'main' or 'div.post, #faq'.") from None
+
+
+def _is_surely_cheap(html: str) -> bool:
+    """A quick test that spares most pages the closer look."""
+    tags = html.count("<")
+    if tags > _FEW_TAGS or not _MODEST_TAGS.fullmatch(html):
+        return False
+    unclosed: defaultdict[str, int] = defaultdict(int)
+    for slash, name in _FORMATTING_NAME.findall(html):
+        unclosed[name] = max(0, unclosed[name] + (-1 if slash else 1))
+        if unclosed[name] > 8:
+            return False
+    return tags * sum(unclosed.values()) < _MAX_CLONES
+
+
+def _is_tangled(html: str) -> bool:
+    stack: list[str] = []
+    open_count: defaultdict[str, int] = defaultdict(int)
+    unclosed_count: defaultdict[str, int] = defaultdict(int)
+    elements = steps = unclosed = clones = 0
+    for found in _TAG.finditer(html):
+        name, attributes = found.groups()
+        if not name:
+            continue
+        name = name.lower()
+        steps += len(stack)
+        if len(attributes) > _MAX_ATTRIBUTES and len(_QUOTED.sub(" ", attributes).split()) > _MAX_ATTRIBUTES:
+            raise _too_large("has a tag with thousands of attributes")
+        if name[0] != "/":
+            elements += 1
+            if elements > MAX_ELEMENTS:
+                raise _too_large(f"has more than {MAX_ELEMENTS:,} elements")
+            if unclosed > 8:
+                clones += unclosed  # each is opened again inside every later block
+            if name not in _NEVER_NESTED:
+                stack.append(name)
+                open_count[name] += 1
+                if name in _FORMATTING:
+                    unclosed_count[name] += 1
+                    unclosed += 1
+            continue
+        name = name[1:]
+        if name in _FORMATTING and unclosed_count[name]:
+            unclosed_count[name] -= 1
+            unclosed -= 1
+        if open_count[name] and (stack[-1] == name or name in _CLOSES_ITS_CONTENT):
+            while (closed := stack.pop()) != name:
+                open_count[closed] -= 1
+            open_count[name] -= 1
+    return steps > _MAX_STACK_STEPS or clones > _MAX_CLONES
+
+
+def _too_large(cause: str) -> FetchyardError:
+    return FetchyardError("too_large", f"The page {cause}, which is too much to convert. Look for a version in parts.")

@@ -1,0 +1,103 @@
+"""What a body is. Its bytes outrank its label, because servers mislabel files."""
+
+import json
+import re
+from urllib.parse import urlsplit
+
+from fetchyard.failures import FetchyardError
+from fetchyard_worker.extract.charset import header_encoding, marked_encoding
+
+HTML, PDF, JSON, XML = "text/html", "application/pdf", "application/json", "application/xml"
+CSV, TSV, MARKDOWN, TEXT = "text/csv", "text/tab-separated-values", "text/markdown", "text/plain"
+
+_SIGNATURES = {
+    b"\x89PNG": "a PNG image", b"\xff\xd8\xff": "a JPEG image", b"GIF87a": "a GIF image", b"GIF89a": "a GIF image",
+    b"PK\x03\x04": "a ZIP archive, such as an EPUB or an Office file", b"\x1f\x8b": "a gzip archive",
+    b"\xd0\xcf\x11\xe0": "an old Office file", b"\x7fELF": "a program", b"%!PS": "a PostScript file",
+    b"{\\rtf": "an RTF file", b"\x28\xb5\x2f\xfd": "a Zstandard archive",
+}  # fmt: skip
+_CONTROL_BYTE = re.compile(rb"[\x00-\x07\x0b\x0e-\x1a\x1c-\x1f]")
+_PROLOGUE = r"\s*(?:(?:<\?[^>]*>|<!--.*?-->)\s*)*+"
+_HTML_DOCUMENT = re.compile(_PROLOGUE + r"<(?:!doctype\s+html|html|head|body)[\s>]", re.I | re.S)
+_HTML_FRAGMENT = re.compile(
+    _PROLOGUE + r"<(?:a|article|b|br|div|font|h[1-6]|iframe|link|main|meta|nav|p|pre|script|section|span|style|table"
+    r"|title|ul)[\s>/]",
+    re.I | re.S,
+)
+_FEED = re.compile(_PROLOGUE + r"<(?:rss|feed|rdf:RDF)[\s>]", re.S)
+_SVG = re.compile(_PROLOGUE + r"(?:<!DOCTYPE svg|<svg[\s>])", re.S)
+_LABELS = {"application/xhtml+xml": HTML, "text/xml": XML, "text/json": JSON, "text/x-markdown": MARKDOWN,
+           "application/csv": CSV}  # fmt: skip
+_SUFFIXES = {"md": MARKDOWN, "markdown": MARKDOWN, "csv": CSV, "tsv": TSV, "json": JSON}
+_HEAD = 4096
+
+
+def label(content_type: str | None) -> str:
+    return (content_type or "").partition(";")[0].partition(",")[0].strip().lower()
+
+
+def is_pdf(body: bytes) -> bool:
+    # Readers allow some junk before the header, but a text that mentions the header is no PDF.
+    at = body.find(b"%PDF-", 0, 1024)
+    return at >= 0 and (not body[:at].strip() or (b"%%EOF" in body[-1024:] and b"endobj" in body))
+
+
+def refuse_binary(body: bytes, content_type: str | None) -> None:
+    what = next((name for signature, name in _SIGNATURES.items() if body.startswith(signature)), None)
+    encoding = marked_encoding(body) or header_encoding(content_type) or ""
+    if not what and not encoding.startswith(("utf-16", "utf-32")):
+        head = body[:_HEAD]
+        allowed = len(head) // 10 if head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<") else 2 + len(head) // 100
+        if len(_CONTROL_BYTE.findall(head)) > allowed:
+            what = f"a binary file ({label(content_type) or 'of unknown type'})"
+    if what:
+        raise _unsupported(what)
+
+
+def text_type(text: str, url: str, content_type: str | None) -> str:
+    """One of this module's types, for a body that is not binary."""
+    stated = label(content_type)
+    stated = _LABELS.get(stated, JSON if stated.endswith("+json") else XML if stated.endswith("+xml") else stated)
+    head = text[:_HEAD]
+    if _SVG.match(head) and stated != HTML:
+        raise _unsupported("an SVG image")
+    if _FEED.match(head):
+        return XML
+    if _HTML_DOCUMENT.match(head) and stated != MARKDOWN:
+        return HTML
+    if stated.startswith(("image/", "audio/", "video/", "font/", "application/epub")):
+        raise _unsupported(f"a file of type {stated}")
+    if stated in (JSON, XML, CSV, TSV, MARKDOWN):
+        return stated
+    if head.lstrip().startswith(("{", "[")) and is_json(text):
+        return JSON
+    if stated == HTML:
+        return HTML
+    if by_name := _SUFFIXES.get(_suffix(url)):
+        return by_name
+    if not stated.startswith("text/") and _HTML_FRAGMENT.match(head):
+        return HTML
+    return XML if head.lstrip().startswith("<?xml") else TEXT
+
+
+def _suffix(url: str) -> str:
+    try:
+        return urlsplit(url).path.rpartition(".")[2].lower()
+    except ValueError:
+        return ""
+
+
+def is_json(text: str) -> bool:
+    try:
+        # Only the syntax matters here, so no object is kept.
+        json.loads(text, object_pairs_hook=lambda _: None)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _unsupported(what: str) -> FetchyardError:
+    return FetchyardError(
+        "unsupported_type",
+        f"This is {what}. Fetchyard reads HTML, PDF, feeds, JSON, XML, CSV and text; look for one of those.",
+    )

@@ -1,0 +1,154 @@
+"""Tables as grids, with every span resolved."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from fetchyard_worker.extract.tree import HEADINGS, Node
+
+_MAX_COLUMNS = 200
+# Spans and padding may multiply a table's cells and text by about this much, and no more.
+_MAX_GROWTH = 12
+_LONG_CELL_CHARS = 300
+
+Grid = list[list[Node | None]]
+
+
+def pipe_row(cells: Sequence[str]) -> str:
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+
+def pipe_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    return "\n".join([pipe_row(header), "|" + " --- |" * len(header), *map(pipe_row, rows)])
+
+
+def is_data(table: Node) -> bool:
+    """Whether the table relates values, and does not just arrange the page."""
+    if table.get("role") in ("presentation", "none"):
+        return False
+    rows = [_cells(row) for row, _ in _rows(table)]
+    wide = [cells for cells in rows if len(cells) > 1]
+    return any(not _needs_blocks(cells) for cells in wide) and not (
+        len(rows) == 1 and table.size > 2 * _LONG_CELL_CHARS
+    )
+
+
+def write(
+    table: Node, as_line: Callable[[Node, bool], str], as_blocks: Callable[[Node], list[str]]
+) -> list[str] | None:
+    """The table's blocks of markdown, or None if it is to be read as a run of blocks.
+
+    A pipe table cannot hold a code block or another table. A row with one interrupts the table and is written in
+    full, each cell under its column's heading.
+    """
+    rows = [(cells, in_head) for row, in_head in _rows(table) if (cells := _cells(row))]
+    grid = _grid([cells for cells, _ in rows]) if is_data(table) else None
+    if grid is None:
+        return None
+    heavy = [_needs_blocks(cells) for cells, _ in rows]
+    head = _header_rows(rows, heavy)
+    lines = {
+        cell: as_line(cell, index < head) for index, (cells, _) in enumerate(rows) if not heavy[index] for cell in cells
+    }
+    columns = [
+        column
+        for column in range(len(grid[0]))
+        if any((cell := row[column]) and lines.get(cell, True) for row in grid)  # a column of spacers says nothing
+    ]
+    grid = [[row[column] for column in columns] for row in grid]
+    header = [
+        " / ".join(dict.fromkeys(lines[cell] for cell in column[:head] if cell and lines[cell]))
+        for column in zip(*grid, strict=True)
+    ]
+    blocks = [block for child in table.elements() if child.tag == "caption" for block in as_blocks(child)]
+    pending: list[list[str]] = []
+    header_due = any(header)
+    for index in range(head, len(rows)):
+        row = grid[index]
+        if heavy[index]:
+            if pending or header_due:
+                blocks.append(pipe_table(header, pending))
+            pending, header_due = [], False
+            for cell in rows[index][0]:
+                content = as_blocks(cell)
+                label = header[row.index(cell)] if cell in row and len(rows[index][0]) > 1 else ""
+                blocks += [f"**{label}:**", *content] if label and content else content
+        elif any(texts := _row_texts(row, lines, as_line)):
+            pending.append(texts)
+    if pending or header_due:
+        blocks.append(pipe_table(header, pending))
+    return blocks
+
+
+def _row_texts(row: list[Node | None], lines: dict[Node, str], as_line: Callable[[Node, bool], str]) -> list[str]:
+    texts = ["" if cell is None else lines[cell] if cell in lines else as_line(cell, False) for cell in row]
+    if row and all(cell is row[0] for cell in row):
+        return [texts[0]] + [""] * (len(row) - 1)  # a band across the table is a heading, not a value
+    return texts
+
+
+def _rows(table: Node) -> Iterator[tuple[Node, bool]]:
+    """Each row, and whether it is in the <thead>."""
+    for child in table.elements():
+        for row in [child] if child.tag == "tr" else child.elements():
+            if row.tag == "tr":
+                yield row, child.tag == "thead"
+
+
+def _cells(row: Node) -> list[Node]:
+    return [cell for cell in row.elements() if cell.tag in ("td", "th")]
+
+
+def _needs_blocks(cells: list[Node]) -> bool:
+    return any(
+        not cell.leaf and (cell.holds(("pre", "table")) or (cell.size > _LONG_CELL_CHARS and cell.holds(HEADINGS)))
+        for cell in cells
+    )
+
+
+def _header_rows(rows: list[tuple[list[Node], bool]], heavy: list[bool]) -> int:
+    """How many rows at the top name the columns. Several count only where spans group them."""
+    count = 0
+    for (cells, in_head), is_heavy in zip(rows, heavy, strict=True):
+        named = all(cell.tag == "th" or not cell.size or (count == 0 and _is_bold(cell)) for cell in cells)
+        if is_heavy or not (in_head or (named and any(cell.size for cell in cells))):
+            break
+        count += 1
+        if all(_span(cell, "colspan") == 1 and _span(cell, "rowspan") == 1 for cell in cells):
+            break
+    return count
+
+
+def _is_bold(cell: Node) -> bool:
+    return any(node.tag in ("b", "strong") and node.size == cell.size for node in cell.walk(inline=True))
+
+
+def _span(cell: Node, attribute: str) -> int:
+    value = cell.get(attribute).strip()
+    if not value.isdecimal() or len(value) > 6:
+        return 1
+    return int(value) or (1_000_000 if attribute == "rowspan" else 1)
+
+
+def _grid(rows: list[list[Node]]) -> Grid | None:
+    """The cell that covers each position, or None if the grid would be out of proportion to the markup."""
+    budget = 5000 + _MAX_GROWTH * sum(cell.size + 10 for cells in rows for cell in cells)
+    placed: list[dict[int, Node]] = [{} for _ in rows]
+    starts = set()
+    for index, cells in enumerate(rows):
+        column = 0
+        for cell in cells:
+            while column in placed[index]:
+                column += 1
+            starts.add(column)
+            width = min(_span(cell, "colspan"), _MAX_COLUMNS)
+            covered = placed[index : index + _span(cell, "rowspan")]
+            budget -= len(covered) * (
+                width + (cell.size if len(cells) == 1 else cell.size * min(width, _MAX_GROWTH * 4))
+            )
+            if budget < 0:
+                return None
+            for row in covered:
+                row.update(dict.fromkeys(range(column, column + width), cell))
+            column += width
+    # A column in which no cell starts exists only because a span was written too wide.
+    columns = sorted(starts)
+    return None if len(columns) * len(rows) > budget else [[row.get(column) for column in columns] for row in placed]

@@ -1,0 +1,201 @@
+"""The page as a light tree of what a reader can see, measured once for every later step.
+
+A block holds either blocks alone, or text and inline nodes alone. The second kind is a leaf.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from selectolax.lexbor import LexborNode
+
+from fetchyard_worker.extract import code, formulas
+
+HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
+RUN = "run"
+"""The tag of a leaf made for loose text that stands between blocks."""
+
+_BLOCKS = HEADINGS | frozenset(
+    """address article aside blockquote body caption center dd details dialog dir div dl dt fieldset figcaption figure
+    footer form header hgroup hr legend li main menu nav noframes noscript ol p search section summary table tbody td
+    tfoot th thead tr ul""".split()
+)
+_UNSEEN = frozenset(
+    """-comment -doctype area audio base canvas colgroup datalist embed frame head iframe link map meta noembed param rp
+    select source style svg template textarea title track video wbr mjx-assistive-mml""".split()
+)
+_SPECIAL = frozenset(("code", "input", "math", "mjx-container", "script", *code.TAGS))
+_SPECIAL_CLASS = re.compile(f"{formulas.CLASSES}|{code.CLASSES}")
+_UNSEEN_CLASS = re.compile(
+    r"(?:^|\s)(?:mw-editsection|headerlink|viewcode-link|material-(?:icons|symbols)[\w-]*|MathJax(?:_\w+)?"
+    r"|linenos|linenodiv|rouge-gutter|blob-num|hljs-ln-numbers)(?:\s|$)"
+)
+_PERMALINK_MARKS = frozenset(("¶", "#", "§", "🔗", "⚓", "∞", "\u200b", "\uf0c1"))
+_PERMALINK_WORDS = frozenset(("permalink", "anchor", "top"))
+_WRAPPERS = frozenset(("div", "span", "font", "center", "section", "b", "i", "strong", "em"))
+# Later steps recurse, so deeper elements are unwrapped: first mere wrappers, then all.
+_WRAPPER_DEPTH, _MAX_DEPTH = 100, 130
+_NO_ATTRIBUTES: Mapping[str, str | None] = {}
+
+
+class Node:
+    __slots__ = ("attrs", "block", "children", "leaf", "linked", "size", "tag")
+
+    def __init__(self, tag: str, attrs: Mapping[str, str | None] = _NO_ATTRIBUTES, text: str = "") -> None:
+        self.tag = tag
+        self.attrs = attrs
+        self.children: list[Node | str] = [text] if text else []
+        self.block = False
+        self.leaf = True
+        self.size = len(text)
+        """Characters of text as built; removing children does not update it."""
+        self.linked = 0
+        """How many of them are in links."""
+
+    def get(self, attribute: str) -> str:
+        return self.attrs.get(attribute) or ""
+
+    def elements(self) -> list["Node"]:
+        return [child for child in self.children if not isinstance(child, str)]
+
+    def walk(self, *, inline: bool = False) -> Iterator["Node"]:
+        """This node and the blocks under it in document order, with the inline nodes if asked."""
+        stack = [self]
+        while stack:
+            node = stack.pop()
+            yield node
+            if inline or not node.leaf:
+                stack += node.elements()[::-1]
+
+    def holds(self, tags: Iterable[str]) -> bool:
+        return any(node.tag in tags for node in self.walk())
+
+    def raw_text(self) -> str:
+        text = "".join([child if isinstance(child, str) else child.raw_text() for child in self.children])
+        return f" {text} " if self.block or self.tag == "br" else text
+
+    def text(self) -> str:
+        return " ".join(self.raw_text().split())
+
+    def is_hidden(self) -> bool:
+        style = self.attrs.get("style")
+        return "hidden" in self.attrs or bool(style and "display:none" in style.replace(" ", ""))
+
+
+def build(sources: Iterable[LexborNode]) -> Node:
+    """A root that holds these elements, each as a block."""
+    root = Node("div")
+    for source in sources:
+        holder = Node("div")
+        _fill(holder, source, 0, alone=True)
+        holder.block = True
+        root.children += [holder] if holder.leaf else holder.children
+        root.size += holder.size
+        root.linked += holder.linked
+    root.block, root.leaf = True, False
+    return root
+
+
+def _fill(parent: Node, source: LexborNode | None, depth: int, *, alone: bool = False) -> None:
+    """Give `parent` the node `source` and, unless `alone`, its later siblings."""
+    children = parent.children
+    resume: list[LexborNode | None] = []
+    size = linked = 0
+    has_blocks = False
+    while source is not None or resume:
+        if source is None:
+            source = resume.pop()
+            if depth > _WRAPPER_DEPTH:
+                children.append(Node("br"))
+            continue
+        current, source = source, None if alone else source.next
+        tag = current.tag
+        if tag == "-text":
+            text = current.text_content or ""
+            children.append(text)
+            size += len(text.strip())
+            continue
+        if tag is None or tag in _UNSEEN:
+            continue
+        attrs = current.attributes
+        classes = attrs.get("class")
+        if classes and _UNSEEN_CLASS.search(classes) and tag != "pre" and tag != "code":
+            continue
+        node = None
+        if tag in _SPECIAL or (classes and _SPECIAL_CLASS.search(classes)):
+            node = _special(current, tag, attrs, parent)
+        if node is None:
+            if tag == "script" or tag == "input":
+                continue
+            if depth > _WRAPPER_DEPTH and (tag in _WRAPPERS or depth > _MAX_DEPTH):
+                children.append(Node("br"))
+                resume.append(source)
+                source = current.first_child
+                continue
+            node = Node(tag, attrs)
+            _fill(node, current.first_child, depth + 1)
+            if tag == "a" and "href" in attrs:
+                if node.size < 10 and _is_permalink(node, parent):
+                    continue
+                node.linked = node.size
+            elif tag in _BLOCKS or (tag == "button" and parent.tag != "p"):
+                node.block = True
+        children.append(node)
+        size += node.size
+        linked += node.linked
+        has_blocks = has_blocks or node.block
+    parent.size, parent.linked = size, linked
+    if has_blocks and parent.tag not in HEADINGS:
+        parent.block, parent.leaf = True, False
+        parent.children = _as_blocks(children)
+
+
+def _special(source: LexborNode, tag: str, attrs: Mapping[str, str | None], parent: Node) -> Node | None:
+    """The node for a formula, a code block or a check box; None for anything else."""
+    if tag == "input":
+        ticked = "checked" in attrs
+        return Node("checkbox", {"mark": "x" if ticked else " "}) if "task-list" in (attrs.get("class") or "") else None
+    if formula := formulas.read(source, tag, attrs):
+        return Node("math", {"display": "block" if formula.display else None}, formula.tex)
+    if code.is_block(source, tag, attrs, parent.tag):
+        node = Node("pre", {**attrs, "language": code.language(source)}, code.verbatim(source))
+        node.block = True
+        return node
+    return None
+
+
+def _is_permalink(link: Node, parent: Node) -> bool:
+    if "#" not in link.get("href"):
+        return False
+    mark = link.text().lower()
+    return mark in _PERMALINK_MARKS or (mark in _PERMALINK_WORDS and parent.tag in HEADINGS and bool(parent.children))
+
+
+def _as_blocks(children: list[Node | str]) -> list[Node | str]:
+    blocks: list[Node | str] = []
+    run: list[Node | str] = []
+    for child in children:
+        if isinstance(child, str):
+            if run or not child.isspace():
+                run.append(child)
+        elif child.block:
+            if run:
+                blocks.append(_as_run(run))
+                run = []
+            blocks.append(child)
+        else:
+            run.append(child)
+    if run:
+        blocks.append(_as_run(run))
+    return blocks
+
+
+def _as_run(children: list[Node | str]) -> Node:
+    run = Node(RUN)
+    run.children, run.block = children, True
+    for child in children:
+        if isinstance(child, str):
+            run.size += len(child.strip())
+        else:
+            run.size += child.size
+            run.linked += child.linked
+    return run

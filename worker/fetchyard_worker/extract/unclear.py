@@ -1,0 +1,156 @@
+"""Choose the content of a page that conventions do not settle, and keep its structures whole."""
+
+import re
+
+from fetchyard_worker.extract import features, model, tables
+from fetchyard_worker.extract.features import Outline
+from fetchyard_worker.extract.metadata import Metadata
+from fetchyard_worker.extract.tree import HEADINGS, Node
+
+# Losing content costs a reader more than a stray line does.
+THRESHOLD = 0.4
+_MAX_BLOCKS = 25_000
+_UNSURE_BELOW = 0.62
+_JUDGE_WEIGHT = 0.3
+_MAX_JUDGED_CHARS = 1_000_000
+_AUTHOR_NAMES = frozenset((".author", ".username", ".user", ".creator", ".poster", ".postauthor", ".hnuser", ".fn"))
+_NOT_A_NAME = re.compile(r"[:|]|^\W*\d[\d\W]*\w?$")
+
+
+def select(root: Node, html: str, metadata: Metadata, title: str) -> bool:
+    """Prune `root` to its content. False, with nothing pruned, if no content stands out."""
+    page = features.outline(root)
+    if len(page.nodes) > _MAX_BLOCKS:
+        return False
+    chances = model.shipped().chances(features.describe(page, metadata, title))
+    if _confidence(page, chances) < _UNSURE_BELOW and len(html) < _MAX_JUDGED_CHARS:
+        chances = _with_second_opinion(page, chances, html)
+    kept = [bool(text) and chance > THRESHOLD for text, chance in zip(page.texts, chances, strict=True)]
+    if not any(kept):
+        return False
+    _keep_structures_whole(page, kept)
+    _keep_authors(page, kept)
+    _keep_headings(page, kept, title)
+    _prune(root, {node for node, keep in zip(page.nodes, kept, strict=True) if keep})
+    return True
+
+
+def _confidence(page: Outline, chances: list[float]) -> float:
+    """The F1 that the model expects of its own choice."""
+    expected = right = chosen = 0.0
+    for text, chance in zip(page.texts, chances, strict=True):
+        expected += chance * len(text)
+        if chance > THRESHOLD:
+            chosen += len(text)
+            right += chance * len(text)
+    return 2 * right / (chosen + expected + 1)
+
+
+def _with_second_opinion(page: Outline, chances: list[float], html: str) -> list[float]:
+    import trafilatura
+
+    try:
+        verdict = trafilatura.extract(html, fast=True, include_comments=False) or ""
+    except Exception:  # a judge that fails leaves the model's opinion standing
+        return chances
+    verdict = "".join(verdict.split())
+    return [
+        chance + _JUDGE_WEIGHT * (("".join(text[:80].split()) in verdict) - chance) if len(text) > 20 else chance
+        for text, chance in zip(page.texts, chances, strict=True)
+    ]
+
+
+def _leaves(page: Outline, index: int) -> list[int]:
+    return [leaf for leaf in range(index, page.ends[index]) if page.texts[leaf]]
+
+
+def _kept_share(page: Outline, kept: list[bool], leaves: list[int]) -> float:
+    return sum(len(page.texts[leaf]) for leaf in leaves if kept[leaf]) / (
+        sum(len(page.texts[leaf]) for leaf in leaves) or 1
+    )
+
+
+def _keep_structures_whole(page: Outline, kept: list[bool]) -> None:
+    """A table or a list with holes misleads, and code inside the content is content."""
+    for index, node in enumerate(page.nodes):
+        names = page.names[index]
+        if node.tag == "pre":
+            kept[index] = kept[index] or (any(kept[max(0, index - 6) : index]) and not node.is_hidden())
+        elif not node.leaf and any(kept[index : page.ends[index]]):
+            leaves = _leaves(page, index)
+            if "<table" in names:
+                whole = node.tag in ("table", "tbody") and _is_data(node) and _kept_share(page, kept, leaves) > 0.3
+            elif node.tag in ("ul", "ol", "dl"):
+                simple = all(page.nodes[leaf].tag in ("li", "p", "dt", "dd", "run", "pre") for leaf in leaves)
+                whole = simple and _kept_share(page, kept, leaves) > 0.5
+            else:
+                continue
+            if whole:
+                for leaf in leaves:
+                    kept[leaf] = True
+
+
+def _is_data(table: Node) -> bool:
+    return tables.is_data(table) and not any(node.tag == "table" for node in table.walk() if node is not table)
+
+
+def _keep_authors(page: Outline, kept: list[bool]) -> None:
+    """In a thread, name the author of every post that stays."""
+    posts: dict[int, int] = {}
+    for index, text in enumerate(page.texts):
+        if not 1 < len(text) < 40 or _NOT_A_NAME.search(text):
+            continue
+        names = {*page.names[index], *page.names[page.parents[index]]}
+        if names.isdisjoint(_AUTHOR_NAMES):
+            continue
+        post = page.parents[index]
+        for _ in range(4):
+            if any(
+                kept[leaf] and len(page.texts[leaf]) >= 40 for leaf in range(post, min(page.ends[post], index + 60))
+            ):
+                posts.setdefault(post, index)
+                break
+            post = page.parents[post]
+    shapes = [tuple(page.names[author][:2]) for author in posts.values()]
+    for author, shape in zip(posts.values(), shapes, strict=True):
+        kept[author] = kept[author] or shapes[:50].count(shape) > 1
+
+
+def _keep_headings(page: Outline, kept: list[bool], title: str) -> None:
+    """A heading stays with the text under it, and the headline stays."""
+    following = None
+    headline_due = True
+    for index in reversed(range(len(kept))):
+        if not page.texts[index]:
+            continue
+        node = page.nodes[index]
+        if node.tag in HEADINGS and following is not None and kept[following] and not node.is_hidden():
+            below = page.nodes[following].tag
+            kept[index] = kept[index] or below not in HEADINGS or below > node.tag
+        headline_due = headline_due and not (kept[index] and node.tag == "h1")
+        following = index
+    if headline_due:
+        headlines = [index for index, node in enumerate(page.nodes) if node.tag == "h1" and node.size > node.linked]
+        for index in [index for index in headlines if len(headlines) == 1 or page.texts[index] in title][:1]:
+            kept[index] = True
+
+
+def _prune(node: Node, kept: set[Node]) -> bool:
+    """Whether anything of the node stays. A picture stays if it stands among text that does."""
+    if node.leaf:
+        return node in kept
+    children = node.elements()
+    stays = [_prune(child, kept) if child.size else None for child in children]
+    if not any(stays):
+        return False
+    remaining: list[Node | str] = []
+    last_stayed = next(stay for stay in stays if stay is not None)
+    for child, stay in zip(children, stays, strict=True):
+        if stay or (stay is None and last_stayed):
+            remaining.append(child)
+        elif child.tag in ("td", "th"):
+            child.children, child.leaf = [], True  # the cell holds its column's place
+            remaining.append(child)
+        last_stayed = last_stayed if stay is None else stay
+    node.children = remaining
+    return True

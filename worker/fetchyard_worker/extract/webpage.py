@@ -1,0 +1,139 @@
+"""An HTML page as a Document."""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from fetchyard.failures import FetchyardError
+from fetchyard_worker.extract import challenge, content, links, markdown, parsing, tree
+from fetchyard_worker.extract.document import Document, ScriptShell
+from fetchyard_worker.extract.inline import escape, link
+from fetchyard_worker.extract.metadata import Metadata, title_from_url
+from fetchyard_worker.extract.tree import Node
+
+_THIN_CHARS = 250
+_SCRIPTS = 'script[src], script:not([type]), script[type*="javascript"], script[type="module"]'
+_MOUNT_POINTS = "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, #react-root, app-root, [ng-app], [data-reactroot]"
+_PLACEHOLDER = re.compile(
+    r"\b(?:enable|requires?|needs?|turn on|without|activate) javascript|javascript (?:is |must be )?(?:required|disabled"
+    r"|enabled|not available)|^\W*(?:loading|please wait)\b[\w ]{0,20}\W*$",
+    re.I,
+)
+
+
+def read(html: str, url: str, selector: str | None, whole_page: bool) -> Document:
+    warnings: list[str] = []
+    dom = parsing.parse(html, warnings)
+    metadata = Metadata(dom)
+    resolver = links.page_resolver(dom, url)
+    title = metadata.title() or title_from_url(url)
+    body = tree.build([dom.body] if dom.body else [])
+    if challenge.blocks_reader(html, title, body):
+        raise challenge.challenge_error()
+
+    root = _selected(dom, selector, warnings) if selector else None
+    scoped = root is not None
+    if root is None and whole_page:
+        root = body
+    elif root is None:
+        root = _or_stated_article(content.choose(body, dom, html, metadata, title), metadata)
+    text = markdown.write(root, resolver)
+    own_text = _own_text(root)
+
+    document = Document(
+        text,
+        title,
+        byline=metadata.byline(),
+        published=metadata.published(),
+        language=metadata.language(),
+        links=links.page_links(dom, resolver, metadata.meta.get("robots", "")),
+        redirect=links.refresh_target(dom, resolver, url, has_text=own_text is None),
+        warnings=warnings,
+    )
+    document.feeds, document.canonical = links.feeds_and_canonical(dom, resolver)
+    if own_text is not None and not document.redirect and not scoped:
+        _judge_thin(document, own_text, dom, body, resolver)
+    return document
+
+
+def _selected(dom: LexborHTMLParser, selector: str, warnings: list[str]) -> Node | None:
+    matches = {node.mem_id: node for node in dom.css(selector)}
+    outermost = [node for node in matches.values() if not _is_inside(node, matches)]
+    root = tree.build(outermost)
+    if all(node.tag == "tr" for node in outermost):
+        root.tag = "table"
+    if root.size or any(node.tag == "img" for node in root.walk(inline=True)):
+        return root
+    outcome = "matched no text" if matches else "matched nothing"
+    warnings.append(f"target_selector {selector!r} {outcome}, so the page was extracted without it.")
+    return None
+
+
+def _is_inside(node: LexborNode, matches: dict[int, LexborNode]) -> bool:
+    parent = node.parent
+    while parent is not None and parent.mem_id not in matches:
+        parent = parent.parent
+    return parent is not None
+
+
+def _or_stated_article(root: Node, metadata: Metadata) -> Node:
+    """The JSON-LD article body, where the visible page holds only a small part of it."""
+    stated = metadata.article_body()
+    if len(stated) < 100:
+        return root
+    visible = len(root.text())
+    if len(stated) < 2 * visible:
+        return root
+    if not re.search(r"</(?:p|div|h\d|li)>|<br", stated):
+        stated = "".join(
+            f"<p>{line}</p>" for line in re.sub(r"<(?!/?(?:a|b|i|em|strong)\b)", "&lt;", stated).splitlines()
+        )
+    body = parsing.parse(stated, []).body
+    article = tree.build([body] if body else [])
+    if article.size < 2 * visible:
+        return root
+    article.children[:0] = [node for node in root.walk() if node.tag == "h1"][:1]
+    return article
+
+
+def _own_text(root: Node) -> str | None:
+    """The text of a thin result; None for any other."""
+    parts = []
+    size = 0
+    for node in root.walk():
+        if node.leaf and node.size:
+            size += node.size
+            if size > _THIN_CHARS:
+                return None
+            parts.append(node.text())
+    return " ".join(parts)
+
+
+def _judge_thin(document: Document, text: str, dom: LexborHTMLParser, body: Node, resolver: links.Resolver) -> None:
+    """A short page is fine. One that is short because its content is missing must say so."""
+    scripted = dom.css_first(_SCRIPTS) is not None
+    placeholder = bool(_PLACEHOLDER.search(text)) and len(text) < 160
+    if scripted and (placeholder or not document.markdown or (not text and dom.css_first(_MOUNT_POINTS))):
+        raise ScriptShell(
+            "no_content", "The page is empty until its scripts run. Fetch it with the browser tier, which runs them."
+        )
+    frames = [url for node in dom.css("frame[src], iframe[src]") if (url := resolver.web(node.attributes["src"]))]
+    if frames and not text:
+        document.markdown = "\n".join(f"- {link(escape(url), url)}" for url in frames)
+        document.warnings.append("The page only frames other pages. Fetch those for the content.")
+    elif not document.markdown:
+        raise FetchyardError("no_content", "The page has no text. Check the address, or try whole_page.")
+    elif scripted and _awaits_scripts(dom, text):
+        document.needs_browser = True
+        document.warnings.append("The page has little text until its scripts run, so content may be missing.")
+    elif not text:
+        document.warnings.append("The page has pictures but no text.")
+    elif body.size - body.linked > 8 * _THIN_CHARS:
+        document.warnings.append("Little of the page looked like main content. Use whole_page to get all of it.")
+
+
+def _awaits_scripts(dom: LexborHTMLParser, text: str) -> bool:
+    if any(len(node.text(strip=True)) < 40 for node in dom.css(f"{_MOUNT_POINTS}, main:empty, #content:empty")[:5]):
+        return True
+    notices = [text, *(node.text() for node in dom.css("noscript")[:20])]
+    return any(map(_PLACEHOLDER.search, notices)) or sum(len(node.text()) for node in dom.css("script")) > 20_000

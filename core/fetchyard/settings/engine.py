@@ -1,0 +1,53 @@
+"""Settings of the store, the broker and the job engine."""
+
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import Field, PositiveInt, SecretStr, field_validator
+
+from fetchyard.settings._fields import SettingsGroup
+
+
+def _require_scheme(url: SecretStr | None, schemes: tuple[str, ...], example: str) -> SecretStr | None:
+    if url and url.get_secret_value().partition("://")[0] not in schemes:
+        raise ValueError(f"expected an address such as {example}")
+    return url
+
+
+class EngineSettings(SettingsGroup):
+    home: Path = Field(default_factory=lambda: user_data_path("fetchyard", appauthor=False))
+    database_url: SecretStr | None = None
+    broker_url: SecretStr | None = None
+    autostart: bool = True
+    idle_exit_seconds: float = Field(600, gt=0)
+    worker_processes: PositiveInt | None = None
+    worker_slots: PositiveInt = 64
+    lease_seconds: float = Field(15, ge=1)
+    step_deadline_seconds: float = Field(900, ge=1)
+    max_attempts: PositiveInt = 3
+    retry_seconds: float = Field(1, ge=0)
+    host_concurrency: PositiveInt = 4
+    host_delay_seconds: float | None = Field(None, ge=0)
+    min_free_disk_bytes: int = Field(64_000_000, ge=0)
+    max_url_length: PositiveInt = 8192
+    max_query_length: PositiveInt = 2000
+    max_crawl_pages: PositiveInt = 1_000_000
+    max_batch_items: PositiveInt = 100_000
+    max_sitemap_bytes: PositiveInt = 50_000_000
+    webhook_secret: SecretStr | None = None
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return home.expanduser().absolute()
+
+    @field_validator("database_url")
+    @classmethod
+    def _known_database(cls, url: SecretStr | None) -> SecretStr | None:
+        schemes = ("postgresql", "postgres", "postgresql+psycopg")
+        return _require_scheme(url, schemes, "postgresql://user:password@host/fetchyard")
+
+    @field_validator("broker_url")
+    @classmethod
+    def _known_broker(cls, url: SecretStr | None) -> SecretStr | None:
+        return _require_scheme(url, ("redis", "rediss"), "redis://host:6379/0")

@@ -1,0 +1,250 @@
+"""The tables of jobs and pages. Times are seconds since the epoch, on the database's clock."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+metadata = sa.MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ck": "ck_%(table_name)s_%(constraint_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+    }
+)
+
+
+class SafeText(sa.TypeDecorator[str]):
+    """Text without what a database refuses: Postgres takes no NUL, and neither takes half a surrogate pair."""
+
+    impl = sa.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | None:
+        if value is None:
+            return None
+        value = value.replace("\0", "\ufffd")
+        return value if value.isascii() else value.encode(errors="replace").decode()
+
+
+# Only INTEGER makes a SQLite key the row id.
+Serial = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+Json = sa.JSON(none_as_null=True)
+
+
+def required(name: str, kind: Any = SafeText, *extras: Any, **options: Any) -> sa.Column[Any]:
+    return sa.Column(name, kind, *extras, nullable=False, **options)
+
+
+def counter(name: str) -> sa.Column[Any]:
+    return required(name, sa.Integer, server_default="0")
+
+
+def _job_id(**options: Any) -> sa.Column[Any]:
+    return required("job_id", SafeText, sa.ForeignKey("jobs.id"), **options)
+
+
+def _partial(name: str, *columns: str, where: str) -> sa.Index:
+    return sa.Index(name, *columns, sqlite_where=sa.text(where), postgresql_where=sa.text(where))
+
+
+jobs = sa.Table(
+    "jobs",
+    metadata,
+    required("id", primary_key=True),
+    required("kind"),
+    required("state"),
+    required("label"),
+    required("spec", Json),
+    required("context", Json),
+    required("private_hosts", Json),
+    required("pool"),
+    sa.Column("parent_id", SafeText),
+    sa.Column("idempotency_key", SafeText, unique=True),
+    sa.Column("request_digest", SafeText),
+    sa.Column("scope_key", SafeText),
+    sa.Column("trace", SafeText),
+    counter("total"),
+    counter("done"),
+    counter("failed"),
+    counter("skipped"),
+    counter("cancelled"),
+    # Steps that are queued, running or waiting. The job ends when none is left.
+    counter("pending"),
+    # Pages that count against a crawl's cap.
+    counter("admitted"),
+    sa.Column("result", Json),
+    sa.Column("snapshot_id", SafeText),
+    sa.Column("error_code", SafeText),
+    sa.Column("error_message", SafeText),
+    required("warnings", Json),
+    required("created_at", sa.Double),
+    sa.Column("started_at", sa.Double),
+    sa.Column("finished_at", sa.Double),
+    sa.CheckConstraint("state IN ('queued', 'running', 'succeeded', 'failed', 'cancelled')", name="state"),
+    sa.CheckConstraint("(finished_at IS NULL) = (state IN ('queued', 'running'))", name="finished"),
+    sa.CheckConstraint("pending >= 0 AND done + failed + skipped + cancelled <= total", name="counts"),
+    sa.Index("ix_jobs_newest", "created_at", "id"),
+    _partial("ix_jobs_pending", "created_at", where="pending > 0"),
+    _partial("ix_jobs_scope", "scope_key", "finished_at", where="scope_key IS NOT NULL"),
+    _partial("ix_jobs_parent", "parent_id", where="parent_id IS NOT NULL"),
+    _partial("ix_jobs_snapshot", "snapshot_id", where="snapshot_id IS NOT NULL"),
+)
+
+steps = sa.Table(
+    "steps",
+    metadata,
+    sa.Column("id", Serial, primary_key=True),
+    _job_id(),
+    required("key"),
+    required("handler"),
+    required("lane"),
+    required("host"),
+    sa.Column("resource", SafeText),
+    required("payload", Json),
+    required("is_item", sa.Boolean),
+    required("priority", sa.Integer),
+    # "waiting" is for other steps; "held" is until nothing else in the job is pending.
+    required("state"),
+    required("run_at", sa.Double),
+    counter("attempts"),
+    counter("losses"),
+    sa.Column("worker", SafeText),
+    sa.Column("token", SafeText),
+    sa.Column("lease_until", sa.Double),
+    sa.Column("result", Json),
+    sa.Column("error_code", SafeText),
+    sa.Column("error_message", SafeText),
+    sa.Column("title", SafeText),
+    sa.Column("snippet", SafeText),
+    sa.Column("snapshot_id", SafeText),
+    sa.Column("identity", SafeText),
+    sa.Column("change", SafeText),
+    sa.Column("finished_at", sa.Double),
+    sa.UniqueConstraint("job_id", "key"),
+    sa.CheckConstraint(
+        "state IN ('held', 'queued', 'running', 'waiting', 'done', 'failed', 'skipped', 'cancelled')", name="state"
+    ),
+    sa.CheckConstraint("(state = 'running') = (token IS NOT NULL AND lease_until IS NOT NULL)", name="lease"),
+    sa.Index("ix_steps_order", "job_id", "id"),
+    _partial("ix_steps_queued", "job_id", "lane", "host", "priority", "id", where="state = 'queued'"),
+    _partial("ix_steps_running", "host", where="state = 'running'"),
+    _partial("ix_steps_held", "job_id", where="state = 'held'"),
+    _partial("ix_steps_snapshot", "snapshot_id", "job_id", where="snapshot_id IS NOT NULL"),
+    sqlite_autoincrement=True,
+)
+
+waits = sa.Table(
+    "waits",
+    metadata,
+    _job_id(primary_key=True),
+    required("awaited_key", primary_key=True),
+    required("step_id", sa.BigInteger, primary_key=True),
+    sa.Index("ix_waits_step", "step_id"),
+)
+
+# One row for each group of queued steps, so that a claim passes over a busy host without reading its steps.
+queues = sa.Table(
+    "queues",
+    metadata,
+    _job_id(primary_key=True),
+    required("lane", primary_key=True),
+    required("host", primary_key=True),
+    required("due_at", sa.Double),
+    sa.Index("ix_queues_due", "job_id", "lane", "due_at"),
+    sa.Index("ix_queues_host", "host", "lane"),
+)
+
+hosts = sa.Table(
+    "hosts",
+    metadata,
+    required("host", primary_key=True),
+    required("claimed_at", sa.Double, server_default="0"),
+    required("next_at", sa.Double, server_default="0"),
+    required("paused_until", sa.Double, server_default="0"),
+    required("crawl_delay", sa.Double, server_default="0"),
+)
+
+skipped_links = sa.Table(
+    "skipped_links",
+    metadata,
+    _job_id(primary_key=True),
+    required("key", primary_key=True),
+    required("url"),
+    required("reason"),
+)
+
+cited = sa.Table(
+    "cited",
+    metadata,
+    _job_id(primary_key=True),
+    required("snapshot_id", primary_key=True),
+    sa.Index("ix_cited_snapshot", "snapshot_id"),
+)
+
+workers = sa.Table(
+    "workers",
+    metadata,
+    required("id", primary_key=True),
+    required("role"),
+    sa.Column("pool", SafeText),
+    required("capabilities", Json),
+    required("started_at", sa.Double),
+    required("seen_at", sa.Double),
+    required("alive_until", sa.Double),
+)
+
+# Each distinct markdown once, compressed.
+texts = sa.Table(
+    "texts",
+    metadata,
+    sa.Column("id", Serial, primary_key=True),
+    required("digest", unique=True),
+    required("body", sa.LargeBinary),
+    sqlite_autoincrement=True,
+)
+
+snapshots = sa.Table(
+    "snapshots",
+    metadata,
+    required("id", primary_key=True),
+    required("text_id", sa.BigInteger, sa.ForeignKey("texts.id")),
+    required("url"),
+    required("final_url"),
+    required("title"),
+    sa.Column("byline", SafeText),
+    sa.Column("published", SafeText),
+    sa.Column("language", SafeText),
+    required("tier"),
+    required("fetched_at", sa.Double),
+    sa.Column("archived_at", sa.Double),
+    required("attempts", Json),
+    required("warnings", Json),
+    required("links", sa.LargeBinary),
+    sa.Column("screenshot", sa.LargeBinary),
+    sa.Index("ix_snapshots_text", "text_id"),
+)
+
+pages = sa.Table(
+    "pages",
+    metadata,
+    required("key", primary_key=True),
+    required("snapshot_id", SafeText, sa.ForeignKey("snapshots.id")),
+    required("digest"),
+    sa.Column("etag", SafeText),
+    sa.Column("last_modified", SafeText),
+    # Where it was read from, so that a private page is not served to a caller who may not reach it.
+    sa.Column("address", SafeText),
+    required("checked_at", sa.Double),
+    required("stale", sa.Boolean),
+    sa.Index("ix_pages_snapshot", "snapshot_id"),
+)
+
+# The newest snapshot, without a selector, of each final URL.
+library = sa.Table(
+    "library",
+    metadata,
+    required("url_key", primary_key=True),
+    required("snapshot_id", SafeText, sa.ForeignKey("snapshots.id")),
+    sa.Index("ix_library_snapshot", "snapshot_id"),
+)

@@ -1,0 +1,164 @@
+"""The engine's vocabulary: a leased step, and the outcomes that a handler can return."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from fetchyard import urls
+from fetchyard.failures import FetchyardError
+from fetchyard.specs import FetchSpec
+
+if TYPE_CHECKING:
+    from fetchyard.store.frontier import Discovery
+    from fetchyard.store.pages import PageWrite
+
+
+class Lane(StrEnum):
+    """Each lane has slots of its own, so a caller who waits is never behind a crawl or a batch."""
+
+    FETCH = "fetch"
+    FETCH_BULK = "fetch_bulk"
+    RESEARCH = "research"
+    RESEARCH_BULK = "research_bulk"
+
+    @property
+    def bulk(self) -> bool:
+        return self in (Lane.FETCH_BULK, Lane.RESEARCH_BULK)
+
+
+@dataclass(frozen=True)
+class NewStep:
+    """Work to add to a job. A job has one step for each key; adding it again does nothing."""
+
+    key: str
+    handler: str
+    lane: Lane
+    payload: dict[str, Any]
+    host: str = ""
+    """The host and port whose limits it runs under."""
+    resource: str | None = None
+    """No two steps with the same resource run at once, so the second finds the first one's page."""
+    is_item: bool = False
+    priority: int = 0
+    """Lower runs first."""
+
+
+@dataclass(frozen=True)
+class JobFacts:
+    """What a step knows of its job."""
+
+    id: str
+    kind: str
+    spec: dict[str, Any]
+    context: dict[str, Any]
+    private_hosts: tuple[str, ...]
+    """Private hosts that the command line allowed for this job alone."""
+    created_at: float
+    trace: str | None
+
+
+@dataclass(frozen=True)
+class Step:
+    """A leased row of work. Only the holder of `token` can commit it."""
+
+    id: int
+    token: str
+    job: JobFacts
+    key: str
+    handler: str
+    lane: Lane
+    payload: dict[str, Any]
+    host: str
+    host_delay: float
+    """The pause between requests that was in force when it was claimed."""
+    claimed_at: float
+    is_item: bool
+    priority: int
+    attempts: int
+    """Earlier tries that failed."""
+    losses: int
+    """Earlier tries whose worker died or stalled."""
+
+
+class Tally(NamedTuple):
+    """One count for the per-domain statistics. `name` is a tier, or "search" for an appearance in results."""
+
+    host: str
+    name: str
+    ok: bool
+    seconds: float = 0
+
+
+@dataclass
+class Effects:
+    """What is written with an outcome, in the same transaction."""
+
+    page: "PageWrite | None" = None
+    discovery: "Discovery | None" = None
+    tallies: list[Tally] = field(default_factory=list)
+    host_pause: float | None = None
+    """Seconds for which no worker may ask the step's host for anything."""
+    crawl_delay: float | None = None
+    host_unused: bool = False
+    """The step made no request, so the next one need not wait."""
+    job_warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(kw_only=True)
+class _Outcome:
+    effects: Effects = field(default_factory=Effects)
+
+
+@dataclass
+class Done(_Outcome):
+    result: dict[str, Any] = field(default_factory=dict)
+    title: str | None = None
+    snippet: str | None = None
+    snapshot_id: str | None = None
+    cites: tuple[str, ...] = ()
+    """Snapshots that the result points into. They are kept for as long as the job is."""
+
+
+@dataclass
+class Snooze(_Outcome):
+    """Run again after `seconds`, once every step of `after` has ended. It costs no attempt."""
+
+    seconds: float = 0
+    after: tuple[NewStep, ...] = ()
+    payload: dict[str, Any] | None = None
+
+
+@dataclass
+class Retry(_Outcome):
+    """Run again after a back-off, or fail with `error` when the attempts are spent."""
+
+    error: FetchyardError
+
+
+@dataclass
+class Fail(_Outcome):
+    error: FetchyardError
+
+
+@dataclass
+class Skip(_Outcome):
+    """The item was rightly left out."""
+
+    error: FetchyardError
+
+
+Outcome = Done | Snooze | Retry | Fail | Skip
+
+
+def page_key(spec: FetchSpec) -> str:
+    """Names a stored page. Whatever changes its text is part of the key."""
+    options = (spec.target_selector, spec.wait_for_selector, spec.whole_page, spec.archive)
+    return urls.digest(urls.normalize(spec.url), *(options if any(options) else ()))
+
+
+def fetch_step(spec: FetchSpec, *, bulk: bool) -> NewStep:
+    """A step that reads one page. Its key is the page's, so a job reads each page once."""
+    key = page_key(spec)
+    lane = Lane.FETCH_BULK if bulk else Lane.FETCH
+    payload = {"spec": spec.model_dump(exclude_defaults=True)}
+    return NewStep(key, "fetch", lane, payload, host=urls.host_and_port(spec.url), resource=key)

@@ -1,0 +1,8 @@
+"""Per-domain statistics and robots.txt files."""
+
+revision = "0002"
+down_revision = "0001"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,8 @@
+"""The passage index and the search cache."""
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,47 @@
+"""What a handler works with. One context serves all threads of a worker process."""
+
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from fetchyard.settings import Settings
+from fetchyard.store.database import Database
+
+if TYPE_CHECKING:
+    from fetchyard_worker.cascade import Cascade
+    from fetchyard_worker.research import Researcher
+
+_Part = TypeVar("_Part")
+
+
+class Context:
+    """Parts are made when first used, so a fetch worker never loads a model."""
+
+    def __init__(self, settings: Settings, database: Database) -> None:
+        self.settings = settings
+        self.database = database
+        self._parts: dict[object, Any] = {}
+        self._making = threading.Lock()
+
+    @property
+    def cascade(self) -> "Cascade":
+        from fetchyard_worker.cascade import Cascade
+
+        return self._part(Cascade)
+
+    @property
+    def researcher(self) -> "Researcher":
+        from fetchyard_worker.research import Researcher
+
+        return self._part(Researcher)
+
+    def close(self) -> None:
+        for part in self._parts.values():
+            part.close()
+
+    def _part(self, make: Callable[[Settings, Database], _Part]) -> _Part:
+        with self._making:
+            if make not in self._parts:
+                self._parts[make] = make(self.settings, self.database)
+            part: _Part = self._parts[make]
+            return part

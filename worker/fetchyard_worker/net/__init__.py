@@ -1,0 +1,1 @@
+"""Every connection that a worker opens to the outside, behind the address guard."""

@@ -1,0 +1,154 @@
+"""The adapter for requests, with connections that obey the policy and the deadline of the call that borrows them."""
+
+import http.client
+import io
+import os
+import socket
+import ssl
+import threading
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+from urllib.parse import SplitResult
+
+import requests
+import urllib3
+from requests.adapters import HTTPAdapter
+from urllib3.connection import HTTPConnection, HTTPSConnection
+
+from fetchyard.policy import Policy
+from fetchyard_worker.net.dialing import dial, remaining
+from fetchyard_worker.net.proxies import Proxies, Proxy
+
+_MAX_ORIGINS = 64
+_IDLE_CONNECTIONS_PER_ORIGIN = 32
+
+
+@dataclass(slots=True)
+class Exchange:
+    """What a connection must know of the request that it carries, and what it reports back."""
+
+    url: SplitResult
+    target: str
+    policy: Policy | None
+    deadline: float
+    proxies: Proxies
+    address: str | None = None
+    reused: bool = False
+
+
+current: ContextVar[Exchange] = ContextVar("exchange")
+
+
+class _TimedReader(io.RawIOBase):
+    """A socket's timeout starts anew with each byte, so it is set to what is left before every read."""
+
+    def __init__(self, line: socket.socket) -> None:
+        self._line, self._raw, self._deadline = line, line.makefile("rb", 0), current.get().deadline
+
+    def makefile(self, _mode: str) -> io.BufferedReader:
+        return io.BufferedReader(self, 32_768)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int | None:
+        self._line.settimeout(remaining(self._deadline))
+        return self._raw.readinto(buffer)
+
+    def close(self) -> None:
+        self._raw.close()
+        super().close()
+
+
+class _TimedResponse(http.client.HTTPResponse):
+    def __init__(self, line: socket.socket, *arguments: Any, **options: Any) -> None:
+        super().__init__(_TimedReader(line), *arguments, **options)  # type: ignore[arg-type]
+
+
+class _Connection(HTTPConnection):
+    response_class = _TimedResponse
+    _address: str | None = None
+    _relay: Proxy | None = None
+    _used = False
+
+    def _new_conn(self) -> socket.socket:
+        exchange = current.get()
+        scheme, host = exchange.url.scheme, exchange.url.hostname or ""
+        proxy = exchange.proxies.choose(scheme, host, self.port)
+        line, self._address, self._relay = dial(
+            host, self.port, policy=exchange.policy, deadline=exchange.deadline, proxy=proxy, tls=scheme == "https"
+        )
+        self._used = False
+        return line
+
+    def request(self, method: str, url: str, body: Any = None, headers: Any = None, **options: Any) -> None:  # type: ignore[override]
+        exchange = current.get()
+        if self.sock is None:
+            self.connect()
+        elif exchange.policy and self._address:
+            # It may have been opened for a job that was allowed more.
+            exchange.policy.check_address(exchange.url.hostname or "", self._address)
+        exchange.address, exchange.reused, self._used = self._address, self._used, True
+        # Not `url`, which urllib3 has escaped anew, unlike a browser.
+        target = exchange.target
+        if self._relay:
+            target, headers = f"http://{exchange.url.netloc}{target}", {**headers, **self._relay.headers}
+        super().request(method, target, body, headers, **options)
+
+
+class _TlsConnection(_Connection, HTTPSConnection):  # type: ignore[misc]
+    pass
+
+
+class Adapter(HTTPAdapter):
+    """Leaves out the work that requests repeats for each call: cookies, proxy variables and certificate files."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._pools: dict[tuple[str, str], urllib3.HTTPConnectionPool] = {}
+        self._changing = threading.Lock()
+
+    def get_connection_with_tls_context(self, *_: Any, **__: Any) -> urllib3.HTTPConnectionPool:
+        url = current.get().url
+        origin = (url.scheme, url.netloc)
+        with self._changing:
+            pool = self._pools[origin] = self._pools.pop(origin, None) or self._new_pool(url)
+            if len(self._pools) > _MAX_ORIGINS:
+                # A pool closes its connections once the last call that uses it has let go of it.
+                del self._pools[next(iter(self._pools))]
+        return pool
+
+    def cert_verify(self, *_: Any, **__: Any) -> None:
+        """The shared TLS context always verifies."""
+
+    def request_url(self, *_: Any, **__: Any) -> str:
+        return "/"
+
+    def build_response(self, req: Any, resp: Any) -> Any:
+        return resp
+
+    def close(self) -> None:
+        with self._changing:
+            for pool in self._pools.values():
+                pool.close()
+            self._pools.clear()
+
+    def _new_pool(self, url: SplitResult) -> urllib3.HTTPConnectionPool:
+        host, size = url.hostname or "", _IDLE_CONNECTIONS_PER_ORIGIN
+        pool: urllib3.HTTPConnectionPool
+        if url.scheme == "https":
+            pool = urllib3.HTTPSConnectionPool(host, url.port or 443, maxsize=size, ssl_context=self._tls)
+            pool.ConnectionCls = _TlsConnection
+        else:
+            pool = urllib3.HTTPConnectionPool(host, url.port or 80, maxsize=size)
+            pool.ConnectionCls = _Connection
+        return pool
+
+    @cached_property
+    def _tls(self) -> ssl.SSLContext:
+        context = urllib3.util.create_urllib3_context()
+        context.load_default_certs()
+        context.load_verify_locations(os.environ.get("REQUESTS_CA_BUNDLE") or requests.certs.where())
+        return context

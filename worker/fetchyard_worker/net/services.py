@@ -1,0 +1,80 @@
+"""Calls to services that the operator configured. They are exempt from the address guard."""
+
+import json as jsonlib
+import time
+import urllib.request
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+from urllib.parse import quote, urlencode, urlsplit
+
+from fetchyard._version import VERSION
+from fetchyard.failures import FetchyardError
+from fetchyard_worker.net.bodies import SizeLimit
+from fetchyard_worker.net.proxies import Proxies, basic_auth
+from fetchyard_worker.net.transport import Reply, Transport
+
+__all__ = ["Reply", "call_service", "service_place"]
+
+_LIMIT = SizeLimit(64_000_000)
+
+
+def call_service(
+    method: str,
+    url: str,
+    *,
+    name: str,
+    timeout: float,
+    params: Mapping[str, Any] | None = None,
+    data: Mapping[str, Any] | bytes | None = None,
+    json: Any = None,
+    headers: Mapping[str, str] | None = None,
+) -> Reply:
+    """Any status is returned and no redirect is followed. `timeout` covers the whole call.
+
+    `name` is how errors speak of the service. They hold no path, query, header or password.
+    """
+    parts = urlsplit(url)
+    sent = {"user-agent": f"Fetchyard/{VERSION}", "accept": "*/*", "accept-encoding": "gzip, deflate"}
+    if parts.username is not None:
+        sent["authorization"] = basic_auth(parts)
+    body = data if isinstance(data, bytes) else None if method.upper() in ("GET", "HEAD") else b""
+    if json is not None:
+        body, sent["content-type"] = jsonlib.dumps(json).encode(), "application/json"
+    elif isinstance(data, Mapping):
+        body, sent["content-type"] = _encode(data).encode(), "application/x-www-form-urlencoded"
+    sent |= {header.lower(): value.strip() for header, value in (headers or {}).items()}
+    if not all(value.isascii() and value.isprintable() for value in sent.values()):
+        raise FetchyardError("bad_setting", f"The key for {name} holds a character that HTTP cannot send.", blame="us")
+    query = "&".join(filter(None, [parts.query, _encode(params or {})]))
+    place = service_place(url)
+    address = place + quote(parts.path + (f"?{query}" if query else ""), safe="%/:@!$&'()*+,;=?[]")
+    sent = {header.title(): value for header, value in sent.items()}
+    try:
+        deadline = time.monotonic() + timeout
+        return _transport().send(method.upper(), address, sent, body, policy=None, deadline=deadline, limit=_LIMIT)
+    except FetchyardError as error:
+        if error.code == "timeout":
+            message = f"{name} at {place} did not answer within {timeout:g} s. Check its load and its log."
+            raise FetchyardError("timeout", message, blame="tier", transient=True) from None
+        reason = error.message.split(": ", 1)[-1].partition(". ")[0].rstrip(".")
+        message = f"Cannot reach {name} at {place}: {reason}. Start it, or correct its address."
+        raise FetchyardError("unreachable", message, blame="tier", transient=True) from None
+
+
+def service_place(url: str) -> str:
+    """A service's address without what may be secret."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+
+
+def _encode(fields: Mapping[str, Any]) -> str:
+    return urlencode({name: value for name, value in fields.items() if value is not None}, doseq=True, errors="replace")
+
+
+@cache
+def _transport() -> Transport:
+    # Services on plain HTTP are on the operator's own network, where a proxy is only in the way.
+    variables = urllib.request.getproxies_environment()
+    by_scheme = {"https": ("HTTPS_PROXY", variables["https"])} if "https" in variables else {}
+    return Transport(Proxies(by_scheme, variables.get("no", "")))

@@ -1,0 +1,156 @@
+"""Guarded requests to the web, with a browser's rules for redirects."""
+
+import re
+import time
+import urllib.request
+from collections.abc import Callable, Mapping
+from http import HTTPStatus
+from http.cookiejar import CookieJar
+from types import SimpleNamespace
+from urllib.parse import quote, urljoin, urlsplit
+
+from fetchyard import urls
+from fetchyard._version import VERSION
+from fetchyard.failures import FetchyardError
+from fetchyard.policy import Policy
+from fetchyard.settings import Settings
+from fetchyard_worker.net.bodies import ACCEPT_ENCODING, SizeLimit
+from fetchyard_worker.net.dialing import check_host
+from fetchyard_worker.net.proxies import Proxies
+from fetchyard_worker.net.transport import Reply, Transport, no_reply
+
+_REDIRECTS = (301, 302, 303, 307, 308)
+_REFRESH_AT_ONCE = re.compile(r"""\s*[01](?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
+_ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
+
+
+class RedirectLoop(FetchyardError):
+    def __init__(self, limit: int) -> None:
+        message = f"The page redirects more than {limit} times, which is the limit (FETCHYARD_MAX_REDIRECTS)."
+        super().__init__("http_error", message)
+
+
+class Web:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self.user_agent = settings.user_agent or f"Mozilla/5.0 (compatible; Fetchyard/{VERSION})"
+        self.proxies = Proxies.for_pages(settings)
+        pdf_limit = SizeLimit(settings.max_pdf_bytes, "FETCHYARD_MAX_PDF_BYTES")
+        self.page_limit = SizeLimit(settings.max_page_bytes, "FETCHYARD_MAX_PAGE_BYTES", for_pdf=pdf_limit)
+        self._headers = {"User-Agent": self.user_agent, "Accept": _ACCEPT, "Accept-Encoding": ACCEPT_ENCODING}
+        self._transport = Transport(self.proxies)
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def deadline(self, seconds: float | None = None) -> float:
+        return time.monotonic() + (seconds or self._settings.fetch_timeout_seconds)
+
+    def send(
+        self,
+        method: str,
+        url: str,
+        policy: Policy,
+        *,
+        deadline: float,
+        headers: Mapping[str, str] | None = None,
+        body: bytes | None = None,
+        limit: SizeLimit | None = None,
+    ) -> Reply:
+        """One request to a clean URL."""
+        policy.check_url(url)
+        sent = {**self._headers, **headers} if headers else self._headers
+        limit = limit or self.page_limit
+        return self._transport.send(method, url, sent, body, policy=policy, deadline=deadline, limit=limit)
+
+    def get(
+        self,
+        url: str,
+        policy: Policy,
+        *,
+        deadline: float,
+        headers: Mapping[str, str] | None = None,
+        limit: SizeLimit | None = None,
+        before_redirect: Callable[[str], None] | None = None,
+    ) -> Reply:
+        """Follow redirects to the final reply. `headers` may hold credentials, so they stay within the first origin."""
+        home, cookies = origin(url), None
+        for _ in range(self._settings.max_redirects + 1):
+            sent = dict(headers) if headers and origin(url) == home else {}
+            if cookies:
+                cookies.add_cookie_header(carrier := urllib.request.Request(url))
+                sent |= carrier.unredirected_hdrs
+            reply = self.send("GET", url, policy, deadline=deadline, headers=sent, limit=limit)
+            location = _location(reply)
+            if location is None:
+                return reply
+            target = redirect_target(url, location)
+            if target == url and reply.status == 200:
+                return reply
+            if "Set-Cookie" in reply.headers:
+                # Some sites redirect until their cookie comes back. The jar ends with this call.
+                cookies = cookies or CookieJar()
+                cookies.extract_cookies(SimpleNamespace(info=reply.headers.copy), urllib.request.Request(url))  # type: ignore[arg-type]
+            if before_redirect:
+                before_redirect(target)
+            url = target
+        raise RedirectLoop(self._settings.max_redirects)
+
+    def check_remote(self, url: str, policy: Policy) -> str | None:
+        """The guard for a URL that another machine will request. Returns the host's address."""
+        policy.check_url(url)
+        parts = urlsplit(url)
+        if self._settings.proxy_resolves and self.proxies.by_scheme:
+            return None
+        try:
+            return check_host(parts.hostname or "", parts.port or 0, policy, self.deadline())
+        except OSError as error:
+            raise no_reply(parts.netloc, error) from None
+
+
+def origin(url: str) -> str:
+    """The scheme, host and port of a clean URL."""
+    return url[: url.index("/", 8)]
+
+
+def redirect_target(url: str, location: str) -> str:
+    try:
+        target = urljoin(url, location.strip().replace("\\", "/") if "?" not in location else location.strip())
+        if urlsplit(target).scheme in ("http", "https"):
+            return urls.clean(target)
+    except (ValueError, FetchyardError):
+        raise FetchyardError("http_error", "The page redirects to an address that is not valid.") from None
+    message = f"The page redirects to a {urlsplit(target).scheme[:20]}: address. Only http and https are fetched."
+    raise FetchyardError("blocked_address", message)
+
+
+def _location(reply: Reply) -> str | None:
+    location = None
+    if reply.status in _REDIRECTS and "Location" in reply.headers:
+        location = reply.headers.getlist("Location")[0]
+    elif reply.status == 200 and (refresh := _REFRESH_AT_ONCE.match(reply.headers.get("Refresh", ""))):
+        location = refresh[1]
+    # Headers are read as Latin-1, and browsers send such bytes back as they came.
+    return location and re.sub(r"[\x80-\xff]+", lambda raw: quote(raw[0], encoding="latin-1"), location)
+
+
+def status_error(status: int, retry_after: float | None = None) -> FetchyardError:
+    """What a site's status other than 2xx means for the caller."""
+    try:
+        answer = f"The server answered {status} {HTTPStatus(status).phrase}"
+    except ValueError:
+        answer = f"The server answered {status}"
+    if status in (404, 410):
+        return FetchyardError("not_found", f"{answer}. Check the address, or try the archive.", status=status)
+    if status == 429 or (status == 503 and retry_after is not None):
+        wait = "" if retry_after is None else f" and asks for a pause of {retry_after:.0f} s"
+        message = f"{answer}{wait}. Try again later, or raise FETCHYARD_HOST_DELAY_SECONDS."
+        code = "rate_limited" if status == 429 else "http_error"
+        return FetchyardError(code, message, blame="host", transient=True, retry_after=retry_after, status=status)
+    if status == 408 or (500 <= status < 600 and status not in (501, 505)):
+        return FetchyardError("http_error", f"{answer}. Try again later.", blame="host", transient=True, status=status)
+    if status in (403, 406, 451, 999):
+        message = f"{answer}: it refuses this client. Use another source, or try the archive."
+        return FetchyardError("http_error", message, blame="tier", status=status)
+    cure = "The page needs a login, which Fetchyard does not do." if status == 401 else "Check the address."
+    return FetchyardError("http_error", f"{answer}. {cure}", status=status)

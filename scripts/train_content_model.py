@@ -26,9 +26,10 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from benchmarks.extraction import FOLDS, domain, fold, read_pages
 
 EMBEDDING, WIDTH, MESSAGE = 16, 48, 12
-EPOCHS, PAGES_A_STEP, LEARNING_RATE, WEIGHT_DECAY = 20, 4, 4e-3, 0.1
+EPOCHS, PAGES_A_STEP, LEARNING_RATE, WEIGHT_DECAY = 9, 4, 4e-3, 0.1
 # A token must be common across sites, so that the model can learn no rule for one of them.
 MIN_DOMAINS_FOR_MARKUP, MIN_DOMAINS_FOR_WORDS = 15, 80
+ENTROPY_WEIGHT = 1.0
 SHINGLE = 4
 
 
@@ -96,7 +97,7 @@ def align(blocks: list[list[str]], label: list[str]) -> list[int]:
 
 def prepare(page: dict[str, str]) -> Example | None:
     dom = parsing.parse(page["html"], [])
-    root = tree.build([dom.body] if dom.body else [])
+    root = tree.build([dom.body], skim=True)
     if not root.size:
         return None
     metadata, outline = Metadata(dom), features.outline(root)
@@ -141,7 +142,7 @@ def loss(odds: torch.Tensor, example: Example) -> torch.Tensor:
     entropy = functional.binary_cross_entropy_with_logits(
         odds, matched / counts.clamp(min=1), emphasis, reduction="sum"
     )
-    return 1 - f1 + 0.5 * entropy / emphasis.sum().clamp(min=1)
+    return 1 - f1 + ENTROPY_WEIGHT * entropy / emphasis.sum().clamp(min=1)
 
 
 def train(examples: list[Example], path: Path) -> None:

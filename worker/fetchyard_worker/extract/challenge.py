@@ -2,6 +2,8 @@
 
 import re
 
+from selectolax.lexbor import LexborHTMLParser
+
 from fetchyard.failures import FetchyardError
 from fetchyard_worker.extract import parsing, tree
 from fetchyard_worker.extract.charset import decode
@@ -52,12 +54,12 @@ def is_challenge(body: bytes) -> bool:
         dom = parsing.parse(html, [])
     except FetchyardError:
         return False
-    title = dom.css_first("title")
-    return blocks_reader(html, title.text() if title else "", tree.build([dom.body] if dom.body else []))
+    return blocks_reader(dom, html)
 
 
-def blocks_reader(html: str, title: str, page: tree.Node) -> bool:
-    """`page` is the whole body."""
+def blocks_reader(dom: LexborHTMLParser, html: str) -> bool:
+    title = node.text() if (node := dom.css_first("title")) else ""
+    page = tree.build([dom.body])
     if page.size > MAX_TEXT_CHARS:
         return False
     text = page.text()

@@ -17,7 +17,9 @@ _DECLARATION_BYTES = 16_384
 _SUPERSETS = {"gbk": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949", "big5": "big5hkscs"}
 # Detection among all of Python's codecs picks DOS and Mac code pages that no site uses.
 _DETECTABLE = ["cp1252", "cp932", "euc_jp", "gb18030", "big5", "cp949", "cp1250", "iso8859_2", "cp1251", "koi8_r",
-               "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874", "utf_16_le", "utf_16_be"]  # fmt: skip
+               "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"]  # fmt: skip
+# Windows-1252 is the browsers' default, and statistics cannot tell it from the other Latin code pages.
+_WESTERN = re.compile(r"(?:[\x00-\x7f\xa0]++|[à-ïñ-üßÀ-ÏÑ-Üœ‘’“”„–—…•«»©®™°§·€£½×¡]{1,3}+(?![^\x00-\x7f\xa0]))*+")
 _TAG = re.compile(rb"<[/!a-zA-Z][\x20-\x3b\x3d\x3f-\x7e\s]*>")
 
 
@@ -60,17 +62,10 @@ def _detect(body: bytes) -> str:
     # A cut or a stray byte does not make UTF-8 another encoding.
     if not broken or 10 * broken < len(text) - len(text.encode("ascii", "ignore")):
         return text
+    sample = b" ".join([part for part in _TAG.split(body[:500_000]) if not part.isascii()][:400])
+    if _WESTERN.fullmatch(sample.decode("cp1252", "replace")):
+        return body.decode("cp1252", "replace")
     from charset_normalizer import from_bytes
 
-    sample = b" ".join([part for part in _TAG.split(body[:500_000]) if not part.isascii()][:400])
-    matches = from_bytes(sample, cp_isolation=_DETECTABLE, preemptive_behaviour=False)
-    best = matches.best()
-    # Western text is the browsers' default, and fits several Latin code pages equally well.
-    western = any(
-        "cp1252" in match.could_be_from_charset
-        and match.chaos <= best.chaos
-        and match.coherence >= best.coherence - 0.1
-        for match in matches
-        if best and not best.multi_byte_usage
-    )
-    return body.decode("cp1252" if best is None or western else _SUPERSETS.get(best.encoding, best.encoding), "replace")
+    best = from_bytes(sample, cp_isolation=_DETECTABLE, preemptive_behaviour=False).best()
+    return body.decode(_SUPERSETS.get(best.encoding, best.encoding) if best else "cp1252", "replace")

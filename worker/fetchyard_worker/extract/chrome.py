@@ -2,11 +2,12 @@
 
 import re
 from functools import lru_cache
+from typing import Literal
 
 from fetchyard_worker.extract import tables
 from fetchyard_worker.extract.tree import HEADINGS, Node
 
-_TAGS = frozenset(("nav", "dialog", "search", "button"))
+_TAGS = frozenset(("nav", "dialog", "search"))
 _ROLES = frozenset(("navigation", "banner", "contentinfo", "search", "dialog", "alertdialog", "menu", "menubar"))
 _OWNS_ITS_MARGINS = frozenset(("article", "main", "section", "blockquote", "figure"))
 _NAME_PARTS = re.compile(r"[A-Z]?[a-z0-9]+|[A-Z]+")
@@ -15,10 +16,8 @@ _SURE_NAME = re.compile(
     r"|ads?|advert\w*|adsbygoogle|newsletter|skip ?(?:link|nav|to)|sr only|visually ?hidden|pagination|sharing"
     r"|share (?:buttons?|bar|links?)|social (?:share|links?|icons?)|search ?(?:box|form|bar)|catlinks|navbox|ft)\b"
 )
-_LIKELY_NAME = re.compile(
-    r"(?<!u)nav(?![aey])|menu|side ?bar|tool ?bar|top ?bar|\b(?:header|hd|head|banner|related|pager|path|tabs|top"
-    r"|quickview|toplang|bottomlang|share|social|edit|logo)\b"
-)
+_MENU_NAME = re.compile(r"(?<!u)nav(?![aey])|menu|side ?bar|tool ?bar|top ?bar|\b(?:quickview|toplang|bottomlang)\b")
+_MARGIN_NAME = re.compile(r"\b(?:header|hd|head|banner|related|pager|path|tabs|top|share|social|edit|logo)\b")
 _PAGER_LABEL = re.compile(r"\W*(?:next|prev|previous|up|home|top|contents|table of contents|index|back)?\W*", re.I)
 _COOKIE_NOTICE = re.compile(r"\b(?:we|site|website) uses? cookies\b", re.I)
 _COLOPHON = re.compile(r"©|copyright\b|\(c\) ?\d{4}|(?:generated|powered|built|created) (?:by|with|on|using)\b", re.I)
@@ -38,6 +37,11 @@ class _Pruner:
     def __init__(self, root: Node) -> None:
         self._prose = root.size - root.linked
         self._past_heading = False
+        blocks = list(root.walk())
+        self._has_article = any(node.tag == "article" for node in blocks)
+        headlines = [node for node in blocks if node.tag == "h1"]
+        # The first of several <h1>, if it is a link, is the site's name.
+        self._site_name = headlines[0] if len(headlines) > 1 and headlines[0].linked else None
         self.largest_list: Node | None = None
 
     def prune(self, parent: Node, in_content: bool) -> int:
@@ -65,57 +69,82 @@ class _Pruner:
         """Whether the block can go without taking the page's substance along."""
         return 2 * (node.size - node.linked) <= max(self._prose, 1) and not node.holds(("pre", "main"))
 
+    def _holds_headline(self, node: Node) -> bool:
+        return any(part.tag == "h1" and part is not self._site_name for part in node.walk())
+
     def _is_chrome(self, node: Node, in_content: bool) -> bool:
         tag = node.tag
-        if tag == "pre" or (tag == "p" and not node.attrs and not node.linked):
+        if tag in HEADINGS or tag in ("pre", "dt", "li"):
             return False
-        if tag in _TAGS or node.get("role") in _ROLES or (tag == "footer" and not in_content):
-            if tag == "button":
-                return not node.text().endswith("?") and not node.holds(HEADINGS)  # a question opens its answer
-            return (node.size < _NOTICE_CHARS or self._is_minor(node)) and (tag == "nav" or not node.holds(("h1",)))
+        if tag == "button":
+            return not node.text().endswith("?") and not node.holds(HEADINGS)  # a question opens its answer
         if tag == "noscript":
             return node.size < _SHORT_CHARS
-        if tag in ("header", "aside") and not in_content and node.linked and not node.holds(("h1",)):
-            return node.size < _SHORT_CHARS or (_is_link_list(node) and self._is_minor(node))
-        if node.attrs and tag not in HEADINGS and tag != "dt" and tag != "li" and self._is_named_chrome(node):
+        if tag in _TAGS or node.get("role") in _ROLES or (tag == "footer" and not in_content):
+            return (node.size < _NOTICE_CHARS or self._is_minor(node)) and not self._holds_headline(node)
+        if tag in ("header", "aside") and not in_content and not self._holds_headline(node):
+            if node.size < _SHORT_CHARS and (node.linked or (tag == "header" and not node.holds(HEADINGS))):
+                return True
+            if (_is_link_list(node) or (tag == "aside" and self._has_article)) and self._is_minor(node):
+                return True
+        if node.attrs and self._is_named_chrome(node):
             return True
-        return 0 < node.size < _SHORT_CHARS and tag not in ("li", "dt", "dd", "ul") and _is_pager(node)
+        return 0 < node.size < _SHORT_CHARS and tag not in ("dd", "ul") and _is_pager(node)
 
     def _is_named_chrome(self, node: Node) -> bool:
         if node.is_hidden():
             # Tabs and folded answers are hidden too, and are content.
             return node.get("role") != "tabpanel" and self._is_minor(node) and not node.holds(("table", *HEADINGS))
-        classes = node.get("class")
-        sure, likely, cookies = _read_name(classes[:200])
-        if not sure and not likely and (name := node.get("id")) and not _is_anchor(node):
-            sure, likely, cookies = _read_name(name[:200])
-        if not (sure or likely or cookies) or node.holds(("h1", "pre", "main")):
+        classes, identifier = node.get("class"), node.get("id")
+        kind = _read_name(classes[:200])
+        if kind != "sure" and (by_id := _read_name(identifier[:200])) and not _is_anchor(node):
+            kind = by_id
+        if not kind or self._holds_headline(node) or node.holds(("pre", "main")):
             return False
-        if node.size < _NOTICE_CHARS and (sure or (cookies and _COOKIE_NOTICE.search(node.text()))):
-            return node.size < _SHORT_CHARS or self._is_minor(node)
+        short = node.size < _SHORT_CHARS
+        if kind == "cookies":
+            return node.size < _NOTICE_CHARS and bool(_COOKIE_NOTICE.search(node.text()))
+        if kind == "sure" and (short or (node.size < _NOTICE_CHARS and self._is_minor(node))):
+            return True
         if classes == "menu" and self._past_heading:
             return False  # Texinfo's list of a node's children
-        if _is_link_list(node):
-            return (sure or likely) and (self._is_minor(node) or node.size - node.linked < _SHORT_CHARS)
-        return likely and node.size < _SHORT_CHARS and _has_link(node) and not self._holds_title(node)
+        if kind == "margin" and node.tag == "table" and node.holds(("th",)):
+            return False
+        if _is_link_list(node) or (kind == "menu" and 4 * node.linked > node.size):
+            return self._is_minor(node) or node.size - node.linked < _SHORT_CHARS
+        if kind == "menu":
+            return short and (_has_link(node) or identifier == "sidebar")
+        return short and _has_link(node) and not self._holds_title(node)
 
     def _holds_title(self, node: Node) -> bool:
-        return any(part.tag in HEADINGS or part.get("class") == "title" for part in node.walk())
+        return any(
+            (part.tag in HEADINGS and part is not self._site_name) or part.get("class") == "title"
+            for part in node.walk()
+        )
 
 
 @lru_cache(maxsize=2048)
-def _read_name(name: str) -> tuple[bool, bool, bool]:
-    """Whether a class or id surely names chrome, may do so, and mentions cookies."""
+def _read_name(name: str) -> Literal["sure", "menu", "margin", "cookies"] | None:
+    """What a class or an id suggests. Only a sure name marks chrome without support from the block's content."""
     words = " ".join(_NAME_PARTS.findall(name)).lower()
-    return bool(_SURE_NAME.search(words)), bool(_LIKELY_NAME.search(words)), "cookie" in words
+    if _SURE_NAME.search(words):
+        return "sure"
+    if "cookie" in words:
+        return "cookies"
+    return "menu" if _MENU_NAME.search(words) else "margin" if _MARGIN_NAME.search(words) else None
 
 
 def _is_anchor(node: Node) -> bool:
     """Whether the id is made from the block's own heading, like "menu-widgets", and so says nothing of its role."""
-    if node.tag in ("section", "dl", "p", "table") or "section" in node.get("class"):
+    if node.tag in ("section", "dl", "p") or "section" in node.get("class"):
         return True
     first = next((part for part in node.walk() if part.leaf and part.size), node)
-    return first.tag in HEADINGS and not _is_link_list(node)
+    named = set(_NAME_PARTS.findall(node.get("id").lower()))
+    return (
+        first.tag in HEADINGS
+        and not named.isdisjoint(_NAME_PARTS.findall(first.text().lower()))
+        and (node.get("id") not in ("nav", "navigation", "menu") or not _is_link_list(node))
+    )
 
 
 def _is_link_list(node: Node) -> bool:
@@ -150,9 +179,10 @@ def _trim_edges(root: Node) -> None:
     leaves = [node for node in root.walk() if node.leaf and node.size]
     opening = next((index for index, leaf in enumerate(leaves[:40]) if leaf.tag in HEADINGS), 0)
     lead = leaves[:opening]
-    doomed = (
-        [leaf for leaf in lead if _is_link_list(leaf)] if sum(leaf.size - leaf.linked for leaf in lead) < 150 else []
+    is_masthead = sum(leaf.size - leaf.linked for leaf in lead) < 150 and (
+        2 * sum(leaf.size for leaf in lead) < root.size or (opening > 0 and leaves[opening].tag == "h1")
     )
+    doomed = [leaf for leaf in lead if _is_link_list(leaf)] if is_masthead else []
     if root.size - root.linked > _SHORT_CHARS:
         for leaf in reversed(leaves[max(opening + 2, len(leaves) - 4) :]):
             is_row = leaf.linked > 0.7 * leaf.size and len(_anchors(leaf)) > 2 and "|" in leaf.raw_text()

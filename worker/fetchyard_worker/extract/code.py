@@ -6,12 +6,15 @@ from collections.abc import Mapping
 from selectolax.lexbor import LexborNode
 
 TAGS = ("pre", "xmp", "listing", "plaintext")
-CLASSES = "^fragment$"
+CLASSES = frozenset(("fragment",))
 """Doxygen's code block, which is a <div> of lines."""
 
 _NOT_CODE_TAGS = frozenset(("button", "script", "style", "svg", "-comment"))
 _NOT_CODE_CLASS = re.compile(
     r"(?:^|\s)(?:linenos?|ln|lnt|line-?number|line-numbers-rows|gutter|copybutton|ttc|[\w-]+-line-number)(?:\s|$)"
+)
+_MORE_THAN_TOKENS = re.compile(
+    r'<(?:br|div|p|li|tr|button|script|style|svg)[ >]| class="[^"]*(?:line|\blnt?\b|gutter|copybutton)'
 )
 _LINE_TAGS = frozenset(("div", "p", "li", "tr"))
 _LINE_CLASS = re.compile(r"(?:^|\s)(?:line|code-line|token-line|cm-line)(?:\s|$)")
@@ -36,6 +39,14 @@ def is_block(source: LexborNode, tag: str, attrs: Mapping[str, str | None], pare
 
 
 def verbatim(block: LexborNode) -> str:
+    text = _assembled(block) if _MORE_THAN_TOKENS.search(block.html or "") else block.text()
+    lines = text.replace("\xa0", " ").replace("\r\n", "\n").rstrip().split("\n")
+    first = next((index for index, line in enumerate(lines) if line.strip()), 0)
+    return "\n".join(lines[first:])
+
+
+def _assembled(block: LexborNode) -> str:
+    """The text of a block that has elements for its lines, line numbers or buttons."""
     parts: list[str] = []
     # A line of its own in the markup ends with a line break, unless the text brings one.
     break_due = False
@@ -58,12 +69,11 @@ def verbatim(block: LexborNode) -> str:
             if _NOT_CODE_CLASS.search(classes) and tag != "code":
                 continue
             if tag in _LINE_TAGS or ("line" in classes and _LINE_CLASS.search(classes)):
-                break_due = True
+                if parts and not parts[-1].endswith("\n"):
+                    parts.append("\n")
                 stack.append(None)
             stack += list(node.iter(include_text=True))[::-1]
-    lines = "".join(parts).replace("\xa0", " ").replace("\r\n", "\n").rstrip().split("\n")
-    first = next((index for index, line in enumerate(lines) if line.strip()), 0)
-    return "\n".join(lines[first:])
+    return "".join(parts)
 
 
 def language(block: LexborNode) -> str:

@@ -1,6 +1,6 @@
 """Choose the main content: by convention where it is plain to see, else by the content model."""
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborHTMLParser
 
 from fetchyard_worker.extract import chrome, tree
 from fetchyard_worker.extract.metadata import Metadata
@@ -14,36 +14,31 @@ _GENERATED = ", ".join((
     "#mw-content-text", "body.rustdoc #main-content", "#mdbook-content main", "#page-wrapper #content > main",
     "main#quarto-document-content", "#apicontent", "body.class-declaration-page main",
 ))  # fmt: skip
+_LITTLE_CHARS = 400
 _SMALL_PAGE_TAGS = 250
 # The model's memory grows with the page, and a page this large is a book or a data dump.
 _HUGE_PAGE_TAGS = 80_000
 _MARKETING_META = ("og:title", "og:type", "og:image", "og:url", "twitter:card")
+_TRAPPINGS = 'script[src*="//"], iframe, form, select, button, img[srcset], img[loading], div.post, div.blockpost'
 
 
-def choose(body: Node, dom: LexborHTMLParser, html: str, metadata: Metadata, title: str) -> Node:
-    """The content of `body`, which is pruned in place."""
-    generated = {node.mem_id: node for node in dom.css(_GENERATED)}
-    if len(generated) == 1 and (root := _counterpart(body, *generated.values())):
-        root = _as_main(root)
+def choose(dom: LexborHTMLParser, html: str, metadata: Metadata, title: str) -> Node:
+    generated = list({node.mem_id: node for node in dom.css(_GENERATED)}.values())
+    if len(generated) == 1 and (root := tree.build(generated, skim=True)).size:
+        root = _as_main(root.elements()[0])
     else:
-        if body.size and not _is_plain(dom, html, metadata):
+        root = tree.build([dom.body], skim=True)
+        if root.size < _LITTLE_CHARS:
+            root = tree.build([dom.body])  # a menu may be all that there is
+        elif not _is_plain(dom, html, metadata):
             from fetchyard_worker.extract import unclear  # NumPy is for these pages alone
 
-            if unclear.select(body, html, metadata, title):
-                return body
-        root = _marked_main(body)
+            if unclear.select(root, html, metadata, title):
+                return root
+        root = _marked_main(root)
     chrome.strip(root)
     _restore_headline(root, dom, title)
     return root
-
-
-def _counterpart(body: Node, source: LexborNode) -> Node | None:
-    tag, attrs = source.tag, source.attributes
-    return max(
-        (node for node in body.walk() if node.tag == tag and node.attrs == attrs and node.size),
-        key=lambda node: node.size,
-        default=None,
-    )
 
 
 def _as_main(node: Node) -> Node:
@@ -54,12 +49,14 @@ def _as_main(node: Node) -> Node:
 
 
 def _is_plain(dom: LexborHTMLParser, html: str, metadata: Metadata) -> bool:
-    """Whether the page is small, or a document without the trappings of a commercial site."""
+    """Whether the page is small, or a document without the trappings of a shop, a forum or a news site."""
     if not _SMALL_PAGE_TAGS < html.count("<") < _HUGE_PAGE_TAGS:
         return True
     if metadata.types or any(key in metadata.meta for key in _MARKETING_META):
         return False
-    return len(dom.css('script[src*="//"], iframe, form[method="post" i], input[type="email"], img[srcset]')) < 2
+    trappings = dom.css(_TRAPPINGS)
+    is_thread = sum(node.tag == "div" for node in trappings) > 1
+    return not is_thread and len(trappings) < 4 + 3 * html.count("<pre")
 
 
 def _marked_main(root: Node) -> Node:

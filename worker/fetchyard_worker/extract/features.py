@@ -15,8 +15,8 @@ Integers = NDArray[np.intp]
 
 _NAME_PART = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
 _WORD = re.compile(r"[^\W\d_]+|[0-9]|[$£€©%|:?»→]")
-_NAMING_ATTRIBUTES = ("class", "id", "role", "itemprop", "itemtype", "data-testid", "rel")
-_WORDS_READ_CHARS = 90
+_NAMING_ATTRIBUTES = frozenset(("class", "id", "role", "itemprop", "itemtype", "data-testid", "rel"))
+_WORDS_READ_CHARS = 80
 _SENTENCE_ENDS = tuple('.!?。！？"”')
 
 
@@ -56,22 +56,26 @@ def outline(root: Node) -> Outline:
 
 
 def _add(page: Outline, node: Node, parent: int) -> None:
-    names = _names(node)
-    wrappers = 0
+    names: list[str] = []
+    _name(node, names)
+    wrappers = inline = 0
     children: list[Node] = []
-    while not node.leaf and len(children := [child for child in node.elements() if child.size]) == 1:
+    while not node.leaf:
+        blocks = node.elements()
+        children = [child for child in blocks if child.size]
+        if len(children) < len(blocks):
+            names.append("@textless-child")
+        if len(children) != 1:
+            break
         node = children[0]
-        names += _names(node)
+        _name(node, names)
         wrappers += 1
-    inline = 0
-    if node.leaf and (len(node.children) > 1 or not isinstance(node.children[0], str)):
-        for inline, child in enumerate(node.walk(inline=True)):
-            if 0 < inline < 8:
-                names += _names(child) if 2 * child.size > node.size else ["in:" + child.tag]
+    if node.leaf:
+        inline = _name_inline(node, node.size, names)
     index = len(page.nodes)
     page.nodes.append(node)
     page.parents.append(parent)
-    page.ends.append(0)
+    page.ends.append(index + 1)
     page.texts.append(node.text() if node.leaf else "")
     page.names.append(names)
     page.wrappers.append(wrappers)
@@ -79,28 +83,41 @@ def _add(page: Outline, node: Node, parent: int) -> None:
     if not node.leaf:
         for child in children:
             _add(page, child, index)
-    page.ends[index] = len(page.nodes)
+        page.ends[index] = len(page.nodes)
 
 
-def _names(node: Node) -> list[str]:
-    names = ["<" + node.tag]
-    if attrs := node.attrs:
-        if node.tag != "body":  # its classes describe the page and its theme, not this block
-            for attribute in _NAMING_ATTRIBUTES:
-                if value := attrs.get(attribute):
-                    names += _name_parts(value[:200])
-        if node.is_hidden():
+def _name_inline(node: Node, leaf_size: int, names: list[str]) -> int:
+    """An inline element that holds most of a leaf names it. Returns how many were seen."""
+    count = 0
+    for child in node.children:
+        if not isinstance(child, str):
+            count += 1
+            if 2 * child.size > leaf_size:
+                _name(child, names)
+                count += _name_inline(child, leaf_size, names)
+            else:
+                names.append("in:" + child.tag)
+    return count
+
+
+def _name(node: Node, names: list[str]) -> None:
+    names.append("<" + node.tag)
+    if node.tag == "body":
+        return  # its classes describe the page and its theme, not this block
+    for attribute, value in node.attrs.items():
+        if attribute in _NAMING_ATTRIBUTES:
+            names += _name_parts(value[:200]) if value else ()
+        elif attribute == "href" and value:
+            names.append("@fragment" if value[0] == "#" else "@absolute" if value[0] == "h" else "@relative")
+        elif attribute in ("hidden", "style") and node.is_hidden():
             names.append("@hidden")
-        if attrs.get("aria-hidden") == "true":
+        elif attribute == "aria-hidden" and value == "true":
             names.append("@aria-hidden")
-        if href := attrs.get("href"):
-            names.append("@fragment" if href[0] == "#" else "@absolute" if href.startswith("http") else "@relative")
-    return names
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=8192)
 def _name_parts(value: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys("." + part.lower() for part in _NAME_PART.findall(value)))[:12]
+    return tuple(["." + part.lower() for part in _NAME_PART.findall(value)[:16]])
 
 
 def describe(page: Outline, metadata: Metadata, title: str) -> Features:
@@ -122,9 +139,9 @@ def describe(page: Outline, metadata: Metadata, title: str) -> Features:
     headline = int((is_h1 + 2 * like_title * is_heading).argmax())
     depth = (1 - np.bincount(ends, minlength=count + 1)[:-1]).cumsum()
     siblings = np.bincount(parents[1:], minlength=count)
-    shapes = [(parent, *names[:3]) for parent, names in zip(page.parents, page.names, strict=True)]
-    shape_ids = {shape: number for number, shape in enumerate(shapes)}
-    kinds = np.array([shape_ids[shape] for shape in shapes])
+    shape_ids: dict[tuple[str, ...], int] = {}
+    shapes = np.array([shape_ids.setdefault(tuple(names[:5]), len(shape_ids)) for names in page.names])
+    kinds = np.unique(shapes * count + parents, return_inverse=True)[1]
 
     def distance(anchor: int, column: int) -> NDArray[np.float64]:
         gap = sums[:-1, column] - sums[anchor, column]
@@ -138,7 +155,9 @@ def describe(page: Outline, metadata: Metadata, title: str) -> Features:
         (index <= headline) & (ends > headline), index > headline,
         distance(headline, 2), distance(headline, 1), distance(heart, 2), distance(ends[heart], 2),
         np.log1p(depth) / 2, np.log1p(siblings) / 2, np.log1p(siblings[parents]) / 2,
-        np.log(np.bincount(kinds)[kinds]) / 2, np.log1p(page.wrappers), np.log1p(page.inline_counts) / 2,
+        np.log(np.bincount(kinds)[kinds]) / 2, np.log(np.bincount(shapes)[shapes]) / 2,
+        np.sqrt(np.bincount(shapes, share[:, 0])[shapes]), np.sqrt(np.bincount(kinds, share[:, 0])[kinds]),
+        np.log1p(page.wrappers), np.log1p(page.inline_counts) / 2,
         np.tile([*np.log(total[:3]) / 4 - 2, total[3] / total[0], gathered[heart] / total[1]], (count, 1)),
     ])  # fmt: skip
     page_tokens = ["type:" + kind for kind in metadata.types] + ["og:" + metadata.meta.get("og:type", "").lower()]
@@ -150,7 +169,7 @@ def describe(page: Outline, metadata: Metadata, title: str) -> Features:
 
 def _read_leaves(page: Outline, metadata: Metadata, title: str) -> tuple[list[list[str]], NDArray[np.float64]]:
     title_words = set(_WORD.findall(title.lower()))
-    summary = (metadata.meta.get("og:description") or metadata.meta.get("description") or "").lower()[:1000]
+    summary = metadata.descriptions().lower()
     summary_words = set(_WORD.findall(summary))
     last_seen = {text: index for index, text in enumerate(page.texts)}
     seen: set[str] = set()

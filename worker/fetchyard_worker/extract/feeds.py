@@ -80,8 +80,7 @@ def _body(parent: Element, resolver: Resolver, *names: str) -> str:
         source = html.escape(_text(node))
     else:
         source = _text(node)
-    body = parsing.parse(source, []).body
-    root = tree.build([body] if body else [])
+    root = tree.build([parsing.parse(source, []).body])
     for heading in root.walk():
         if heading.tag in tree.HEADINGS:
             heading.tag = f"h{min(6, max(3, int(heading.tag[1]) + 1))}"  # below the entry's own heading

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-CLASSES = r"(?:^|\s)(?:katex|katex-display|math|arithmatex|mwe-math-element|latex)(?:\s|$)"
+CLASSES = frozenset(("arithmatex", "katex", "katex-display", "latex", "math", "mwe-math-element"))
 
-_WRAPPER = re.compile(CLASSES)
 _DELIMITED = re.compile(r"\\\((.*)\\\)|\\\[(.*)\\\]|\$\$(.*)\$\$|(\\begin\{.*\})", re.S)
 _TEMPLATES = {
     "mfrac": r"\frac{{{0}}}{{{1}}}",
@@ -20,6 +19,7 @@ _TEMPLATES = {
     "msubsup": "{0}_{{{1}}}^{{{2}}}",
     "munderover": "{0}_{{{1}}}^{{{2}}}",
 }
+_WRAPPERS = ("span", "div", "img")
 _MAX_DEPTH = 40
 
 
@@ -33,7 +33,7 @@ def read(source: LexborNode, tag: str, attrs: Mapping[str, str | None]) -> Formu
     if tag == "script":
         kind = attrs.get("type") or ""
         return _formula(source.text(), "display" in kind) if kind.startswith("math/tex") else None
-    if tag not in ("math", "mjx-container") and not (tag in ("span", "div", "img") and _WRAPPER.search(classes)):
+    if tag not in ("math", "mjx-container") and (tag not in _WRAPPERS or CLASSES.isdisjoint(classes.split())):
         return None
     if tag == "img":
         return _formula(attrs.get("alt") or "", False)

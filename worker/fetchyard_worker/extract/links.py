@@ -10,11 +10,13 @@ from fetchyard_worker.extract.document import Link
 
 _MAX_URL_CHARS = 8192
 _WEB = re.compile(r"https?://[^/?#\s]")
-_FILE_NAME = re.compile(r"[\w-][\w.%-]*")
-_ROOTED = re.compile(r"(?:/[\w%-][\w.%-]*)+/?(?:\?[\w=&%+-]+)?")
+# An address without dot segments, white space or backslashes needs no tidying.
+_NEEDS_TIDYING = re.compile(r"[\x00-\x20\\\[\]]|/\.")
+_RELATIVE_FILE = re.compile(r"((?:[\w.-]+/)*)([\w-][\w.%-]*)")
 _IGNORED_BY_BROWSERS = re.compile(r"[\t\n\r\x00]")
 _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
 _AT_ONCE_SECONDS = 1
+_STUB_SECONDS = 10
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml")
 
 
@@ -24,7 +26,6 @@ class Resolver:
     def __init__(self, base: str) -> None:
         self._base = base.partition("#")[0]
         self._known: dict[str, str] = {"": self._base}
-        self._folder = self._join("x")[:-1]
         self._origin = self._join("/")[:-1]
 
     def absolute(self, reference: str) -> str:
@@ -32,14 +33,7 @@ class Resolver:
         address, mark, fragment = reference.strip().partition("#")
         resolved = self._known.get(address)
         if resolved is None:
-            if _FILE_NAME.fullmatch(address):
-                resolved = self._folder + address
-            elif _ROOTED.fullmatch(address):
-                resolved = self._origin + address
-            elif address.startswith(self._origin + "/") and _ROOTED.fullmatch(address, len(self._origin)):
-                resolved = address
-            else:
-                resolved = self._join(address)
+            resolved = self._resolve(address)
             self._known[address] = resolved = resolved if len(resolved) <= _MAX_URL_CHARS else ""
         return resolved + mark + fragment if resolved and fragment else resolved
 
@@ -57,6 +51,19 @@ class Resolver:
             if url := self.web(reference):
                 found[url] = nofollow and found.get(url, True)
         return [Link(url, nofollow) for url, nofollow in found.items()]
+
+    def _resolve(self, address: str) -> str:
+        if found := _RELATIVE_FILE.fullmatch(address):
+            folder = found[1] or "./"
+            if folder not in self._known:
+                self._known[folder] = self._join(folder)
+            return self._known[folder] and self._known[folder] + found[2]
+        if not _NEEDS_TIDYING.search(address):
+            if _WEB.match(address):
+                return address
+            if address[0] == "/" and address[1:2] != "/":
+                return self._origin + address
+        return self._join(address)
 
     def _join(self, reference: str) -> str:
         path, mark, query = _IGNORED_BY_BROWSERS.sub("", reference).partition("?")
@@ -102,10 +109,10 @@ def feeds_and_canonical(dom: LexborHTMLParser, resolver: Resolver) -> tuple[list
 
 
 def refresh_target(dom: LexborHTMLParser, resolver: Resolver, url: str, *, has_text: bool) -> str | None:
-    """Where a meta refresh leads. A page with text to read counts only if it is left at once."""
+    """Where a meta refresh leads. A page with text to read must be left at once; a "we have moved" stub, soon."""
     for node in dom.css('meta[http-equiv="refresh" i]:not(noscript *)'):
         found = _REFRESH.match(node.attributes.get("content") or "")
-        if found and (int(found[1]) <= _AT_ONCE_SECONDS or not has_text):
+        if found and int(found[1]) <= (_AT_ONCE_SECONDS if has_text else _STUB_SECONDS):
             target = resolver.web(found[2])
             return target if target != url.partition("#")[0] else None
     return None

@@ -125,7 +125,7 @@ class _Writer:
             if not blocks:
                 after_term = after_term and is_term
                 continue
-            if is_term and not after_term:
+            if is_term:
                 items.append(("- ", blocks))
             elif not items:
                 loose += blocks
@@ -143,7 +143,8 @@ class _Writer:
         if "sig" in term.get("class").split():  # Sphinx marks up each token of a signature
             return [code_span(term.text())] if term.size else []
         text = self._line(term, "**").replace(BREAK, " ")
-        return paragraphs(f"**{text}**" if text and "*" not in (text[0], text[-1]) and text[-1] != "\\" else text)
+        stands_out = not text or text[0] in "*`[" or text[-1] in "*\\"
+        return paragraphs(text if stands_out else f"**{text}**")
 
 
 def _items(items: list[tuple[str, list[str]]]) -> list[str]:

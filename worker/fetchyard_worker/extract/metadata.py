@@ -105,6 +105,11 @@ class Metadata:
         stated += [_string(subject.get("inLanguage")) for subject in self._subjects]
         return next(filter(None, map(language_tag, stated)), None)
 
+    def descriptions(self) -> str:
+        """The page's summaries of itself, run together."""
+        stated = [_string(work.get("description")) for work in self._works[:2]]
+        return " ".join([*stated, *(one_line(self.meta.get(key)) for key in ("og:description", "description"))])
+
     def article_body(self) -> str:
         """Text or HTML."""
         bodies = [body for work in self._works if isinstance(body := work.get("articleBody"), str)]

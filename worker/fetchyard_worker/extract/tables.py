@@ -26,9 +26,10 @@ def is_data(table: Node) -> bool:
         return False
     rows = [_cells(row) for row, _ in _rows(table)]
     wide = [cells for cells in rows if len(cells) > 1]
-    return any(not _needs_blocks(cells) for cells in wide) and not (
-        len(rows) == 1 and table.size > 2 * _LONG_CELL_CHARS
-    )
+    if len(rows) == 1 and wide and table.size > 2 * _LONG_CELL_CHARS:
+        # A lone long row is a note beside its label, or else a page beside its menu.
+        return table.size < 5 * _LONG_CELL_CHARS and not wide[0][0].linked and not _needs_blocks(wide[0])
+    return any(not _needs_blocks(cells) for cells in wide)
 
 
 def write(
@@ -98,10 +99,14 @@ def _cells(row: Node) -> list[Node]:
 
 
 def _needs_blocks(cells: list[Node]) -> bool:
-    return any(
-        not cell.leaf and (cell.holds(("pre", "table")) or (cell.size > _LONG_CELL_CHARS and cell.holds(HEADINGS)))
-        for cell in cells
-    )
+    """Whether the row holds code, a table or a section of the page. A small heading in a short cell is just a label."""
+    for cell in cells:
+        if not cell.leaf:
+            is_section = cell.size > _LONG_CELL_CHARS or len(cells) == 1
+            headings = HEADINGS if is_section else ("h1", "h2") if cell.tag == "td" else ()
+            if cell.holds(("pre", "table", *headings)):
+                return True
+    return False
 
 
 def _header_rows(rows: list[tuple[list[Node], bool]], heavy: list[bool]) -> int:

@@ -3,8 +3,8 @@
 A block holds either blocks alone, or text and inline nodes alone. The second kind is a leaf.
 """
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
+from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
@@ -24,10 +24,11 @@ _UNSEEN = frozenset(
     select source style svg template textarea title track video wbr mjx-assistive-mml""".split()
 )
 _SPECIAL = frozenset(("code", "input", "math", "mjx-container", "script", *code.TAGS))
-_SPECIAL_CLASS = re.compile(f"{formulas.CLASSES}|{code.CLASSES}")
-_UNSEEN_CLASS = re.compile(
-    r"(?:^|\s)(?:mw-editsection|headerlink|viewcode-link|material-(?:icons|symbols)[\w-]*|MathJax(?:_\w+)?"
-    r"|linenos|linenodiv|rouge-gutter|blob-num|hljs-ln-numbers)(?:\s|$)"
+_SPECIAL_CLASSES = formulas.CLASSES | code.CLASSES
+_UNSEEN_CLASSES = frozenset(
+    """MathJax MathJax_CHTML MathJax_Display MathJax_Preview MathJax_SVG blob-num headerlink hljs-ln-numbers linenodiv
+    linenos listing_lines material-icons material-icons-outlined material-symbols-outlined material-symbols-rounded
+    mw-editsection rouge-gutter viewcode-link""".split()
 )
 _PERMALINK_MARKS = frozenset(("¶", "#", "§", "🔗", "⚓", "∞", "\u200b", "\uf0c1"))
 _PERMALINK_WORDS = frozenset(("permalink", "anchor", "top"))
@@ -66,11 +67,14 @@ class Node:
             if inline or not node.leaf:
                 stack += node.elements()[::-1]
 
-    def holds(self, tags: Iterable[str]) -> bool:
-        return any(node.tag in tags for node in self.walk())
+    def holds(self, tags: Container[str]) -> bool:
+        """Whether this is, or has in it, a block with one of the tags."""
+        return self.tag in tags or (not self.leaf and any(child.holds(tags) for child in self.elements()))
 
     def raw_text(self) -> str:
-        text = "".join([child if isinstance(child, str) else child.raw_text() for child in self.children])
+        text = ""
+        for child in self.children:
+            text += child if isinstance(child, str) else child.raw_text()
         return f" {text} " if self.block or self.tag == "br" else text
 
     def text(self) -> str:
@@ -81,12 +85,12 @@ class Node:
         return "hidden" in self.attrs or bool(style and "display:none" in style.replace(" ", ""))
 
 
-def build(sources: Iterable[LexborNode]) -> Node:
-    """A root that holds these elements, each as a block."""
+def build(sources: Iterable[LexborNode | None], *, skim: bool = False) -> Node:
+    """A root that holds these elements, each as a block. `skim` leaves out menus, which are often half of a page."""
     root = Node("div")
     for source in sources:
         holder = Node("div")
-        _fill(holder, source, 0, alone=True)
+        _fill(holder, source, 0, skim)
         holder.block = True
         root.children += [holder] if holder.leaf else holder.children
         root.size += holder.size
@@ -95,8 +99,8 @@ def build(sources: Iterable[LexborNode]) -> Node:
     return root
 
 
-def _fill(parent: Node, source: LexborNode | None, depth: int, *, alone: bool = False) -> None:
-    """Give `parent` the node `source` and, unless `alone`, its later siblings."""
+def _fill(parent: Node, source: LexborNode | None, depth: int, skim: bool) -> None:
+    """Give `parent` the node `source` and, below the top, its later siblings. This loop is most of a page's cost."""
     children = parent.children
     resume: list[LexborNode | None] = []
     size = linked = 0
@@ -104,27 +108,27 @@ def _fill(parent: Node, source: LexborNode | None, depth: int, *, alone: bool = 
     while source is not None or resume:
         if source is None:
             source = resume.pop()
-            if depth > _WRAPPER_DEPTH:
-                children.append(Node("br"))
+            children.append(Node("br"))
             continue
-        current, source = source, None if alone else source.next
-        tag = current.tag
-        if tag == "-text":
-            text = current.text_content or ""
+        current, source = source, source.next if depth else None
+        text = current.text_content
+        if text is not None:
             children.append(text)
             size += len(text.strip())
             continue
+        tag = current.tag
         if tag is None or tag in _UNSEEN:
             continue
         attrs = current.attributes
         classes = attrs.get("class")
-        if classes and _UNSEEN_CLASS.search(classes) and tag != "pre" and tag != "code":
+        unseen, special = _read_class(classes[:300]) if classes else (False, False)
+        if unseen and tag != "pre" and tag != "code":
             continue
-        node = None
-        if tag in _SPECIAL or (classes and _SPECIAL_CLASS.search(classes)):
-            node = _special(current, tag, attrs, parent)
+        node = _special(current, tag, attrs, parent) if special or tag in _SPECIAL else None
         if node is None:
             if tag == "script" or tag == "input":
+                continue
+            if skim and (tag == "nav" or tag == "footer" or "role" in attrs) and _is_menu(current, tag, attrs):
                 continue
             if depth > _WRAPPER_DEPTH and (tag in _WRAPPERS or depth > _MAX_DEPTH):
                 children.append(Node("br"))
@@ -132,7 +136,14 @@ def _fill(parent: Node, source: LexborNode | None, depth: int, *, alone: bool = 
                 source = current.first_child
                 continue
             node = Node(tag, attrs)
-            _fill(node, current.first_child, depth + 1)
+            first = current.first_child
+            if first is not None:
+                text = first.text_content
+                if text is not None and first.next is None:
+                    node.children.append(text)
+                    node.size = len(text.strip())
+                else:
+                    _fill(node, first, depth + 1, skim)
             if tag == "a" and "href" in attrs:
                 if node.size < 10 and _is_permalink(node, parent):
                     continue
@@ -147,6 +158,22 @@ def _fill(parent: Node, source: LexborNode | None, depth: int, *, alone: bool = 
     if has_blocks and parent.tag not in HEADINGS:
         parent.block, parent.leaf = True, False
         parent.children = _as_blocks(children)
+
+
+@lru_cache(maxsize=4096)
+def _read_class(classes: str) -> tuple[bool, bool]:
+    """Whether the classes mark something that readers do not see as text, and something that may be special."""
+    names = classes.split()
+    return not _UNSEEN_CLASSES.isdisjoint(names), not _SPECIAL_CLASSES.isdisjoint(names)
+
+
+def _is_menu(source: LexborNode, tag: str, attrs: Mapping[str, str | None]) -> bool:
+    if tag == "footer":
+        marked = source.css_first("li a") is not None and source.css_first("[id*=fn], [class*=footnote]") is None
+    else:
+        marked = tag == "nav" or attrs["role"] == "navigation"
+    # A menu that was never closed holds the rest of the page.
+    return marked and source.css_first("h1, main, pre, p + p + p") is None
 
 
 def _special(source: LexborNode, tag: str, attrs: Mapping[str, str | None], parent: Node) -> Node | None:

@@ -9,6 +9,7 @@ from fetchyard_worker.extract.tree import HEADINGS, Node
 
 # Losing content costs a reader more than a stray line does.
 THRESHOLD = 0.4
+POWER = 1
 _MAX_BLOCKS = 25_000
 _UNSURE_BELOW = 0.62
 _JUDGE_WEIGHT = 0.3
@@ -23,9 +24,11 @@ def select(root: Node, html: str, metadata: Metadata, title: str) -> bool:
     if len(page.nodes) > _MAX_BLOCKS:
         return False
     chances = model.shipped().chances(features.describe(page, metadata, title))
-    if _confidence(page, chances) < _UNSURE_BELOW and len(html) < _MAX_JUDGED_CHARS:
+    confidence = _confidence(page, chances)
+    if confidence < _UNSURE_BELOW and len(html) < _MAX_JUDGED_CHARS:
         chances = _with_second_opinion(page, chances, html)
-    kept = [bool(text) and chance > THRESHOLD for text, chance in zip(page.texts, chances, strict=True)]
+    threshold = THRESHOLD * confidence**POWER
+    kept = [bool(text) and chance > threshold for text, chance in zip(page.texts, chances, strict=True)]
     if not any(kept):
         return False
     _keep_structures_whole(page, kept)

@@ -27,16 +27,14 @@ def read(html: str, url: str, selector: str | None, whole_page: bool) -> Documen
     metadata = Metadata(dom)
     resolver = links.page_resolver(dom, url)
     title = metadata.title() or title_from_url(url)
-    body = tree.build([dom.body] if dom.body else [])
-    if challenge.blocks_reader(html, title, body):
-        raise challenge.challenge_error()
-
     root = _selected(dom, selector, warnings) if selector else None
     scoped = root is not None
-    if root is None and whole_page:
-        root = body
-    elif root is None:
-        root = _or_stated_article(content.choose(body, dom, html, metadata, title), metadata)
+    if root is None:
+        root = tree.build([dom.body]) if whole_page else content.choose(dom, html, metadata, title)
+    if root.size <= challenge.MAX_TEXT_CHARS and challenge.blocks_reader(dom, html):
+        raise challenge.challenge_error()
+    if not scoped and not whole_page:
+        root = _or_stated_article(root, metadata)
     text = markdown.write(root, resolver)
     own_text = _own_text(root)
 
@@ -51,8 +49,8 @@ def read(html: str, url: str, selector: str | None, whole_page: bool) -> Documen
         warnings=warnings,
     )
     document.feeds, document.canonical = links.feeds_and_canonical(dom, resolver)
-    if own_text is not None and not document.redirect and not scoped:
-        _judge_thin(document, own_text, dom, body, resolver)
+    if not document.redirect and (not text or (own_text is not None and not scoped)):
+        _judge_thin(document, own_text or "", dom, resolver)
     return document
 
 
@@ -62,7 +60,7 @@ def _selected(dom: LexborHTMLParser, selector: str, warnings: list[str]) -> Node
     root = tree.build(outermost)
     if all(node.tag == "tr" for node in outermost):
         root.tag = "table"
-    if root.size or any(node.tag == "img" for node in root.walk(inline=True)):
+    if root.size or any(node.get("alt") for node in root.walk(inline=True)):
         return root
     outcome = "matched no text" if matches else "matched nothing"
     warnings.append(f"target_selector {selector!r} {outcome}, so the page was extracted without it.")
@@ -88,8 +86,7 @@ def _or_stated_article(root: Node, metadata: Metadata) -> Node:
         stated = "".join(
             f"<p>{line}</p>" for line in re.sub(r"<(?!/?(?:a|b|i|em|strong)\b)", "&lt;", stated).splitlines()
         )
-    body = parsing.parse(stated, []).body
-    article = tree.build([body] if body else [])
+    article = tree.build([parsing.parse(stated, []).body])
     if article.size < 2 * visible:
         return root
     article.children[:0] = [node for node in root.walk() if node.tag == "h1"][:1]
@@ -109,7 +106,7 @@ def _own_text(root: Node) -> str | None:
     return " ".join(parts)
 
 
-def _judge_thin(document: Document, text: str, dom: LexborHTMLParser, body: Node, resolver: links.Resolver) -> None:
+def _judge_thin(document: Document, text: str, dom: LexborHTMLParser, resolver: links.Resolver) -> None:
     """A short page is fine. One that is short because its content is missing must say so."""
     scripted = dom.css_first(_SCRIPTS) is not None
     placeholder = bool(_PLACEHOLDER.search(text)) and len(text) < 160
@@ -128,7 +125,7 @@ def _judge_thin(document: Document, text: str, dom: LexborHTMLParser, body: Node
         document.warnings.append("The page has little text until its scripts run, so content may be missing.")
     elif not text:
         document.warnings.append("The page has pictures but no text.")
-    elif body.size - body.linked > 8 * _THIN_CHARS:
+    elif (body := tree.build([dom.body])).size - body.linked > 8 * _THIN_CHARS:
         document.warnings.append("Little of the page looked like main content. Use whole_page to get all of it.")
 
 

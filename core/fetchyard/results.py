@@ -243,3 +243,10 @@ class Health(Model):
     database: Literal["ok", "unreachable"]
     broker: Literal["ok", "unreachable"]
     workers: int
+
+
+class Pruned(Model):
+    """How many were deleted."""
+
+    jobs: int = 0
+    snapshots: int = 0

@@ -49,7 +49,7 @@ def clean(url: str) -> str:
         path = quote(_without_dot_segments(parts.path), safe="%/:@!$&'()*+,;=[]|")
         query = quote(re.sub(r"[\t\r\n]", "", query), safe="%/:@!$&'()*+,;=?[]|")
     except ValueError as error:
-        shown = re.sub(r"//[^/]*@", "//", url)[:200]
+        shown = without_credentials(url)[:200]
         raise invalid(f"{shown!r} is not a web address: {error}. Write it like https://example.org/page.") from None
     return f"{parts.scheme}://{host}{port}{path}{mark}{query}"
 
@@ -67,6 +67,10 @@ def try_normalize(url: str) -> str | None:
         return normalize(url)
     except FetchyardError:
         return None
+
+
+def without_credentials(text: str) -> str:
+    return re.sub(r"//[^/\s]*@", "//", text)
 
 
 def hostname(url: str) -> str:

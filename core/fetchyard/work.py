@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
+from fetchyard.settings import Settings
 from fetchyard.specs import FetchSpec
 
 if TYPE_CHECKING:
@@ -41,6 +42,8 @@ class NewStep:
     is_item: bool = False
     priority: int = 0
     """Lower runs first."""
+    held: bool = False
+    """It starts only when nothing else in the job is pending, the lowest priority first."""
 
 
 @dataclass(frozen=True)
@@ -150,6 +153,13 @@ class Skip(_Outcome):
 Outcome = Done | Snooze | Retry | Fail | Skip
 
 
+def usual_delay(settings: Settings, host: str) -> float:
+    """The pause between requests to a host whose robots.txt asks for none."""
+    if settings.host_delay_seconds is not None:
+        return settings.host_delay_seconds
+    return 0 if urls.is_loopback(urls.hostname(f"//{host}")) else 0.25
+
+
 def page_key(spec: FetchSpec) -> str:
     """Names a stored page. Whatever changes its text is part of the key."""
     options = (spec.target_selector, spec.wait_for_selector, spec.whole_page, spec.archive)
@@ -162,3 +172,11 @@ def fetch_step(spec: FetchSpec, *, bulk: bool) -> NewStep:
     lane = Lane.FETCH_BULK if bulk else Lane.FETCH
     payload = {"spec": spec.model_dump(exclude_defaults=True)}
     return NewStep(key, "fetch", lane, payload, host=urls.host_and_port(spec.url), resource=key)
+
+
+def crawl_step(url: str, *, depth: int, held: bool = False, **payload: Any) -> NewStep:
+    """A crawl's step for a normalized URL. Shallow pages run first, so no deep branch starves the rest."""
+    key = urls.digest(url)
+    payload = {"url": url, "depth": depth, **payload}
+    host = urls.host_and_port(url)
+    return NewStep(key, "crawl", Lane.FETCH_BULK, payload, host, key, is_item=True, priority=depth, held=held)

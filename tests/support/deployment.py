@@ -38,7 +38,9 @@ class Deployment:
         from fetchyard.settings import Settings, variable_name
 
         names = {variable_name(field): field for field in Settings.model_fields}
-        return Settings(_env_file=None, **{names[name]: value for name, value in self.variables.items() if value and name in names})
+        return Settings(
+            _env_file=None, **{names[name]: value for name, value in self.variables.items() if value and name in names}
+        )
 
     @property
     def client(self):

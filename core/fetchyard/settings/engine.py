@@ -1,5 +1,6 @@
 """Settings of the store, the broker and the job engine."""
 
+import base64
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -12,6 +13,12 @@ def _require_scheme(url: SecretStr | None, schemes: tuple[str, ...], example: st
     if url and url.get_secret_value().partition("://")[0] not in schemes:
         raise ValueError(f"expected an address such as {example}")
     return url
+
+
+def signing_key(secret: SecretStr) -> bytes:
+    """Standard Webhooks libraries write a key as whsec_ and its Base64. Any other secret is its own bytes."""
+    text = secret.get_secret_value()
+    return base64.b64decode(text.removeprefix("whsec_"), validate=True) if text.startswith("whsec_") else text.encode()
 
 
 class EngineSettings(SettingsGroup):
@@ -35,6 +42,13 @@ class EngineSettings(SettingsGroup):
     max_batch_items: PositiveInt = 100_000
     max_sitemap_bytes: PositiveInt = 50_000_000
     webhook_secret: SecretStr | None = None
+
+    @field_validator("webhook_secret")
+    @classmethod
+    def _decodable(cls, secret: SecretStr | None) -> SecretStr | None:
+        if secret:
+            signing_key(secret)
+        return secret
 
     @field_validator("home")
     @classmethod

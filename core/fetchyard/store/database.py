@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import sqlite3
 import threading
 import time
@@ -22,6 +23,9 @@ Connection = sa.Connection
 _Value = TypeVar("_Value")
 _DEADLOCK, _DISK_FULL = "40P01", "53100"
 _LOCK_WAIT_SECONDS = 60
+_BEGIN_LIGHT = "BEGIN; SET LOCAL synchronous_commit = off"
+_BEGIN_DURABLE = "BEGIN; SELECT pg_advisory_xact_lock_shared(1719232355)"
+_BEGIN_ALONE = "BEGIN; SELECT pg_advisory_xact_lock(1719232355)"
 
 
 class Database:
@@ -40,14 +44,18 @@ class Database:
             yield connection
 
     @contextmanager
-    def write(self, *, durable: bool = True) -> Iterator[Connection]:
-        """One transaction. Keep it short. One that is not `durable` may be undone by a power cut."""
+    def write(self, *, durable: bool = True, alone: bool = False) -> Iterator[Connection]:
+        """One transaction. Keep it short.
+
+        One that is not `durable` may be undone by a power cut. One that is `alone` runs beside no durable one, so what
+        it finds unused cannot come into use while it deletes it.
+        """
         with self.read() as connection:
             if self.embedded:
                 with self._one_writer, _transaction(connection, partial(_begin_sqlite, connection, durable)):
                     yield connection
             else:
-                begin = "BEGIN" if durable else "BEGIN; SET LOCAL synchronous_commit = off"
+                begin = _BEGIN_ALONE if alone else _BEGIN_DURABLE if durable else _BEGIN_LIGHT
                 with _transaction(connection, partial(connection.exec_driver_sql, begin)):
                     yield connection
 
@@ -59,6 +67,10 @@ class Database:
                     return work(connection)
             except _Deadlock:
                 continue
+
+    def has_room(self) -> bool:
+        """Work stops short of a full disk, because deleting jobs needs some room too."""
+        return not self.embedded or shutil.disk_usage(self.settings.home).free >= self.settings.min_free_disk_bytes
 
     def close(self) -> None:
         self._engine.dispose()

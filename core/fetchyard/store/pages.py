@@ -17,7 +17,7 @@ from fetchyard.store.database import Connection, upsert
 from fetchyard.store.tables import library, pages, snapshots, texts
 
 
-class PageLinks(NamedTuple):
+class PageFacts(NamedTuple):
     """What a crawl needs from a page, kept so that an unchanged page is not downloaded again."""
 
     follow: list[str]
@@ -26,6 +26,8 @@ class PageLinks(NamedTuple):
     canonical: str | None
     fingerprint: str
     """The same for two addresses that show the same text."""
+    length: int
+    snippet: str
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,6 @@ class NewSnapshot:
     text_digest: str
     body: bytes
     index: passage_index.Prepared
-    library_key: str | None
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class PageWrite:
     etag: str | None
     last_modified: str | None
     address: str | None
+    library_key: str | None
     snapshot: NewSnapshot | None = None
     """None when the page has not changed."""
 
@@ -60,12 +62,14 @@ class StoredPage(NamedTuple):
     checked_at: float
     stale: bool
     final_url: str
+    title: str
     has_screenshot: bool
 
 
 _HAS_SCREENSHOT = snapshots.c.screenshot.is_not(None).label("has_screenshot")
 _FIND = (
-    sa.select(*(pages.c[name] for name in StoredPage._fields[:-2]), snapshots.c.final_url, _HAS_SCREENSHOT)
+    sa.select(*(pages.c[name] for name in StoredPage._fields[:-3]))
+    .add_columns(snapshots.c.final_url, snapshots.c.title, _HAS_SCREENSHOT)
     .join_from(pages, snapshots)
     .where(pages.c.key == sa.bindparam("key"))
 )
@@ -92,14 +96,18 @@ def read_snapshots(connection: Connection, ids: Iterable[str]) -> dict[str, Snap
     return {row["id"]: _snapshot(row) for row in rows}
 
 
-def read_links(connection: Connection, snapshot_id: str) -> PageLinks:
+def read_facts(connection: Connection, snapshot_id: str) -> PageFacts:
     packed = connection.execute(sa.select(snapshots.c.links).where(snapshots.c.id == snapshot_id)).scalar_one()
-    return PageLinks(*json.loads(unpack(packed)))
+    return PageFacts(*json.loads(unpack(packed)))
 
 
 def read_screenshot(connection: Connection, snapshot_id: str) -> bytes | None:
     image: bytes | None = connection.scalar(sa.select(snapshots.c.screenshot).where(snapshots.c.id == snapshot_id))
     return image
+
+
+def existing(connection: Connection, ids: Iterable[str]) -> set[str]:
+    return set(connection.scalars(sa.select(snapshots.c.id).where(snapshots.c.id.in_(list(ids)))))
 
 
 def mark_stale(connection: Connection) -> int:
@@ -113,8 +121,8 @@ def write(connection: Connection, writes: Sequence[PageWrite], now: float) -> No
         text_ids = _write_texts(connection, [snapshot for _, snapshot in fresh])
         rows = [{**new.columns, "id": id, "text_id": text_ids[new.text_digest], "fetched_at": now} for id, new in fresh]
         connection.execute(snapshots.insert(), rows)
-        newest = {new.library_key: {"url_key": new.library_key, "snapshot_id": id} for id, new in fresh if new.library_key}
-        _replace(connection, library, newest)
+    newest = {page.library_key: page.snapshot_id for page in writes if page.library_key}
+    _replace(connection, library, {key: {"url_key": key, "snapshot_id": id} for key, id in newest.items()})
     names = ("key", "snapshot_id", "digest", "etag", "last_modified", "address")
     current = {page.key: {name: getattr(page, name) for name in names} for page in writes}
     _replace(connection, pages, {key: {**row, "checked_at": now, "stale": False} for key, row in current.items()})

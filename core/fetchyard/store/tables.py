@@ -40,6 +40,12 @@ def counter(name: str) -> sa.Column[Any]:
     return required(name, sa.Integer, server_default="0")
 
 
+def in_state(*states: str) -> sa.ColumnElement[bool]:
+    """A condition on steps. The states are spelt out, since a bound value cannot choose a partial index."""
+    literals: list[sa.ColumnElement[str]] = [sa.literal_column(f"'{state}'") for state in states]
+    return steps.c.state.in_(literals) if literals[1:] else steps.c.state == literals[0]
+
+
 def _job_id(**options: Any) -> sa.Column[Any]:
     return required("job_id", SafeText, sa.ForeignKey("jobs.id"), **options)
 
@@ -85,11 +91,13 @@ jobs = sa.Table(
     sa.CheckConstraint("(finished_at IS NULL) = (state IN ('queued', 'running'))", name="finished"),
     sa.CheckConstraint("pending >= 0 AND done + failed + skipped + cancelled <= total", name="counts"),
     sa.Index("ix_jobs_newest", "created_at", "id"),
+    sa.Index("ix_jobs_finished", "finished_at"),
     _partial("ix_jobs_pending", "created_at", where="pending > 0"),
     _partial("ix_jobs_scope", "scope_key", "finished_at", where="scope_key IS NOT NULL"),
     _partial("ix_jobs_parent", "parent_id", where="parent_id IS NOT NULL"),
     _partial("ix_jobs_snapshot", "snapshot_id", where="snapshot_id IS NOT NULL"),
 )
+HAS_PENDING = jobs.c.pending > sa.literal_column("0")
 
 steps = sa.Table(
     "steps",
@@ -102,6 +110,8 @@ steps = sa.Table(
     required("host"),
     sa.Column("resource", SafeText),
     required("payload", Json),
+    # The payload as a snooze left it. A retry starts again from the first one.
+    sa.Column("saved", Json),
     required("is_item", sa.Boolean),
     required("priority", sa.Integer),
     # "waiting" is for other steps; "held" is until nothing else in the job is pending.
@@ -118,7 +128,10 @@ steps = sa.Table(
     sa.Column("title", SafeText),
     sa.Column("snippet", SafeText),
     sa.Column("snapshot_id", SafeText),
+    # Of a crawled page: the key of the address that answered, and what its duplicates share with it.
+    sa.Column("landed_key", SafeText),
     sa.Column("identity", SafeText),
+    sa.Column("is_canonical", sa.Boolean),
     sa.Column("change", SafeText),
     sa.Column("finished_at", sa.Double),
     sa.UniqueConstraint("job_id", "key"),
@@ -129,7 +142,7 @@ steps = sa.Table(
     sa.Index("ix_steps_order", "job_id", "id"),
     _partial("ix_steps_queued", "job_id", "lane", "host", "priority", "id", where="state = 'queued'"),
     _partial("ix_steps_running", "host", where="state = 'running'"),
-    _partial("ix_steps_held", "job_id", where="state = 'held'"),
+    _partial("ix_steps_held", "job_id", "priority", where="state = 'held'"),
     _partial("ix_steps_snapshot", "snapshot_id", "job_id", where="snapshot_id IS NOT NULL"),
     sqlite_autoincrement=True,
 )
@@ -222,7 +235,9 @@ snapshots = sa.Table(
     required("warnings", Json),
     required("links", sa.LargeBinary),
     sa.Column("screenshot", sa.LargeBinary),
+    sa.Column("library_key", SafeText),
     sa.Index("ix_snapshots_text", "text_id"),
+    sa.Index("ix_snapshots_library", "library_key"),
 )
 
 pages = sa.Table(

@@ -57,6 +57,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_jobs")),
         sa.UniqueConstraint("idempotency_key", name=op.f("uq_jobs_idempotency_key")),
     )
+    op.create_index("ix_jobs_finished", "jobs", ["finished_at"], unique=False)
     op.create_index("ix_jobs_newest", "jobs", ["created_at", "id"], unique=False)
     op.create_index(
         "ix_jobs_parent",
@@ -155,9 +156,11 @@ def upgrade() -> None:
         sa.Column("warnings", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("links", sa.LargeBinary(), nullable=False),
         sa.Column("screenshot", sa.LargeBinary(), nullable=True),
+        sa.Column("library_key", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["text_id"], ["texts.id"], name=op.f("fk_snapshots_text_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_snapshots")),
     )
+    op.create_index("ix_snapshots_library", "snapshots", ["library_key"], unique=False)
     op.create_index("ix_snapshots_text", "snapshots", ["text_id"], unique=False)
     op.create_table(
         "steps",
@@ -169,6 +172,7 @@ def upgrade() -> None:
         sa.Column("host", sa.Text(), nullable=False),
         sa.Column("resource", sa.Text(), nullable=True),
         sa.Column("payload", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("saved", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("is_item", sa.Boolean(), nullable=False),
         sa.Column("priority", sa.Integer(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
@@ -184,7 +188,9 @@ def upgrade() -> None:
         sa.Column("title", sa.Text(), nullable=True),
         sa.Column("snippet", sa.Text(), nullable=True),
         sa.Column("snapshot_id", sa.Text(), nullable=True),
+        sa.Column("landed_key", sa.Text(), nullable=True),
         sa.Column("identity", sa.Text(), nullable=True),
+        sa.Column("is_canonical", sa.Boolean(), nullable=True),
         sa.Column("change", sa.Text(), nullable=True),
         sa.Column("finished_at", sa.Double(), nullable=True),
         sa.CheckConstraint(
@@ -202,7 +208,7 @@ def upgrade() -> None:
     op.create_index(
         "ix_steps_held",
         "steps",
-        ["job_id"],
+        ["job_id", "priority"],
         unique=False,
         sqlite_where=sa.text("state = 'held'"),
         postgresql_where=sa.text("state = 'held'"),

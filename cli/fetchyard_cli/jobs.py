@@ -1,0 +1,157 @@
+"""`fetchyard jobs`: look at, follow, stop and remove jobs."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
+
+import typer
+
+from fetchyard.failures import invalid
+from fetchyard_cli.running import Detach, Json, announce, conclude, connect
+from fetchyard_cli.terminal import count, say, show
+
+if TYPE_CHECKING:
+    from fetchyard import Client
+    from fetchyard.results import Job, Listing
+
+app = typer.Typer(help="List, follow, cancel, retry, export and delete jobs.", no_args_is_help=True)
+JobId = Annotated[str, typer.Argument(metavar="JOB", show_default=False)]
+_Entry = TypeVar("_Entry")
+
+
+@app.command("list")
+def list_jobs(
+    limit: Annotated[int, typer.Option(metavar="N")] = 20,
+    kind: Literal["fetch", "crawl", "search", "summarize", "batch"] | None = None,
+    state: Literal["queued", "running", "succeeded", "failed", "cancelled"] | None = None,
+    cursor: Annotated[str | None, typer.Option(help="Go on from an earlier list's `next`.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print {items, next}.")] = False,
+) -> None:
+    """List jobs, newest first."""
+    with connect() as client:
+        listing = client.jobs(cursor=cursor, limit=limit, kind=kind, state=state)
+    if as_json:
+        return show(listing.model_dump_json())
+    if not listing.items:
+        return say("No jobs.")
+    show(f"{'JOB':24}  {'KIND':9}  {'STATE':9}  {'DONE':>13}  {'CREATED':16}  REQUEST", bold=True)
+    for job in listing.items:
+        done, label = f"{job.progress.done}/{job.progress.total}", " ".join(job.label.split())[:70]
+        show(
+            f"{job.id}  {job.kind:9}  {job.state:9}  {done:>13}  {job.created_at.astimezone():%Y-%m-%d %H:%M}  {label}"
+        )
+    if listing.next:
+        say(f"More: add --cursor {listing.next}")
+    return None
+
+
+@app.command("show")
+def show_job(
+    job_id: JobId,
+    items: Annotated[bool, typer.Option("--items", help="List its pages or rows.")] = False,
+    state: Annotated[
+        Literal["queued", "running", "done", "failed", "skipped", "cancelled"] | None,
+        typer.Option(help="List only these items."),
+    ] = None,
+    links: Annotated[bool, typer.Option("--skipped-links", help="List the links that a crawl did not follow.")] = False,
+    diff: Annotated[bool, typer.Option("--diff", help="Print what changed since the previous crawl.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the job, or one line for each item or link.")] = False,
+) -> None:
+    """Show a job and its result."""
+    from fetchyard_cli import reports
+
+    with connect() as client:
+        job = client.job(job_id)
+        if diff:
+            _show_changes(client, job)
+        elif links:
+            for link in _all(lambda cursor: client.skipped_links(job_id, cursor=cursor, limit=1000)):
+                show(link.model_dump_json() if as_json else f"{link.reason:13} {link.url}")
+        elif items or state:
+            for item in _all(lambda cursor: client.items(job_id, cursor=cursor, limit=1000, state=state)):
+                show(item.model_dump_json() if as_json else reports.item_line(item))
+        elif as_json:
+            show(job.model_dump_json())
+        else:
+            say(f"Job {job.id}: {job.kind} of {job.label}, {job.state}")
+            for attempt in getattr(job.result, "attempts", ()):
+                say(f"  {attempt.tier}: {attempt.outcome} in {attempt.seconds:.2f} s. {attempt.reason or ''}".rstrip())
+            reports.report(client, job)
+
+
+@app.command()
+def wait(
+    job_id: JobId,
+    timeout: Annotated[float | None, typer.Option(metavar="SECONDS", help="Give up waiting; the job goes on.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Follow a job to its end, and print its result."""
+    with connect() as client:
+        raise typer.Exit(0 if conclude(client, client.job(job_id), as_json, timeout=timeout) else 1)
+
+
+@app.command()
+def cancel(job_id: JobId, as_json: Json = False) -> None:
+    """Stop a job, and keep what it has done."""
+    from fetchyard_cli.progress import counts
+
+    with connect() as client:
+        job = client.cancel(job_id)
+    outcome = "is cancelled" if job.state == "cancelled" else f"had already {job.state}"
+    show(job.model_dump_json() if as_json else f"Job {job.id} {outcome}: {counts(job)}.")
+
+
+@app.command()
+def retry(job_id: JobId, as_json: Json = False, detach: Detach = False) -> None:
+    """Run again only what failed or was cancelled."""
+    with connect() as client:
+        job = client.retry(job_id)
+        raise typer.Exit(0 if (announce(job, as_json) if detach else conclude(client, job, as_json)) else 1)
+
+
+@app.command()
+def export(
+    job_id: JobId,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="PATH",
+            help="A folder of markdown files, .jsonl, or llms-full .txt; for a batch also .csv, .xlsx or .md.",
+        ),
+    ] = None,
+) -> None:
+    """Write a job's pages or results. Without --out, print its done items as JSON Lines."""
+    from fetchyard_cli import exports
+
+    with connect() as client:
+        exports.export(client, client.job(job_id), out)
+
+
+@app.command()
+def delete(job_ids: Annotated[list[str], typer.Argument(metavar="JOB...", show_default=False)]) -> None:
+    """Delete jobs that have ended, and the pages that no other job holds or cites."""
+    with connect() as client:
+        for job_id in job_ids:
+            show(f"Deleted job {job_id} and {count(client.delete(job_id).snapshots, 'snapshot')}.")
+
+
+def _all(read: "Callable[[str | None], Listing[_Entry]]") -> Iterator[_Entry]:
+    listing = read(None)
+    yield from listing.items
+    while listing.next:
+        listing = read(listing.next)
+        yield from listing.items
+
+
+def _show_changes(client: "Client", job: "Job") -> None:
+    changes = getattr(job.result, "changes", None)
+    if not (changes and changes.previous_job_id):
+        raise invalid("--diff needs a crawl that has ended, and an earlier crawl of the same scope.")
+    for item in _all(lambda cursor: client.items(job.id, cursor=cursor, limit=1000)):
+        if item.change in ("new", "removed"):
+            show(f"{item.change}: {item.url}", bold=True)
+        elif item.change == "changed" and item.snapshot_id:
+            for line in client.diff(job.id, item.snapshot_id).split("\n"):
+                show(line, {"+": "green", "-": "red", "@": "cyan"}.get(line[:1]))
+    if not (changes.new or changes.changed or changes.removed):
+        say("Nothing changed.")

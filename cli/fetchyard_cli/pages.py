@@ -1,0 +1,106 @@
+"""`fetchyard fetch` and `fetchyard crawl`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fetchyard.failures import invalid
+from fetchyard_cli.running import (
+    AllowPrivate,
+    Detach,
+    Fresh,
+    Json,
+    Profile,
+    announce,
+    conclude,
+    connect,
+    given,
+    run_job,
+)
+from fetchyard_cli.terminal import say, show
+
+if TYPE_CHECKING:
+    from fetchyard.results import Job
+
+Glob = Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Over path and query, with *; repeatable.")]
+
+
+def fetch(
+    urls: Annotated[list[str], typer.Argument(metavar="URL...", show_default=False)],
+    selector: Annotated[str | None, typer.Option(metavar="CSS", help="Keep only what this matches.")] = None,
+    wait_for: Annotated[
+        str | None, typer.Option(metavar="CSS", help="Render in the browser until this matches.")
+    ] = None,
+    whole_page: Annotated[bool, typer.Option("--whole-page", help="Keep navigation, footers and the rest.")] = False,
+    archive: Annotated[bool, typer.Option("--archive", help="Read the Wayback Machine's copy.")] = False,
+    screenshot: Annotated[Path | None, typer.Option(metavar="FILE", help="Save a PNG of the page.")] = None,
+    timeout: Annotated[float | None, typer.Option(metavar="SECONDS", help="For the whole request.")] = None,
+    profile: Profile = None,
+    fresh: Fresh = False,
+    as_json: Json = False,
+    detach: Detach = False,
+    allow_private: AllowPrivate = False,
+) -> None:
+    """Print pages as markdown."""
+    from fetchyard.specs import parse_spec
+    from fetchyard_cli import exports
+
+    if screenshot and (urls[1:] or detach):
+        raise invalid("--screenshot saves one file, so give one URL and no --detach.")
+    options = given(
+        target_selector=selector, wait_for_selector=wait_for, timeout_seconds=timeout, domain_profile=profile
+    )
+    options |= {"whole_page": whole_page, "archive": archive, "screenshot": bool(screenshot), "fresh": fresh}
+    specs = [parse_spec({"kind": "fetch", "url": url, **options}) for url in urls]
+
+    def save_screenshot(job: "Job") -> None:
+        if screenshot and (snapshot_id := getattr(job.result, "snapshot_id", None)):
+            exports.write_file(screenshot, client.screenshot(snapshot_id))
+            say(f"Saved {screenshot}.")
+
+    with connect() as client:
+        succeeded = True
+        for job in [client.submit(spec, allow_private=allow_private) for spec in specs]:
+            if urls[1:] and not (as_json or detach):
+                show(f"\n<!-- {job.label} -->\n", "cyan")
+            succeeded &= announce(job, as_json) if detach else conclude(client, job, as_json, save_screenshot)
+    raise typer.Exit(0 if succeeded else 1)
+
+
+def crawl(
+    url: Annotated[str, typer.Argument(metavar="URL", help="The crawl stays on this host, under this path.")],
+    max_pages: Annotated[
+        int | None, typer.Option(metavar="N", help="Stop after this many pages.  [default: 100]")
+    ] = None,
+    max_depth: Annotated[int | None, typer.Option(metavar="N", help="Follow at most this many links in a row.")] = None,
+    include_path: Annotated[
+        str | None, typer.Option(metavar="PATH", help="Stay under this path; / is the whole site.")
+    ] = None,
+    exclude_path: Annotated[str | None, typer.Option(metavar="PATH", help="Stay out of this path.")] = None,
+    include: Glob = None,
+    exclude: Glob = None,
+    any_domain: Annotated[bool, typer.Option("--any-domain", help="Follow links to other hosts too.")] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write markdown files here; or a .jsonl or .txt file.")
+    ] = None,
+    fresh: Fresh = False,
+    as_json: Json = False,
+    detach: Detach = False,
+    allow_private: AllowPrivate = False,
+) -> None:
+    """Store every page of a site."""
+    from fetchyard_cli import exports
+
+    request = given(kind="crawl", url=url, max_pages=max_pages, max_depth=max_depth, include=include, exclude=exclude)
+    request |= given(include_path=include_path, exclude_path=exclude_path, same_domain_only=not any_domain, fresh=fresh)
+    exports.check_target(out, "crawl", detach=detach)
+
+    def finish(job: "Job") -> None:
+        if out and job.progress.done:
+            exports.export(client, job, out)
+        if job.progress.done and not as_json:
+            say(f'Ask it something: fetchyard summarize "QUESTION" --in {job.id}')
+
+    with connect() as client:
+        run_job(client, request, as_json=as_json, detach=detach, allow_private=allow_private, then=finish)

@@ -1,0 +1,90 @@
+"""A job's result, for a person to read."""
+
+import textwrap
+
+from fetchyard import Client
+from fetchyard.results import BatchResult, CrawlResult, FetchResult, Item, Job, SearchResult, SummaryResult
+from fetchyard_cli.progress import counts
+from fetchyard_cli.terminal import count, say, show
+
+_FAILURES_SHOWN = 5
+_QUOTE_LENGTH = 300
+
+
+def report(client: Client, job: Job) -> None:
+    match job.result:
+        case FetchResult():
+            show(job.result.markdown)
+        case SearchResult():
+            _search(job.result)
+        case SummaryResult():
+            _summary(job.result)
+        case CrawlResult() | BatchResult() if not job.error:
+            _many(client, job)
+    for warning in job.warnings:
+        say(f"Warning: {warning}", "yellow")
+    if job.error:
+        subject = f"{job.label}: " if job.kind in ("fetch", "crawl") and job.label not in job.error.message else ""
+        say(f"Error ({job.error.code}): {subject}{job.error.message}", "red")
+    elif job.state == "cancelled":
+        say(f"The job was cancelled. Take it up again: fetchyard jobs retry {job.id}")
+    elif not job.finished:
+        say(f"The job is {job.state}: {counts(job)}. Follow it: fetchyard jobs wait {job.id}")
+
+
+def item_line(item: Item) -> str:
+    note = f"{item.error.code}: {item.error.message}" if item.error else item.title or item.snippet or ""
+    state = item.change if item.change in ("changed", "removed") else item.state
+    return f"{state:9} {' '.join((item.url or item.input or '').split())}  {note}".rstrip()
+
+
+def _many(client: Client, job: Job) -> None:
+    assert job.finished_at
+    seconds = (job.finished_at - (job.started_at or job.created_at)).total_seconds()
+    show(f"{job.kind.capitalize()} {job.id} {job.state}: {counts(job)}, in {seconds:.1f} s.", bold=True)
+    if isinstance(job.result, CrawlResult):
+        changes = job.result.changes
+        if changes.previous_job_id:
+            kinds = ", ".join(
+                f"{getattr(changes, name):,} {name}" for name in ("new", "changed", "unchanged", "removed")
+            )
+            show(f"Since the last crawl: {kinds}.")
+        if reasons := job.result.not_followed:
+            show("Links not followed: " + ", ".join(f"{number:,} {reason}" for reason, number in reasons.items()) + ".")
+    if job.progress.failed:
+        for item in client.items(job.id, state="failed", limit=_FAILURES_SHOWN).items:
+            show(f"  {item_line(item)}", "red")
+        if (more := job.progress.failed - _FAILURES_SHOWN) > 0:
+            show(f"  and {more:,} more: fetchyard jobs show {job.id} --items --state failed")
+        say(f"Try the {count(job.progress.failed, 'failed item')} again: fetchyard jobs retry {job.id}")
+
+
+def _search(found: SearchResult) -> None:
+    for answer in found.answers:
+        show(f"Answer: {answer.answer}\n")
+    for box in found.infoboxes:
+        show(f"{box.title}: {box.content}\n")
+    for rank, hit in enumerate(found.results, 1):
+        show(f"{rank}. {hit.title}", bold=True)
+        show(f"   {hit.url}  (score {hit.score:.2f})", "cyan")
+        for text in [hit.markdown] if hit.markdown else [passage.text for passage in hit.passages] or [hit.snippet]:
+            show(textwrap.indent(text, "   ") + "\n")
+        if hit.error:
+            show(f"   The page was not read: {hit.error.message}\n", "yellow")
+    if not found.results:
+        say("Nothing was found.")
+    for name, phrases in (("Did you mean", found.corrections), ("Related", found.suggestions)):
+        if phrases:
+            say(f"{name}: {'; '.join(phrases)}")
+
+
+def _summary(summary: SummaryResult) -> None:
+    show(summary.answer)
+    for citation in summary.citations:
+        quote = " ".join(citation.quote.split())
+        show(f"\n[{citation.n}] {citation.title}", bold=True)
+        show(f"    {citation.url}", "cyan")
+        # An extractive answer is its own quotes.
+        if summary.mode != "extractive":
+            show(f'    "{quote[:_QUOTE_LENGTH]}{"…" * (len(quote) > _QUOTE_LENGTH)}"')
+        show(f"    snapshot {citation.snapshot_id}, characters {citation.start} to {citation.end}")

@@ -1,0 +1,96 @@
+"""`fetchyard search` and `fetchyard summarize`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from fetchyard_cli.running import AllowPrivate, Detach, Fresh, Json, Profile, connect, given, run_job
+
+Where = Annotated[str | None, typer.Option("--in", metavar="web|library|JOB", help="Where to look.  [default: web]")]
+Also = Annotated[list[str] | None, typer.Option(metavar="QUERY", help="Another phrasing; repeatable.")]
+Expand = Annotated[bool | None, typer.Option("--expand/--no-expand", help="Have the language model add phrasings.")]
+Category = Annotated[str | None, typer.Option(metavar="NAME", help="general, news, it or science.")]
+TimeRange = Annotated[str | None, typer.Option(metavar="day|week|month|year", help="Only pages this recent.")]
+Language = Annotated[str | None, typer.Option(metavar="CODE", help="Such as en or de.")]
+Engines = Annotated[list[str] | None, typer.Option("--engine", metavar="NAME", help="A SearXNG engine; repeatable.")]
+Sites = Annotated[list[str] | None, typer.Option("--site", metavar="DOMAIN", help="Only this domain; repeatable.")]
+NotSites = Annotated[
+    list[str] | None, typer.Option("--exclude-site", metavar="DOMAIN", help="Not this one; repeatable.")
+]
+MinScore = Annotated[float | None, typer.Option(metavar="0..1", help="Drop results that the reranker scores lower.")]
+Urls = Annotated[list[str] | None, typer.Option("--url", metavar="URL", help="Read this page instead; repeatable.")]
+
+
+def place(where: str | None) -> dict[str, Any]:
+    return given(source=where) if where in (None, "web", "library") else {"job_id": where}
+
+
+def search(
+    query: Annotated[str, typer.Argument(metavar="QUERY", show_default=False)],
+    where: Where = None,
+    max_results: Annotated[int | None, typer.Option("--max-results", "-n", metavar="N", help="[default: 5]")] = None,
+    content: Annotated[
+        str | None, typer.Option(metavar="snippets|highlights|full", help="How much of each page.")
+    ] = None,
+    page: Annotated[int | None, typer.Option(metavar="N", help="Which page of results.")] = None,
+    urls: Urls = None,
+    also: Also = None,
+    expand: Expand = None,
+    category: Category = None,
+    time_range: TimeRange = None,
+    language: Language = None,
+    engines: Engines = None,
+    sites: Sites = None,
+    not_sites: NotSites = None,
+    min_score: MinScore = None,
+    profile: Profile = None,
+    fresh: Fresh = False,
+    as_json: Json = False,
+    detach: Detach = False,
+    allow_private: AllowPrivate = False,
+) -> None:
+    """Search the web, or the pages that you have stored."""
+    request = given(kind="search", query=[query, *(also or ())], max_results=max_results, content=content, pageno=page)
+    _run(request, locals())
+
+
+def summarize(
+    question: Annotated[str | None, typer.Argument(metavar="[QUESTION]", help="With --url it may be left out.")] = None,
+    where: Where = None,
+    fetch_count: Annotated[int | None, typer.Option(metavar="N", help="How many pages to read.  [default: 3]")] = None,
+    extractive: Annotated[bool, typer.Option("--extractive", help="Quote the sources; ask no language model.")] = False,
+    urls: Urls = None,
+    also: Also = None,
+    expand: Expand = None,
+    category: Category = None,
+    time_range: TimeRange = None,
+    language: Language = None,
+    engines: Engines = None,
+    sites: Sites = None,
+    not_sites: NotSites = None,
+    min_score: MinScore = None,
+    profile: Profile = None,
+    fresh: Fresh = False,
+    as_json: Json = False,
+    detach: Detach = False,
+    allow_private: AllowPrivate = False,
+) -> None:
+    """Answer a question, with citations that can be checked."""
+    queries = [*([question] if question else ()), *(also or ())]
+    _run(given(kind="summarize", query=queries, fetch_count=fetch_count, extractive=extractive), locals())
+
+
+def _run(request: dict[str, Any], options: dict[str, Any]) -> None:
+    same_name = ("urls", "expand", "category", "time_range", "language", "engines", "min_score", "fresh")
+    request |= given(**{name: options[name] for name in same_name}, **place(options["where"]))
+    request |= given(
+        include_domains=options["sites"], exclude_domains=options["not_sites"], domain_profile=options["profile"]
+    )
+    with connect() as client:
+        run_job(
+            client,
+            request,
+            as_json=options["as_json"],
+            detach=options["detach"],
+            allow_private=options["allow_private"],
+        )

@@ -1,0 +1,72 @@
+"""What the job commands share: their options, and submitting and following a job."""
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from fetchyard_cli.terminal import say, show
+
+if TYPE_CHECKING:
+    from fetchyard import Client
+    from fetchyard.results import Job
+
+Json = Annotated[bool, typer.Option("--json", help="Print the job as JSON.")]
+Detach = Annotated[bool, typer.Option("--detach", help="Print the job's id and return; the work goes on.")]
+AllowPrivate = Annotated[
+    bool, typer.Option("--allow-private", help="Let this job reach the private hosts that it names.")
+]
+Fresh = Annotated[bool, typer.Option("--fresh", help="Ignore what is stored.")]
+Profile = Annotated[str | None, typer.Option("--profile", metavar="NAME", help="A profile of the domains file.")]
+
+
+def connect() -> "Client":
+    from fetchyard import Client
+
+    return Client()
+
+
+def given(**fields: Any) -> dict[str, Any]:
+    """A request of the options that were given, so that defaults are stated once, in the specs."""
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def run_job(
+    client: "Client",
+    request: Mapping[str, Any],
+    *,
+    as_json: bool,
+    detach: bool,
+    allow_private: bool,
+    then: Callable[["Job"], None] | None = None,
+) -> None:
+    job = client.submit(request, allow_private=allow_private)
+    if not (announce(job, as_json) if detach else conclude(client, job, as_json, then)):
+        raise typer.Exit(1)
+
+
+def announce(job: "Job", as_json: bool) -> bool:
+    show(job.model_dump_json() if as_json else job.id)
+    for warning in job.warnings:
+        say(f"Warning: {warning}", "yellow")
+    return True
+
+
+def conclude(
+    client: "Client",
+    job: "Job",
+    as_json: bool,
+    then: Callable[["Job"], None] | None = None,
+    timeout: float | None = None,
+) -> bool:
+    """Wait for the job, print how it ended, and say whether it succeeded."""
+    from fetchyard_cli import progress, reports
+
+    job = progress.follow(client, job, timeout)
+    if as_json:
+        show(job.model_dump_json())
+    else:
+        reports.report(client, job)
+    if then and job.finished:
+        then(job)
+    return job.state == "succeeded"

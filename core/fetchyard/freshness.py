@@ -1,0 +1,30 @@
+"""When a stored page may answer a fetch. The client and the workers go by the same rule."""
+
+import time
+
+from fetchyard import urls
+from fetchyard.failures import FetchyardError
+from fetchyard.policy import Policy
+from fetchyard.settings import Settings
+from fetchyard.specs import FetchSpec
+from fetchyard.store.pages import StoredPage
+
+
+def answers(page: StoredPage, spec: FetchSpec, settings: Settings, policy: Policy, *, asked_at: float | None) -> bool:
+    """A page read after the request was made is as fresh as any, so simultaneous requests cost one fetch."""
+    if page.stale or (spec.screenshot and not page.has_screenshot) or not _may_be_read(page, spec, policy):
+        return False
+    if asked_at is not None and page.checked_at > asked_at:
+        return True
+    return not spec.fresh and time.time() - page.checked_at < settings.fetch_cache_ttl_seconds
+
+
+def _may_be_read(page: StoredPage, spec: FetchSpec, policy: Policy) -> bool:
+    try:
+        policy.check_url(spec.url)
+        policy.check_url(page.final_url)
+        if page.address:
+            policy.check_address(urls.hostname(page.final_url), page.address)
+    except FetchyardError:
+        return False
+    return True

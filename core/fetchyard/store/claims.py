@@ -1,0 +1,236 @@
+"""Leasing steps. The per-host limits are taken here, in the same transaction, so they hold across all workers."""
+
+import math
+import secrets
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from fetchyard.store.database import Connection, Database, clock
+from fetchyard.store.tables import HAS_PENDING, hosts, in_state, jobs, queues, steps, workers
+from fetchyard.work import JobFacts, Lane, Step, usual_delay
+
+
+@dataclass
+class Claimant:
+    id: str
+    pool: str | None
+    """On-demand workers take only the jobs of their own pool; the others take any."""
+    peers: int = 1
+    """Live workers of this role, itself included. They split each host's slots, so that every core gets work."""
+
+
+_now: sa.BindParameter[float] = sa.bindparam("now", type_=sa.Double)
+_pool: sa.BindParameter[str] = sa.bindparam("pool", type_=sa.Text)
+
+
+def _host_has_room(*, bulk: bool) -> sa.ColumnElement[bool]:
+    on_host = sa.select(sa.func.count()).where(in_state("running"), steps.c.host == queues.c.host).correlate(queues)
+    conditions = [on_host.scalar_subquery() < sa.bindparam("slots")]
+    if bulk:
+        waiting, its_job = queues.alias("waiting"), jobs.alias("its_job")
+        somebody_waits = (
+            sa.exists()
+            .correlate(queues)
+            .where(
+                waiting.c.host == queues.c.host,
+                waiting.c.lane == Lane.FETCH.value,
+                waiting.c.due_at <= _now,
+                its_job.c.id == waiting.c.job_id,
+                workers.c.alive_until > _now,
+                sa.or_(workers.c.pool.is_(None), workers.c.pool == its_job.c.pool),
+            )
+        )
+        own = on_host.where(steps.c.worker == sa.bindparam("claimant")).scalar_subquery()
+        conditions += [own < sa.bindparam("share"), ~somebody_waits]
+    return sa.or_(queues.c.host == "", sa.and_(*conditions))
+
+
+def _ready_queues(*, bulk: bool) -> sa.Select[Any]:
+    return (
+        sa.select(queues.c.host, hosts.c.crawl_delay)
+        .join_from(queues, hosts, hosts.c.host == queues.c.host)
+        .where(queues.c.lane == sa.bindparam("lane"), queues.c.due_at <= _now)
+        .where(hosts.c.next_at <= _now, hosts.c.paused_until <= _now, _host_has_room(bulk=bulk))
+    )
+
+
+def _ready_jobs(*, bulk: bool) -> sa.Select[Any]:
+    columns = [
+        jobs.c[name] for name in ("id", "kind", "spec", "context", "private_hosts", "created_at", "trace", "state")
+    ]
+    has_work = _ready_queues(bulk=bulk).where(queues.c.job_id == jobs.c.id).correlate(jobs)
+    return (
+        sa.select(*columns)
+        .where(HAS_PENDING, sa.or_(_pool.is_(None), jobs.c.pool == _pool))
+        .where(has_work.with_only_columns(queues.c.host).limit(1).scalar_subquery().is_not(None))
+        # Chance shares the bulk lanes evenly between jobs, whatever their size.
+        .order_by(sa.func.random() if bulk else jobs.c.created_at)
+        .limit(sa.bindparam("most"))
+    )
+
+
+_JOBS = {bulk: _ready_jobs(bulk=bulk) for bulk in (False, True)}
+_QUEUES = {
+    bulk: _ready_queues(bulk=bulk)
+    .where(queues.c.job_id == sa.bindparam("job"))
+    .order_by(queues.c.due_at)
+    .limit(sa.bindparam("most"))
+    .with_for_update(skip_locked=True)
+    for bulk in (False, True)
+}
+_RUNNING = sa.select(steps.c.host, steps.c.worker, steps.c.resource).where(in_state("running"))
+_IN_QUEUE = (
+    in_state("queued"),
+    steps.c.job_id == sa.bindparam("job"),
+    steps.c.lane == sa.bindparam("lane"),
+    steps.c.host == sa.bindparam("name"),
+)
+_NEXT_STEPS = (
+    sa.select(*(steps.c[name] for name in ("id", "key", "handler", "payload", "saved", "resource", "is_item")))
+    .add_columns(steps.c.priority, steps.c.attempts, steps.c.losses)
+    .where(*_IN_QUEUE, steps.c.run_at <= _now)
+    .order_by(steps.c.priority, steps.c.id)
+    .limit(sa.bindparam("most"))
+)
+_NEXT_DUE = sa.select(sa.func.min(steps.c.run_at)).where(*_IN_QUEUE)
+_THE_QUEUE = (
+    queues.c.job_id == sa.bindparam("job"),
+    queues.c.lane == sa.bindparam("in_lane"),
+    queues.c.host == sa.bindparam("name"),
+)
+_MOVE_QUEUE, _DROP_QUEUE = queues.update().where(*_THE_QUEUE), queues.delete().where(*_THE_QUEUE)
+_LEASE = steps.update().where(steps.c.id.in_(sa.bindparam("ids", expanding=True)))
+_PACE_HOST = hosts.update().where(hosts.c.host == sa.bindparam("name"))
+_UNLOCKED_JOB = sa.select(jobs.c.id).where(jobs.c.id == sa.bindparam("job"), jobs.c.state == "queued")
+_START_JOB = jobs.update().where(jobs.c.id.in_(_UNLOCKED_JOB.with_for_update(key_share=True, skip_locked=True)))
+_LANES_DUE = sa.union_all(
+    *(
+        sa.select(sa.literal(lane.value)).where(
+            sa.select(jobs.c.id)
+            .where(HAS_PENDING, sa.or_(_pool.is_(None), jobs.c.pool == _pool))
+            .where(
+                sa.select(queues.c.due_at)
+                .where(queues.c.job_id == jobs.c.id, queues.c.lane == lane.value, queues.c.due_at <= _now)
+                .limit(1)
+                .scalar_subquery()
+                .is_not(None)
+            )
+            .exists()
+        )
+        for lane in Lane
+    )
+)
+
+
+def lanes_with_due_steps(connection: Connection, pool: str | None) -> set[Lane]:
+    return set(map(Lane, connection.scalars(_LANES_DUE, {"now": clock(connection), "pool": pool})))
+
+
+def claim(database: Database, claimant: Claimant, lane: Lane, most: int) -> list[Step]:
+    """Lease up to `most` steps, spread over the jobs and hosts that are ready."""
+    slots = database.settings.host_concurrency
+    limits = {
+        "lane": lane.value,
+        "slots": slots,
+        "share": math.ceil(slots / claimant.peers) if lane.bulk else slots,
+        "claimant": claimant.id,
+    }
+    # Looking first keeps a worker that polls in vain off SQLite's write lock.
+    with database.read() as connection:
+        wanted = {**limits, "now": clock(connection), "pool": claimant.pool, "most": most}
+        ready = connection.execute(_JOBS[lane.bulk], wanted).all()
+    if not ready:
+        return []
+    # A claim that a power cut undoes is simply made again, under a new token.
+    return database.transact(
+        lambda connection: _Claim(database, connection, lane, limits).take(ready, most), durable=False
+    )
+
+
+class _Claim:
+    def __init__(self, database: Database, connection: Connection, lane: Lane, limits: dict[str, Any]) -> None:
+        self.settings, self.connection, self.lane, self.limits = database.settings, connection, lane, limits
+        self.now, self.token = clock(connection), secrets.token_hex(8)
+
+    def take(self, ready_jobs: Sequence[sa.Row[Any]], most: int) -> list[Step]:
+        taken: list[Step] = []
+        for position, row in enumerate(ready_jobs):
+            share = math.ceil((most - len(taken)) / (len(ready_jobs) - position))
+            job = JobFacts(row.id, row.kind, row.spec, row.context, tuple(row.private_hosts), row.created_at, row.trace)
+            leased = self._from_job(job, share) if share else []
+            if leased and row.state == "queued":
+                self.connection.execute(_START_JOB, {"job": row.id, "state": "running", "started_at": self.now})
+            taken += leased
+        return taken
+
+    def _from_job(self, job: JobFacts, most: int) -> list[Step]:
+        wanted = {**self.limits, "now": self.now, "job": job.id, "most": most}
+        ready = self.connection.execute(_QUEUES[self.lane.bulk], wanted).all()
+        if not ready:
+            return []
+        # Counted again now that the hosts are locked: another claim may have committed in between.
+        running = self.connection.execute(_RUNNING).all()
+        by_all = Counter(row.host for row in running)
+        by_us = Counter(row.host for row in running if row.worker == self.limits["claimant"])
+        busy = {row.resource for row in running if row.resource}
+        taken: list[Step] = []
+        for position, (host, crawl_delay) in enumerate(ready):
+            room = math.ceil((most - len(taken)) / (len(ready) - position))
+            delay = max(crawl_delay, usual_delay(self.settings, host)) if host else 0
+            if host:
+                free = min(self.limits["slots"] - by_all[host], self.limits["share"] - by_us[host])
+                room = min(room, free, 1 if delay else room)
+            if room > 0:
+                taken += self._from_queue(job, host, delay, room, busy)
+        if taken:
+            lease = {
+                "worker": self.limits["claimant"],
+                "token": self.token,
+                "lease_until": self.now + self.settings.lease_seconds,
+            }
+            self.connection.execute(_LEASE, {"ids": [step.id for step in taken], "state": "running", **lease})
+        return taken
+
+    def _from_queue(self, job: JobFacts, host: str, delay: float, most: int, busy: set[str]) -> list[Step]:
+        queue = {"job": job.id, "name": host}
+        in_lane = {**queue, "lane": self.lane.value}
+        rows = self.connection.execute(_NEXT_STEPS, {**in_lane, "now": self.now, "most": most + 1}).all()
+        taken: list[Step] = []
+        for row in rows:
+            if len(taken) < most and row.resource not in busy:
+                busy.update([row.resource] if row.resource else [])
+                taken.append(self._step(row, job, host, delay))
+        if taken and delay:
+            self.connection.execute(_PACE_HOST, {"name": host, "claimed_at": self.now, "next_at": self.now + delay})
+        if rows:
+            # The host goes to the back of the line, and stays out of it a moment if its steps wait for their twins.
+            due_at = self.now if taken else self.now + 0.02
+        else:
+            due_at = self.connection.scalar(_NEXT_DUE, in_lane)
+        if due_at is None:
+            self.connection.execute(_DROP_QUEUE, {**queue, "in_lane": self.lane.value})
+        else:
+            self.connection.execute(_MOVE_QUEUE, {**queue, "in_lane": self.lane.value, "due_at": due_at})
+        return taken
+
+    def _step(self, row: sa.Row[Any], job: JobFacts, host: str, delay: float) -> Step:
+        return Step(
+            id=row.id,
+            token=self.token,
+            job=job,
+            key=row.key,
+            handler=row.handler,
+            lane=self.lane,
+            payload=row.payload if row.saved is None else row.saved,
+            host=host,
+            host_delay=delay,
+            claimed_at=self.now,
+            is_item=row.is_item,
+            priority=row.priority,
+            attempts=row.attempts,
+            losses=row.losses,
+        )

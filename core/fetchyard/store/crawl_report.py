@@ -1,0 +1,100 @@
+"""What a crawl found, worked out in the database when it ends."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from fetchyard.store.database import Connection
+from fetchyard.store.open_job import OpenJob
+from fetchyard.store.tables import in_state, skipped_links, snapshots, steps
+
+_CURES = {
+    "out_of_scope": 'set include_path (--include-path) to a wider path, or "/" for the whole site',
+    "other_host": "turn same_domain_only off (--any-domain)",
+    "excluded": "loosen include or exclude",
+    "max_depth": "raise max_depth",
+}
+
+
+def report(job: OpenJob) -> dict[str, Any]:
+    """The result, less the counts that every job has."""
+    _skip_duplicates(job)
+    not_followed = _count_skipped_links(job)
+    context = job.row.context
+    scope = context["scope"]["url"] if "scope" in context else job.row.spec["url"]
+    if job.row.state == "cancelled":
+        stopped_by = "cancelled"
+    elif context.get("capped"):
+        stopped_by = "max_pages"
+        job.warn([f"The crawl stopped at its cap of {context['max_pages']} pages. Raise max_pages to get the rest."])
+    else:
+        stopped_by = "max_depth" if "max_depth" in not_followed else "complete"
+        if job.row.done == 1 and job.row.total == 1:
+            job.warn([_why_only_one_page(scope, not_followed)])
+    return {"scope": scope, "stopped_by": stopped_by, "not_followed": not_followed, "changes": _mark_changes(job)}
+
+
+def earlier_snapshot(connection: Connection, job_id: str, previous_id: str, snapshot_id: str) -> str | None:
+    """The previous crawl's snapshot of the page that this crawl stored as `snapshot_id`."""
+    before = steps.alias("before")
+    found: str | None = connection.scalar(
+        sa.select(before.c.snapshot_id)
+        .where(steps.c.snapshot_id == snapshot_id, steps.c.job_id == job_id)
+        .where(before.c.job_id == previous_id, before.c.key == steps.c.landed_key)
+    )
+    return found
+
+
+def _skip_duplicates(job: OpenJob) -> None:
+    """Of pages with one canonical address and one text, keep the canonical one, or else the first."""
+    rank = sa.func.row_number().over(partition_by=steps.c.identity, order_by=(steps.c.is_canonical.desc(), steps.c.id))
+    ranked = sa.select(steps.c.id, rank.label("rank"))
+    pages = ranked.where(steps.c.job_id == job.row.id, in_state("done"), steps.c.identity.is_not(None)).subquery()
+    message = "It shows the same text as its canonical page, which this crawl has."
+    update = steps.update().where(steps.c.id.in_(sa.select(pages.c.id).where(pages.c.rank > 1)))
+    update = update.values(state="skipped", error_code="duplicate", error_message=message, change=None)
+    duplicates = job.connection.execute(update).rowcount
+    job.count("done", -duplicates)
+    job.count("skipped", duplicates)
+
+
+def _count_skipped_links(job: OpenJob) -> dict[str, int]:
+    ours = skipped_links.c.job_id == job.row.id
+    reached_after_all = sa.exists().where(steps.c.job_id == job.row.id, steps.c.key == skipped_links.c.key)
+    job.connection.execute(skipped_links.delete().where(ours, reached_after_all))
+    reasons = sa.select(skipped_links.c.reason, sa.func.count()).where(ours).group_by(skipped_links.c.reason)
+    return dict(job.connection.execute(reasons).tuples().all())
+
+
+def _mark_changes(job: OpenJob) -> dict[str, Any]:
+    previous = job.row.context.get("previous")
+    if not previous:
+        return {"new": job.row.done}
+    ours = (steps.c.job_id == job.row.id, steps.c.is_item)
+    before = steps.alias("before")
+    stored_before = (before.c.job_id == previous, before.c.snapshot_id.is_not(None))
+    text_now = sa.select(snapshots.c.text_id).where(snapshots.c.id == steps.c.snapshot_id).correlate(steps)
+    same_text = sa.case((snapshots.c.text_id == text_now.scalar_subquery(), "unchanged"), else_="changed")
+    verdict = sa.select(same_text).select_from(before).join(snapshots, snapshots.c.id == before.c.snapshot_id)
+    verdict = verdict.where(*stored_before, before.c.key == steps.c.landed_key).correlate(steps)
+    change = sa.func.coalesce(verdict.scalar_subquery(), "new")
+    job.connection.execute(steps.update().where(*ours, in_state("done")).values(change=change))
+    # Only the site's own "not found" is certain. A cap, an error or a dropped link proves nothing.
+    was_there = sa.exists().where(*stored_before, before.c.key == steps.c.key, before.c.state == "done")
+    job.connection.execute(
+        steps.update().where(*ours, steps.c.error_code == "not_found", was_there).values(change="removed")
+    )
+    counts = (
+        sa.select(steps.c.change, sa.func.count()).where(*ours, steps.c.change.is_not(None)).group_by(steps.c.change)
+    )
+    return {**dict(job.connection.execute(counts).tuples().all()), "previous_job_id": previous}
+
+
+def _why_only_one_page(scope: str, not_followed: dict[str, int]) -> str:
+    if not not_followed:
+        return "Only the start page was stored: it links to no other page, and no sitemap lists one."
+    reasons = [
+        f"{count} {reason}" + (f" ({_CURES[reason]})" if reason in _CURES else "")
+        for reason, count in not_followed.items()
+    ]
+    return f"Only the start page was stored. The scope is {scope}; links not followed: {'; '.join(reasons)}."

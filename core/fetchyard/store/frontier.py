@@ -1,0 +1,105 @@
+"""A crawl's frontier: which discovered URLs become steps, and why the others do not."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import sqlalchemy as sa
+
+from fetchyard import urls
+from fetchyard.failures import FetchyardError
+from fetchyard.store.database import Connection, upsert
+from fetchyard.store.open_job import OpenJob
+from fetchyard.store.tables import in_state, jobs, skipped_links, steps
+from fetchyard.work import Lane, NewStep, Step
+
+COLUMNS = ("landed_key", "identity", "is_canonical")
+_MOST_CAPPED_LINKS_AT_ONCE = 5000
+
+
+@dataclass
+class Discovery:
+    """What one step of a crawl found."""
+
+    pages: list[NewStep] = field(default_factory=list)
+    """Admitted while the cap has room."""
+    sources: list[NewStep] = field(default_factory=list)
+    """Steps that find more pages, such as sitemaps."""
+    refused: list[tuple[NewStep, FetchyardError]] = field(default_factory=list)
+    """Pages in scope that may not be requested. They are skipped items, and do not count against the cap."""
+    skipped_links: dict[str, str] = field(default_factory=dict)
+    """URL and reason."""
+    scope: dict[str, Any] | None = None
+    scope_key: str | None = None
+    """Set by the start page, once its redirects are known. Crawls with one key are compared with each other."""
+    landed_url: str | None = None
+    identity: str | None = None
+    is_canonical: bool | None = None
+
+
+def land(job: OpenJob, step: Step, found: Discovery, row: dict[str, Any]) -> dict[str, Any]:
+    """Settle where a page's redirects ended, and give the columns that this changes."""
+    if found.scope:
+        job.row.scope_key = found.scope_key
+        job.row.context = {**job.row.context, "scope": found.scope, "previous": _last_crawl(job)}
+    if not found.landed_url:
+        return {}
+    key = urls.digest(found.landed_url)
+    if key != step.key:
+        if job.states([key]):
+            message = f"It redirects to {found.landed_url}, which this crawl has under that address."
+            return {"state": "skipped", "error_code": "duplicate", "error_message": message}
+        # This stands in for the target, so that a link to it is not fetched again.
+        marker = NewStep(key, "crawl", Lane.FETCH_BULK, {"url": found.landed_url})
+        job.add_ended(marker, "done", snapshot_id=row["snapshot_id"])
+    return {"landed_key": key, "identity": found.identity, "is_canonical": found.is_canonical}
+
+
+def extend(job: OpenJob, discoveries: Sequence[Discovery]) -> None:
+    if not discoveries:
+        return
+    pages: dict[str, NewStep] = {}
+    for found in discoveries:
+        for page in found.pages:
+            pages.setdefault(page.key, page)
+    sources = {source.key: source for found in discoveries for source in found.sources}
+    refused = {step.key: (step, error) for found in discoveries for step, error in found.refused}
+    skipped = {url: reason for found in discoveries for url, reason in found.skipped_links.items()}
+    known = job.states([*pages, *sources, *refused])
+
+    new_pages = [page for key, page in pages.items() if key not in known and key not in refused]
+    room = max(0, job.row.context["max_pages"] - job.row.admitted)
+    admitted, over = new_pages[:room], new_pages[room:]
+    job.row.admitted += len(admitted)
+    if over:
+        job.row.context = {**job.row.context, "capped": True}
+        skipped |= {page.payload["url"]: "max_pages" for page in over[:_MOST_CAPPED_LINKS_AT_ONCE]}
+    for key, source in sources.items():
+        if key not in known and not job.row.context.get("capped"):
+            job.add(source)
+    for page in admitted:
+        job.add(page)
+    for key, (step, error) in refused.items():
+        if key not in known:
+            job.add_ended(step, "skipped", error=error)
+    if skipped:
+        rows = [
+            {"job_id": job.row.id, "key": urls.digest(url), "url": url, "reason": why} for url, why in skipped.items()
+        ]
+        job.connection.execute(upsert(job.connection, skipped_links).on_conflict_do_nothing(), rows)
+
+
+def unseen_pages(connection: Connection, job_id: str, previous_id: str, after: int, most: int) -> list[tuple[int, str]]:
+    """The id and URL of the pages that an earlier crawl stored and this one has not come across."""
+    ours = steps.alias("ours")
+    seen = sa.exists().where(ours.c.job_id == job_id, ours.c.key == steps.c.landed_key)
+    earlier = sa.select(steps.c.id, steps.c.payload, steps.c.result)
+    earlier = earlier.where(steps.c.job_id == previous_id, steps.c.id > after, steps.c.is_item, in_state("done"), ~seen)
+    rows = connection.execute(earlier.order_by(steps.c.id).limit(most))
+    return [(row.id, (row.result or row.payload)["url"]) for row in rows]
+
+
+def _last_crawl(job: OpenJob) -> str | None:
+    earlier = sa.select(jobs.c.id).where(jobs.c.scope_key == job.row.scope_key, jobs.c.state == "succeeded")
+    last: str | None = job.connection.scalar(earlier.order_by(jobs.c.finished_at.desc()).limit(1))
+    return last

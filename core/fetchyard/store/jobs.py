@@ -1,0 +1,166 @@
+"""Creating, cancelling and retrying jobs."""
+
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import sqlalchemy as sa
+
+from fetchyard.failures import FetchyardError
+from fetchyard.store import conclusion
+from fetchyard.store.database import Connection, clock, upsert
+from fetchyard.store.leases import NO_LEASE
+from fetchyard.store.open_job import OpenJob
+from fetchyard.store.tables import hosts, in_state, jobs, queues, steps, waits
+from fetchyard.store.waiting import OPEN_STATES
+from fetchyard.work import NewStep
+
+_LONG_PAUSE_SECONDS = 10
+
+
+@dataclass
+class NewJob:
+    kind: str
+    label: str
+    spec: dict[str, Any]
+    pool: str
+    private_hosts: list[str]
+    steps: list[tuple[NewStep, FetchyardError | None]] = field(default_factory=list)
+    """A step with an error has failed already."""
+    context: dict[str, Any] = field(default_factory=dict)
+    idempotency_key: str | None = None
+    request_digest: str | None = None
+    parent_id: str | None = None
+    trace: str | None = None
+
+
+def no_such_job(job_id: str) -> FetchyardError:
+    return FetchyardError("not_found", f"There is no job {job_id[:80]!r}. List the jobs to see their ids.", blame="us")
+
+
+def conflict(message: str) -> FetchyardError:
+    return FetchyardError("conflict", message, blame="us")
+
+
+def create(connection: Connection, new: NewJob) -> str:
+    """The new job's id, or that of the job which already has its idempotency key."""
+    now = clock(connection)
+    job_id = _insert(connection, new, now, state="queued", admitted=int(new.kind == "crawl"))
+    if job_id is None:
+        return _same_request(connection, new)
+    job = OpenJob.lock(connection, [job_id], now)[job_id]
+    for step, error in new.steps:
+        if error:
+            job.add_ended(step, "failed", error=error)
+        else:
+            job.add(step)
+    _warn_of_pause(job, new.steps[0][0].host)
+    if not job.row.pending:
+        conclusion.conclude(job, "failed")
+    job.save()
+    return job_id
+
+
+def create_child(connection: Connection, new: NewJob) -> str:
+    """Start a batch's crawl, or take it up again if the batch is being retried."""
+    assert new.parent_id
+    parent = sa.select(jobs.c.pool, jobs.c.finished_at).where(jobs.c.id == new.parent_id)
+    new.pool, parent_ended = connection.execute(parent.with_for_update(key_share=True)).one()
+    if parent_ended:
+        raise conflict("The batch was cancelled.")
+    child_id = create(connection, new)
+    if connection.scalar(sa.select(jobs.c.state).where(jobs.c.id == child_id)) in ("failed", "cancelled"):
+        retry(connection, child_id, new.pool)
+    return child_id
+
+
+def create_answered(connection: Connection, new: NewJob, result: dict[str, Any], snapshot_id: str) -> str:
+    """A fetch that a stored page answers: it is finished at once, and has no step."""
+    now = clock(connection)
+    ended = {"state": "succeeded", "total": 1, "done": 1, "started_at": now, "finished_at": now}
+    return _insert(connection, new, now, **ended, result=result, snapshot_id=snapshot_id) or _same_request(
+        connection, new
+    )
+
+
+def cancel(connection: Connection, job_id: str) -> None:
+    """End the job now. Steps in flight lose their leases, so nothing that they bring is stored."""
+    running = sa.select(steps.c.id).where(in_state("running"), steps.c.job_id == job_id)
+    connection.execute(running.order_by(steps.c.id).with_for_update()).all()
+    job = _lock(connection, job_id)
+    if job.row.finished_at is not None:
+        return
+    _cancel_open_steps(job)
+    conclusion.conclude(job, "cancelled")
+    job.save()
+    for child in children(connection, job_id):
+        cancel(connection, child)
+
+
+def retry(connection: Connection, job_id: str, pool: str) -> None:
+    job = _lock(connection, job_id)
+    row = job.row
+    if row.finished_at is None:
+        raise conflict(f"Job {job_id} is still {row.state}. Wait for it to end, or cancel it, and then retry.")
+    if row.state == "succeeded" and not row.failed:
+        raise conflict(f"Job {job_id} has nothing to retry: none of it failed or was cancelled.")
+    _cancel_open_steps(job)
+    blank = dict.fromkeys(("saved", "error_code", "error_message", "finished_at", "change"))
+    # A row that was never a valid request would only fail again.
+    again = (in_state("failed", "cancelled"), steps.c.handler.not_in((conclusion.WEBHOOK, "invalid")))
+    row.pending = job.requeue(*again, attempts=0, losses=0, **blank)
+    failed = sa.select(sa.func.count()).where(steps.c.job_id == job_id, steps.c.is_item, in_state("failed"))
+    row.failed, row.cancelled = connection.execute(failed).scalar_one(), 0
+    row.state, row.warnings = "queued", []
+    row.finished_at = row.result = row.error_code = row.error_message = None
+    conclusion.conclude_if_drained(job)
+    job.save()
+    adopt(connection, job_id, pool)
+
+
+def adopt(connection: Connection, job_id: str, pool: str) -> None:
+    """Hand a job to the on-demand workers of `pool`."""
+    connection.execute(jobs.update().where(jobs.c.id.in_([job_id, *children(connection, job_id)])).values(pool=pool))
+
+
+def children(connection: Connection, job_id: str) -> Iterable[str]:
+    """The crawls that a batch started."""
+    return connection.scalars(sa.select(jobs.c.id).where(jobs.c.parent_id == job_id)).all()
+
+
+def _insert(connection: Connection, new: NewJob, now: float, **columns: Any) -> str | None:
+    given = {name: value for name, value in vars(new).items() if name != "steps"}
+    row = {**given, "id": secrets.token_hex(12), "warnings": [], "created_at": now, **columns}
+    job_id: str | None = connection.scalar(upsert(connection, jobs).on_conflict_do_nothing().returning(jobs.c.id), row)
+    return job_id
+
+
+def _same_request(connection: Connection, new: NewJob) -> str:
+    earlier = sa.select(jobs.c.id, jobs.c.request_digest).where(jobs.c.idempotency_key == new.idempotency_key)
+    job_id, digest = connection.execute(earlier).one()
+    if digest != new.request_digest:
+        raise conflict("That idempotency key was used with a different request. Use a new key for a new request.")
+    return str(job_id)
+
+
+def _lock(connection: Connection, job_id: str) -> OpenJob:
+    job = OpenJob.lock(connection, [job_id], clock(connection)).get(job_id)
+    if job is None:
+        raise no_such_job(job_id)
+    return job
+
+
+def _cancel_open_steps(job: OpenJob) -> None:
+    row = job.row
+    for table in (queues, waits):
+        job.connection.execute(table.delete().where(table.c.job_id == row.id))
+    update = steps.update().where(steps.c.job_id == row.id, in_state(*OPEN_STATES))
+    job.connection.execute(update.values(state="cancelled", finished_at=job.now, **NO_LEASE))
+    row.pending, row.cancelled = 0, row.total - row.done - row.failed - row.skipped
+
+
+def _warn_of_pause(job: OpenJob, host: str) -> None:
+    paused_until = job.connection.scalar(sa.select(hosts.c.paused_until).where(hosts.c.host == host)) or 0
+    if paused_until > job.now + _LONG_PAUSE_SECONDS:
+        job.warn([f"{host} asked us to slow down, so this job waits {paused_until - job.now:.0f} s before it asks."])

@@ -1,0 +1,47 @@
+"""Keeping leases alive, and giving their steps back to the queue."""
+
+from collections.abc import Collection
+
+import sqlalchemy as sa
+
+from fetchyard.store.database import Connection, clock
+from fetchyard.store.open_job import open_queues
+from fetchyard.store.tables import in_state, steps
+
+NO_LEASE = {"worker": None, "token": None, "lease_until": None}
+
+
+def renew(connection: Connection, tokens: Collection[str], seconds: float) -> None:
+    """Only the leases that a worker knows it holds: one whose claim's reply was lost must run out."""
+    ours = _unlocked(steps.c.token.in_(list(tokens)))
+    connection.execute(steps.update().where(steps.c.id.in_(ours)).values(lease_until=clock(connection) + seconds))
+
+
+def any_expired(connection: Connection) -> bool:
+    expired = sa.select(steps.c.id).where(in_state("running"), steps.c.lease_until < clock(connection))
+    return connection.scalar(expired.limit(1)) is not None
+
+
+def free_expired(connection: Connection) -> int:
+    return _free(connection, steps.c.lease_until < clock(connection), lost=True)
+
+
+def free_worker(connection: Connection, worker: str, *, lost: bool) -> int:
+    """Hand back a worker's steps. Those that were `lost` with it are suspected of having killed it."""
+    return _free(connection, steps.c.worker == worker, lost=lost)
+
+
+def free_stuck(connection: Connection, step_ids: Collection[int], worker: str) -> int:
+    return _free(connection, sa.and_(steps.c.id.in_(list(step_ids)), steps.c.worker == worker), lost=True)
+
+
+def _unlocked(condition: sa.ColumnElement[bool]) -> sa.Select[int]:
+    return sa.select(steps.c.id).where(in_state("running"), condition).with_for_update(skip_locked=True)
+
+
+def _free(connection: Connection, condition: sa.ColumnElement[bool], *, lost: bool) -> int:
+    update = steps.update().where(steps.c.id.in_(_unlocked(condition)))
+    update = update.values(state="queued", losses=steps.c.losses + int(lost), **NO_LEASE)
+    freed = connection.execute(update.returning(steps.c.job_id, steps.c.lane, steps.c.host)).tuples().all()
+    open_queues(connection, dict.fromkeys(map(tuple, freed), clock(connection)))
+    return len(freed)

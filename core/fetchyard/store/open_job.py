@@ -1,0 +1,165 @@
+"""A locked job row. All changes to a job's steps go through it, which keeps its counts true."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+from itertools import islice
+from typing import Any, Self
+
+import sqlalchemy as sa
+
+from fetchyard.failures import FetchyardError
+from fetchyard.store.database import Connection, upsert
+from fetchyard.store.tables import hosts, in_state, jobs, queues, steps
+from fetchyard.work import NewStep
+
+_MAX_WARNINGS = 20
+_KEYS_AT_ONCE = 2000
+
+
+@dataclass
+class JobRow:
+    id: str
+    kind: str
+    spec: dict[str, Any]
+    state: str
+    context: dict[str, Any]
+    warnings: list[str]
+    total: int
+    done: int
+    failed: int
+    skipped: int
+    cancelled: int
+    pending: int
+    admitted: int
+    scope_key: str | None
+    result: dict[str, Any] | None
+    snapshot_id: str | None
+    error_code: str | None
+    error_message: str | None
+    started_at: float | None
+    finished_at: float | None
+
+
+_COLUMNS = [field.name for field in fields(JobRow)]
+_LOCK = (
+    sa.select(*(jobs.c[name] for name in _COLUMNS))
+    .where(jobs.c.id.in_(sa.bindparam("ids", expanding=True)))
+    .order_by(jobs.c.id)
+    .with_for_update(key_share=True)
+)
+_SAVE = jobs.update().where(jobs.c.id == sa.bindparam("job"))
+_STATES = sa.select(steps.c.key, steps.c.state).where(
+    steps.c.job_id == sa.bindparam("job"), steps.c.key.in_(sa.bindparam("keys", expanding=True))
+)
+
+
+def step_states(connection: Connection, job_id: str, keys: Iterable[str]) -> dict[str, str]:
+    """The state of each of these keys that the job has a step for."""
+    states: dict[str, str] = {}
+    remaining = iter(keys)
+    while chunk := list(islice(remaining, _KEYS_AT_ONCE)):
+        states.update(connection.execute(_STATES, {"job": job_id, "keys": chunk}).tuples().all())
+    return states
+
+
+def open_queues(connection: Connection, due: dict[tuple[str, str, str], float]) -> None:
+    """Tell claims of queued steps: when one is due, for each job, lane and host."""
+    if not due:
+        return
+    insert = upsert(connection, queues)
+    earlier = sa.case((insert.excluded.due_at < queues.c.due_at, insert.excluded.due_at), else_=queues.c.due_at)
+    rows = [dict(zip(("job_id", "lane", "host", "due_at"), (*key, due[key]), strict=True)) for key in sorted(due)]
+    connection.execute(
+        insert.on_conflict_do_update(index_elements=list(queues.primary_key), set_={"due_at": earlier}), rows
+    )
+    names = sorted({host for _, _, host in due})
+    connection.execute(upsert(connection, hosts).on_conflict_do_nothing(), [{"host": name} for name in names])
+
+
+class OpenJob:
+    def __init__(self, connection: Connection, row: JobRow, now: float) -> None:
+        self.connection, self.row, self.now = connection, row, now
+        self._new_steps: list[dict[str, Any]] = []
+        self._due: dict[tuple[str, str, str], float] = {}
+
+    @classmethod
+    def lock(cls, connection: Connection, ids: Iterable[str], now: float) -> dict[str, Self]:
+        rows = connection.execute(_LOCK, {"ids": list(ids)})
+        return {row.id: cls(connection, JobRow(*row), now) for row in rows}
+
+    def states(self, keys: Iterable[str]) -> dict[str, str]:
+        self.flush()
+        return step_states(self.connection, self.row.id, keys)
+
+    def add(self, step: NewStep) -> None:
+        """Add a step whose key the job does not have yet."""
+        self._insert(step, "held" if step.held else "queued")
+        if not step.held:
+            self.row.pending += 1
+            self.queued(step.lane, step.host, self.now)
+
+    def add_ended(
+        self, step: NewStep, state: str, *, error: FetchyardError | None = None, snapshot_id: str | None = None
+    ) -> None:
+        """Add a step that will never run."""
+        ending = {"error_code": error.code, "error_message": error.message} if error else {}
+        self._insert(step, state, **ending, snapshot_id=snapshot_id, finished_at=self.now)
+        if step.is_item:
+            self.count(state, 1)
+
+    def queued(self, lane: str, host: str, run_at: float) -> None:
+        key = (self.row.id, str(lane), host)
+        self._due[key] = min(run_at, self._due.get(key, run_at))
+
+    def requeue(self, *conditions: sa.ColumnElement[bool], **values: Any) -> int:
+        """Queue the job's steps that meet the conditions, and say how many they are."""
+        chosen = (steps.c.job_id == self.row.id, *conditions)
+        groups = sa.select(steps.c.lane, steps.c.host, sa.func.min(steps.c.run_at)).where(*chosen)
+        for lane, host, run_at in self.connection.execute(groups.group_by(steps.c.lane, steps.c.host)).all():
+            self.queued(lane, host, run_at)
+        return self.connection.execute(steps.update().where(*chosen).values(state="queued", **values)).rowcount
+
+    def release_held(self) -> None:
+        self.flush()
+        lowest = sa.select(sa.func.min(steps.c.priority)).where(steps.c.job_id == self.row.id, in_state("held"))
+        if (priority := self.connection.scalar(lowest)) is not None:
+            self.row.pending += self.requeue(in_state("held"), steps.c.priority == priority)
+
+    def count(self, state: str, change: int) -> None:
+        setattr(self.row, state, getattr(self.row, state) + change)
+
+    def warn(self, warnings: Sequence[str]) -> None:
+        self.row.warnings = list(dict.fromkeys([*self.row.warnings, *warnings]))[:_MAX_WARNINGS]
+
+    def flush(self) -> None:
+        if self._new_steps:
+            self.connection.execute(steps.insert(), self._new_steps)
+            self._new_steps = []
+
+    def save(self) -> None:
+        self.flush()
+        open_queues(self.connection, self._due)
+        self._due = {}
+        self.connection.execute(_SAVE, {"job": self.row.id, **{name: getattr(self.row, name) for name in _COLUMNS[3:]}})
+
+    def _insert(self, step: NewStep, state: str, **ending: Any) -> None:
+        self.row.total += step.is_item
+        self._new_steps.append(
+            {
+                "job_id": self.row.id,
+                "key": step.key,
+                "handler": step.handler,
+                "lane": step.lane.value,
+                "host": step.host,
+                "resource": step.resource,
+                "payload": step.payload,
+                "is_item": step.is_item,
+                "priority": step.priority,
+                "state": state,
+                "run_at": self.now,
+                **dict.fromkeys(("error_code", "error_message", "snapshot_id", "finished_at")),
+                **ending,
+            }
+        )
+        if len(self._new_steps) >= _KEYS_AT_ONCE:
+            self.flush()

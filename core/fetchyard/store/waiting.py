@@ -1,0 +1,34 @@
+"""Steps that wait for other steps of their job. The job's lock keeps a wake-up from being missed."""
+
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from fetchyard.store.open_job import OpenJob
+from fetchyard.store.tables import in_state, steps, waits
+from fetchyard.work import NewStep, Step
+
+OPEN_STATES = ("held", "queued", "running", "waiting")
+
+
+def begin(job: OpenJob, step: Step, after: Sequence[NewStep]) -> bool:
+    """Add the awaited steps that are new, and say whether any is still to end."""
+    awaited = {new.key: new for new in after}
+    states = job.states(awaited)
+    for key, new in awaited.items():
+        if key not in states:
+            job.add(new)
+    open_keys = [key for key in awaited if states.get(key, "queued") in OPEN_STATES]
+    if open_keys:
+        rows = [{"job_id": job.row.id, "awaited_key": key, "step_id": step.id} for key in open_keys]
+        job.connection.execute(waits.insert(), rows)
+    return bool(open_keys)
+
+
+def wake(job: OpenJob, ended_keys: Sequence[str]) -> None:
+    if not ended_keys:
+        return
+    over = waits.delete().where(waits.c.job_id == job.row.id, waits.c.awaited_key.in_(ended_keys))
+    if waiters := set(job.connection.scalars(over.returning(waits.c.step_id))):
+        still_waits = sa.exists().where(waits.c.step_id == steps.c.id)
+        job.requeue(steps.c.id.in_(waiters), in_state("waiting"), ~still_waits)

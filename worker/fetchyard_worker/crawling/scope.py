@@ -1,0 +1,98 @@
+"""Which URLs belong to a crawl."""
+
+import json
+import re
+from fnmatch import translate
+from functools import lru_cache
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from fetchyard import urls
+from fetchyard.specs import CrawlSpec
+from fetchyard_worker.crawling import traps
+
+# A folder may have a dot in its name too, as /docs/3.11 and /v1.x do.
+_FILE_NAME = re.compile(r"\.[a-z][a-z0-9]{1,4}$", re.IGNORECASE)
+_NOT_A_PAGE = re.compile(
+    r"\.(7z|apk|avi|avif|bmp|bz2|css|deb|dmg|docx?|eot|epub|exe|flac|gif|gz|ico|iso|jar|jpe?g|m4a|mkv|mov|mp3|mp4|msi"
+    r"|ogg|otf|png|pptx?|rar|rpm|svg|tar|tgz|tiff?|ttf|wasm|wav|webm|webp|whl|woff2?|xlsx?|xz|zip|zst)$",
+    re.IGNORECASE,
+)
+
+
+def scope_of(spec: CrawlSpec, landed_url: str) -> dict[str, Any]:
+    """The scope of a crawl whose start URL was answered at `landed_url`."""
+    parts = urlsplit(landed_url)
+    folder, _, name = parts.path.rpartition("/")
+    origin = f"{parts.scheme}://{parts.netloc}"
+    path = spec.include_path or (folder + "/" if _FILE_NAME.search(name) else parts.path)
+    filters = spec.model_dump(include={"exclude_path", "include", "exclude", "same_domain_only", "max_depth"})
+    return {"url": origin + _normal_path(path), **filters}
+
+
+def scope_key(scope: dict[str, Any]) -> str:
+    return urls.digest(json.dumps({**scope, "url": scope["url"].rstrip("/")}, sort_keys=True))
+
+
+class Scope:
+    def __init__(self, scope: dict[str, Any], max_url_length: int) -> None:
+        parts = urlsplit(scope["url"])
+        self.url: str = scope["url"]
+        self.origin = f"{parts.scheme}://{parts.netloc}"
+        self.max_depth: int | None = scope["max_depth"]
+        self._scheme, self._host, self._path = parts.scheme, parts.netloc, parts.path.rstrip("/")
+        self._excluded_path = scope["exclude_path"] and _normal_path(scope["exclude_path"])
+        self._include, self._exclude = _globs(scope["include"]), _globs(scope["exclude"])
+        self._other_hosts = not scope["same_domain_only"]
+        self._max_url_length = max_url_length
+        # Most links of a page are on every other page too.
+        self.judge = lru_cache(maxsize=4096)(self._judge)
+
+    def _judge(self, link: str) -> tuple[str, str | None]:
+        """The link's normal form, and the reason to leave it out, if there is one."""
+        url = urls.try_normalize(link) if len(link) <= self._max_url_length else None
+        if url is None:
+            return urls.without_credentials(link)[:500], "invalid_url"
+        parts = urlsplit(url)
+        if parts.netloc != self._host:
+            if not self._other_hosts:
+                return url, "other_host"
+        else:
+            # A site's old http:// links lead to the same pages.
+            if parts.scheme == "http" and self._scheme == "https":
+                url = "https" + url.removeprefix("http")
+            if not _is_under(parts.path, self._path):
+                return url, "out_of_scope"
+        if self._is_excluded(parts.path, parts.query):
+            return url, "excluded"
+        if _NOT_A_PAGE.search(parts.path):
+            return url, "not_a_page"
+        return url, "trap" if traps.is_malformed(parts.path, parts.query) else None
+
+    def _is_excluded(self, path: str, query: str) -> bool:
+        if self._excluded_path and _is_under(path, self._excluded_path.rstrip("/")):
+            return True
+        target = f"{path}?{query}" if query else path
+
+        def matches(globs: re.Pattern[str]) -> bool:
+            return bool(globs.match(target) or globs.match(unquote(target)))
+
+        return bool(self._exclude and matches(self._exclude)) or bool(self._include and not matches(self._include))
+
+
+def _normal_path(path: str) -> str:
+    return urlsplit(urls.normalize("http://host" + path)).path
+
+
+def _is_under(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder + "/")
+
+
+def _globs(patterns: list[str]) -> re.Pattern[str] | None:
+    """Only * is special, since URLs hold ? and brackets themselves. A pattern with no leading / may start anywhere."""
+    starred = (pattern if pattern.startswith(("/", "*")) else f"*{pattern}" for pattern in patterns)
+    return (
+        re.compile("|".join(translate(re.sub(r"[?[]", r"[\g<0>]", pattern)) for pattern in starred))
+        if patterns
+        else None
+    )

@@ -1,0 +1,70 @@
+"""Reads sitemaps, sitemap indexes, feeds, text sitemaps and llms.txt. They are told apart by their content."""
+
+import contextlib
+import io
+import re
+import zlib
+from dataclasses import dataclass, field
+from urllib.parse import urljoin
+
+from lxml import etree
+
+from fetchyard.failures import FetchyardError
+
+_HTML = re.compile(rb"<(!doctype html|html|head|body)[\s>]", re.IGNORECASE)
+_ADDRESS = re.compile(r"^[ \t]*(https?://\S+)[ \t\r]*$|\]\(<?([^\s<>()]+)", re.MULTILINE)
+
+
+@dataclass
+class UrlList:
+    pages: list[str] = field(default_factory=list)
+    lists: list[str] = field(default_factory=list)
+
+
+def parse(body: bytes, url: str, max_bytes: int) -> UrlList:
+    if body.startswith(b"\x1f\x8b"):
+        body = _gunzip(body, max_bytes)
+    if body.startswith((b"\xff\xfe", b"\xfe\xff")):
+        body = re.sub(r"^<\?xml[^>]*>", "", body.decode("utf-16", "replace")).encode()
+    body = body.removeprefix(b"\xef\xbb\xbf").lstrip()
+    if not body.startswith(b"<"):
+        text = body.decode(errors="replace")
+        return UrlList(_absolute([alone or linked for alone, linked in _ADDRESS.findall(text)], url))
+    # Many sites answer every unknown address with their home page.
+    found = UrlList() if _HTML.search(body[:300]) else _parse_xml(body)
+    return UrlList(_absolute(found.pages, url), _absolute(found.lists, url))
+
+
+def _gunzip(body: bytes, max_bytes: int) -> bytes:
+    try:
+        unpacked = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(body, max_bytes + 1)
+    except zlib.error:
+        raise FetchyardError("no_content", "Its gzip data is damaged.") from None
+    if len(unpacked) > max_bytes:
+        raise FetchyardError("too_large", f"It unpacks to more than FETCHYARD_MAX_SITEMAP_BYTES ({max_bytes:,}).")
+    return unpacked
+
+
+def _parse_xml(body: bytes) -> UrlList:
+    found = UrlList()
+    # A bare ampersand is the usual flaw, and the parser's own recovery would cut the address there.
+    mended = body if b"<![CDATA[" in body else re.sub(rb"&(?!(amp|lt|gt|quot|apos|#\w+);)", b"&amp;", body)
+    records = ("{*}url", "{*}sitemap", "{*}item", "{*}entry")
+    parser = etree.iterparse(io.BytesIO(mended), tag=records, recover=True, resolve_entities=False, no_network=True)
+    with contextlib.suppress(etree.XMLSyntaxError):
+        for _, record in parser:
+            links = (
+                link for link in record.iterchildren("{*}loc", "{*}link") if link.get("rel", "alternate") == "alternate"
+            )
+            if address := next(filter(None, ((link.get("href") or link.text or "").strip() for link in links)), None):
+                (found.lists if str(record.tag).endswith("sitemap") else found.pages).append(address)
+            record.clear()
+    return found
+
+
+def _absolute(links: list[str], base: str) -> list[str]:
+    absolute = []
+    for link in links:
+        with contextlib.suppress(ValueError):
+            absolute.append(link if link.startswith(("http://", "https://")) else urljoin(base, link))
+    return [link for link in absolute if link.startswith(("http://", "https://"))]

@@ -1,0 +1,86 @@
+"""Read one page of a crawl, and add what it links to."""
+
+import contextlib
+import re
+from typing import Any
+
+from fetchyard import urls
+from fetchyard.failures import FetchyardError
+from fetchyard.specs import CrawlSpec, FetchSpec
+from fetchyard.store import pages
+from fetchyard.work import Done, Fail, Lane, NewStep, Outcome, Skip, Step
+from fetchyard_worker.context import Context
+from fetchyard_worker.crawling.discovery import AFTER_ALL_LINKS, Finder
+from fetchyard_worker.crawling.scope import scope_key, scope_of
+from fetchyard_worker.crawling.traps import Trail
+from fetchyard_worker.page_reading import PageRead, policy_for, read_page
+
+_RIGHTLY_LEFT_OUT = ("robots_disallowed", "unsupported_type", "out_of_scope", "blocked_domain")
+_INDEX_FILE = re.compile(r"(?<=/)(index|default)\.(html?|php|aspx?)$")
+
+
+def run(step: Step, context: Context) -> Outcome:
+    url = step.payload["url"]
+    spec = FetchSpec.model_construct(url=url, fresh=step.job.spec.get("fresh", False))
+    with context.database.read() as connection:
+        stored = pages.find(connection, step.key)
+    finder = None if step.payload.get("start") else Finder(step, context, step.job.context["scope"])
+    may_redirect = (lambda target: finder.scope.judge(target)[1] is None) if finder else None
+    read = read_page(step, context, spec, stored, may_redirect=may_redirect)
+    if not isinstance(read, PageRead):
+        return _skipped_if_rightly(step, read) if finder else read
+
+    landed = urls.try_normalize(read.final_url) or url
+    found = finder or _set_out(step, context, landed, read)
+    _follow(step, found, found.scope.judge(landed)[0], read)
+    read.effects.discovery = found.found
+    result: dict[str, Any] = {"url": landed} if landed != url else {}
+    return Done(result, read.title, read.facts.snippet, read.snapshot_id, effects=read.effects)
+
+
+def _skipped_if_rightly(step: Step, outcome: Outcome) -> Outcome:
+    if isinstance(outcome, Fail):
+        gone_as_expected = step.payload.get("revisit") and outcome.error.code == "not_found"
+        if gone_as_expected or outcome.error.code in _RIGHTLY_LEFT_OUT:
+            return Skip(outcome.error, effects=outcome.effects)
+    return outcome
+
+
+def _set_out(step: Step, context: Context, landed: str, read: PageRead) -> Finder:
+    """Fix the scope, now that the start URL's redirects are known, and look for the site's own lists of pages."""
+    scope = scope_of(CrawlSpec.model_validate(step.job.spec), landed)
+    finder = Finder(step, context, scope)
+    finder.found.scope, finder.found.scope_key = scope, scope_key(scope)
+    origin, folder = finder.scope.origin, finder.scope.url.rstrip("/")
+    declared: list[str] = []
+    with contextlib.suppress(FetchyardError):
+        declared = list(context.cascade.robots(landed, policy_for(step, context)).sitemaps)
+    for link in (*declared, *read.facts.feeds):
+        finder.add_list(link)
+    usual = [f"{folder}/sitemap.xml", *(() if declared else (f"{origin}/sitemap.xml", f"{origin}/sitemap_index.xml"))]
+    for link in usual:
+        if link not in declared:
+            finder.add_list(link, guessed=True)
+    for link in (f"{folder}/llms.txt", f"{origin}/llms.txt"):
+        finder.add_list(link, last=True, guessed=True)
+    if getattr(context.settings, "firecrawl_url", None):
+        finder.add_list(finder.scope.url, last=True, mapped=True)
+    finder.found.sources.append(
+        NewStep("revisit", "revisit", Lane.FETCH_BULK, {}, priority=AFTER_ALL_LINKS + 1, held=True)
+    )
+    return finder
+
+
+def _follow(step: Step, finder: Finder, landed: str, read: PageRead) -> None:
+    facts, depth = read.facts, step.payload["depth"]
+    canonical, objection = finder.scope.judge(facts.canonical) if facts.canonical else (landed, None)
+    if objection:
+        canonical = landed
+    finder.add_pages(facts.follow, depth=depth + 1, trail=Trail(landed, facts.length, step.payload))
+    if canonical != landed:
+        finder.add_pages([canonical], depth=depth + 1)
+    finder.skip(facts.nofollow, "nofollow")
+    # Some sites name one canonical page for all their pages, so a duplicate must also have the same text.
+    finder.found.identity = urls.digest(_INDEX_FILE.sub("", canonical), facts.fingerprint)
+    finder.found.is_canonical = canonical == landed
+    finder.found.landed_url = landed

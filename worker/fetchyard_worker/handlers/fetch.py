@@ -1,0 +1,24 @@
+"""Read one page: a fetch job, a batch's URL, or a source that a question needs."""
+
+from fetchyard import freshness
+from fetchyard.specs import FetchSpec
+from fetchyard.store import pages
+from fetchyard.work import Done, Effects, Outcome, Step, page_key
+from fetchyard_worker.context import Context
+from fetchyard_worker.page_reading import PageRead, policy_for, read_page
+
+
+def run(step: Step, context: Context) -> Outcome:
+    spec = FetchSpec.model_validate(step.payload["spec"])
+    policy = policy_for(step, context, spec.domain_profile)
+    with context.database.read() as connection:
+        stored = pages.find(connection, page_key(spec))
+        if stored and freshness.answers(stored, spec, context.settings, policy, asked_at=step.job.created_at):
+            snippet = pages.read_facts(connection, stored.snapshot_id).snippet
+            result = {"url": spec.url, "cached": True}
+            return Done(result, stored.title, snippet, stored.snapshot_id, effects=Effects(host_unused=True))
+    read = read_page(step, context, spec, stored)
+    if not isinstance(read, PageRead):
+        return read
+    fetched = {"url": spec.url, "attempts": read.attempts}
+    return Done(fetched, read.title, read.facts.snippet, read.snapshot_id, effects=read.effects)

@@ -1,0 +1,64 @@
+"""Add the pages that a sitemap, a feed, an llms.txt or Firecrawl's map lists to a crawl."""
+
+import re
+
+from fetchyard import urls
+from fetchyard.failures import FetchyardError
+from fetchyard.store.open_job import step_states
+from fetchyard.work import Done, Effects, Fail, Outcome, Retry, Skip, Step
+from fetchyard_worker.context import Context
+from fetchyard_worker.crawling import url_lists
+from fetchyard_worker.crawling.discovery import LISTED_DEPTH, Finder
+from fetchyard_worker.page_reading import outcome_of_error, policy_for
+
+_DEEPEST_INDEX = 3
+
+
+def run(step: Step, context: Context) -> Outcome:
+    if step.job.context.get("capped"):
+        return Done(effects=Effects(host_unused=True))
+    try:
+        listed = _read(step, context)
+    except FetchyardError as error:
+        return _without_the_list(step, context, error)
+    finder = Finder(step, context, step.job.context["scope"])
+    finder.add_pages(_without_markdown_copies(step, context, listed.pages), depth=LISTED_DEPTH)
+    nesting = step.payload.get("nesting", 0) + 1
+    for link in listed.lists if nesting <= _DEEPEST_INDEX else ():
+        finder.add_list(link, nesting=nesting)
+    return Done(effects=Effects(discovery=finder.found))
+
+
+def _read(step: Step, context: Context) -> url_lists.UrlList:
+    url, policy, limit = step.payload["url"], policy_for(step, context), context.settings.max_sitemap_bytes
+    if step.payload.get("mapped"):
+        return url_lists.UrlList(context.cascade.map_site(url, policy, limit=step.job.context["max_pages"]))
+    download = context.cascade.download(url, policy, max_bytes=limit)
+    return url_lists.parse(download.body, download.final_url, limit)
+
+
+def _without_the_list(step: Step, context: Context, error: FetchyardError) -> Outcome:
+    outcome = outcome_of_error(step, error, Effects())
+    if isinstance(outcome, Fail) and step.payload.get("guessed") and error.code not in ("too_large", "rate_limited"):
+        return Skip(error)
+    if isinstance(outcome, Fail) or (isinstance(outcome, Retry) and step.attempts + 1 >= context.settings.max_attempts):
+        what = "Firecrawl's map of " if step.payload.get("mapped") else ""
+        outcome.effects.job_warnings.append(
+            f"Pages may be missing: {what}{step.payload['url']} was not read. {error.message}"
+        )
+    return outcome
+
+
+def _without_markdown_copies(step: Step, context: Context, links: list[str]) -> list[str]:
+    """An llms.txt lists markdown copies of pages. One is wanted only if the crawl lacks the page itself."""
+    originals = {link: _originals(link) for link in links if link.endswith(".md")}
+    if not originals:
+        return links
+    with context.database.read() as connection:
+        known = step_states(connection, step.job.id, {key for keys in originals.values() for key in keys})
+    return [link for link in links if not any(known.get(key) == "done" for key in originals.get(link, ()))]
+
+
+def _originals(copy: str) -> list[str]:
+    stem = re.sub(r"(/index(\.html)?)?\.md$", "", copy)
+    return [urls.digest(urls.try_normalize(stem + ending)) for ending in ("", "/", ".html", "/index.html")]

@@ -1,0 +1,133 @@
+"""Works one lane in one process: claims steps in batches, runs them on threads, and commits them in batches."""
+
+import logging
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from fetchyard.failures import FetchyardError
+from fetchyard.store import claims, commits
+from fetchyard.store.claims import Claimant
+from fetchyard.store.commits import Finished
+from fetchyard.store.database import disk_full
+from fetchyard.wakeups import Broker
+from fetchyard.work import Fail, Lane, Snooze, Step
+from fetchyard_worker import step_runner
+from fetchyard_worker.context import Context
+
+_GATHER_SECONDS = 0.05
+_IDLE_SECONDS = 0.5
+_log = logging.getLogger(__name__)
+
+
+class LaneRunner:
+    def __init__(self, lane: Lane, slots: int, context: Context, claimant: Claimant, broker: Broker) -> None:
+        self._lane, self._slots, self._context, self._claimant, self._broker = lane, slots, context, claimant, broker
+        self._threads = ThreadPoolExecutor(slots, thread_name_prefix=lane)
+        self._changed = threading.Condition()
+        self._in_flight: dict[tuple[int, str], tuple[Step, float]] = {}
+        self._finished: list[Finished] = []
+        self._working = self._poked = False
+        self._claiming = True
+        self._trouble: str | None = None
+
+    def in_flight(self) -> list[tuple[Step, float]]:
+        """The steps whose leases we hold, each with the time it started."""
+        with self._changed:
+            return list(self._in_flight.values())
+
+    def poke(self) -> bool:
+        """Have the lane look for steps, and say whether anybody is working it."""
+        with self._changed:
+            self._poked = True
+            self._changed.notify()
+            return self._working
+
+    def stop_claiming(self) -> None:
+        self._claiming = False
+
+    def work(self) -> None:
+        """Run steps until there are none. If another thread is at it, leave it to that one."""
+        with self._changed:
+            if self.poke():
+                return
+            self._working = True
+        while self._wait_for_news():
+            try:
+                self._commit()
+                self._claim()
+                self._trouble = None
+            except Exception as error:
+                # Outcomes are kept until they can be written, so an outage costs no work.
+                self._report(error)
+                time.sleep(0.5)
+
+    def _wait_for_news(self) -> bool:
+        with self._changed:
+            if not self._changed.wait_for(lambda: self._finished or self._poked, _IDLE_SECONDS) and not self._in_flight:
+                self._working = False
+                return False
+            if self._finished and self._lane.bulk:
+                # A commit costs much the same for one page as for ten.
+                self._changed.wait_for(lambda: len(self._finished) == len(self._in_flight), _GATHER_SECONDS)
+            self._poked = False
+            return True
+
+    def _claim(self) -> None:
+        free = self._slots - len(self._in_flight)
+        if not (free and self._claiming):
+            return
+        if not self._context.database.has_room():
+            raise disk_full()
+        claimed = claims.claim(self._context.database, self._claimant, self._lane, free)
+        with self._changed:
+            self._in_flight |= {(step.id, step.token): (step, time.monotonic()) for step in claimed}
+        for step in claimed:
+            self._threads.submit(self._run, step)
+
+    def _run(self, step: Step) -> None:
+        outcome = step_runner.run(step, self._context)
+        with self._changed:
+            self._finished.append((step, outcome))
+            self._changed.notify()
+
+    def _commit(self) -> None:
+        with self._changed:
+            finished = list(self._finished)
+        if not finished:
+            return
+        self._write(finished)
+        with self._changed:
+            del self._finished[: len(finished)]
+            for step, _ in finished:
+                del self._in_flight[step.id, step.token]
+        if self._broker.shared and (lanes := _lanes_given_work(finished)):
+            self._broker.wake(lanes)
+
+    def _write(self, finished: list[Finished]) -> None:
+        try:
+            committed = commits.commit(self._context.database, finished)
+        except FetchyardError:
+            raise
+        except Exception as error:
+            # One outcome that cannot be stored must not take the others with it.
+            if len(finished) > 1:
+                for one in finished:
+                    self._write([one])
+                return
+            step = finished[0][0]
+            committed = commits.commit(self._context.database, [(step, Fail(step_runner.our_fault(step, error)))])
+        for job in committed.ended_jobs:
+            _log.info("Job %s (%s) %s: %d done, %d failed", job.id, job.kind, job.state, job.done, job.failed)
+
+    def _report(self, error: Exception) -> None:
+        if str(error) != self._trouble:
+            self._trouble = str(error)
+            _log.error("The %s lane waits: %s", self._lane, error, exc_info=not isinstance(error, FetchyardError))
+
+
+def _lanes_given_work(finished: list[Finished]) -> set[Lane]:
+    """The pages that a question waits for are read in another process, and their end wakes the question."""
+    lanes = {new.lane for _, outcome in finished if isinstance(outcome, Snooze) for new in outcome.after}
+    awaited = (step for step, _ in finished if step.handler == "fetch" and not step.is_item)
+    return lanes | {Lane.RESEARCH_BULK if step.lane.bulk else Lane.RESEARCH for step in awaited}

@@ -1,0 +1,118 @@
+"""Every worker sweeps, so there is no leader: it renews its leases, frees expired ones, and wakes lanes that have work."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Mapping
+
+from fetchyard.failures import FetchyardError
+from fetchyard.results import Capability
+from fetchyard.store import claims, domains, leases, search_cache, workers
+from fetchyard.store.claims import Claimant
+from fetchyard.store.database import Database, clock
+from fetchyard.wakeups import Broker
+from fetchyard.work import Lane
+from fetchyard_worker.lanes import LaneRunner
+
+_TIDY_SECONDS = 3600
+_LOST_WAKE_UP_SECONDS = 0.2
+_log = logging.getLogger(__name__)
+
+
+class Sweeper:
+    def __init__(
+        self,
+        database: Database,
+        claimant: Claimant,
+        role: str,
+        runners: Mapping[Lane, LaneRunner],
+        broker: Broker,
+        recycle: threading.Event,
+    ) -> None:
+        self._database, self._settings, self._claimant, self._role = database, database.settings, claimant, role
+        self._runners, self._broker, self._recycle = runners, broker, recycle
+        self._capabilities = _capabilities(database, role)
+        self._beat_seconds = min(self._settings.lease_seconds / 4, 1)
+        self._beat_at = self._in_touch_since = self._tidied_at = self._had_work_at = time.monotonic()
+        self._woken_at = 0.0
+
+    def start(self) -> None:
+        states = ", ".join(f"{each.name} {each.state}" for each in self._capabilities)
+        _log.info("Worker %s is up: %s", self._claimant.id, states)
+        # Two threads, so that a slow broker never delays a heartbeat.
+        for duty in (self._keep_leases, self._wake_lanes):
+            threading.Thread(target=self._repeat, args=(duty,), name=duty.__name__, daemon=True).start()
+
+    def _repeat(self, duty: Callable[[], float]) -> None:
+        while True:
+            try:
+                time.sleep(duty())
+            except Exception as error:
+                # The lanes report an outage of the database.
+                _log.log(
+                    logging.DEBUG if isinstance(error, FetchyardError) else logging.ERROR, "Sweep failed", exc_info=True
+                )
+                time.sleep(0.5)
+
+    def _keep_leases(self) -> float:
+        lease, me = self._settings.lease_seconds, self._claimant
+        in_flight = [pair for runner in self._runners.values() for pair in runner.in_flight()]
+        # A step that runs alone has a deadline of its own; the margin lets that one strike first.
+        overdue = time.monotonic() - self._settings.step_deadline_seconds - lease
+        stuck = [step.id for step, started in in_flight if started < overdue]
+        with self._database.write(durable=False) as connection:
+            if in_flight:
+                leases.renew(connection, {step.token for step, _ in in_flight}, lease)
+            if stuck and leases.free_stuck(connection, stuck, me.id):
+                _log.error("A step ran past its deadline, so worker %s is replaced", me.id)
+            if not self._recycle.is_set():
+                workers.announce(connection, me.id, self._role, me.pool, self._capabilities, min(lease, 6))
+            me.peers = max(1, workers.count_alive(connection, pool=me.pool, role=self._role))
+        if stuck:
+            self._recycle.set()
+        self._free_expired_leases()
+        if time.monotonic() - self._tidied_at > _TIDY_SECONDS:
+            self._tidied_at = time.monotonic()
+            with self._database.write() as connection:
+                domains.prune(connection, clock(connection))
+                search_cache.prune(connection, clock(connection))
+        return self._beat_seconds
+
+    def _free_expired_leases(self) -> None:
+        now = time.monotonic()
+        if now - self._beat_at > self._settings.lease_seconds / 2:
+            self._in_touch_since = now
+        self._beat_at = now
+        # After an outage every lease looks expired, so the other workers first get time to renew theirs.
+        if now - self._in_touch_since < 2 * self._beat_seconds:
+            return
+        with self._database.read() as connection:
+            if not leases.any_expired(connection):
+                return
+        if freed := self._database.transact(leases.free_expired, durable=False):
+            _log.warning("Freed %d steps whose leases ran out", freed)
+
+    def _wake_lanes(self) -> float:
+        with self._database.read() as connection:
+            due = claims.lanes_with_due_steps(connection, self._claimant.pool)
+        unworked = [lane for lane, runner in self._runners.items() if lane in due and not runner.poke()]
+        now = time.monotonic()
+        if unworked and not (self._broker.shared and now - self._woken_at < _LOST_WAKE_UP_SECONDS):
+            self._woken_at = now
+            self._broker.wake(unworked)
+        if due:
+            self._had_work_at = now
+        # Clients cannot reach the memory transport, so there this is how a new job is noticed.
+        if self._broker.shared:
+            return 0.025 if now - self._had_work_at < 2 else 0.25
+        return 0.02 if now - self._had_work_at < 60 else 0.1
+
+
+def _capabilities(database: Database, role: str) -> list[Capability]:
+    if role == "fetch":
+        from fetchyard_worker.capabilities import capabilities as of_fetching
+
+        return of_fetching(database.settings)
+    from fetchyard_worker.research import capabilities as of_research
+
+    return of_research(database.settings)

@@ -1,0 +1,141 @@
+"""The routes under /v1/jobs."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Header, Query, Request, Response
+from fastapi.responses import PlainTextResponse, StreamingResponse
+from pydantic_core import from_json
+
+from fetchyard.export_lines import export_line
+from fetchyard.failures import invalid
+from fetchyard.results import Change, Item, ItemState, Job, JobKind, JobState, Listing, Pruned, SkippedLink
+from fetchyard_api.replies import Cursor, Limit, failures, media, reply
+from fetchyard_api.service import Served
+
+router = APIRouter(prefix="/v1/jobs", tags=["Jobs"])
+
+Wait = Annotated[float, Query(ge=0, le=3600, description="Seconds to wait for the job to end.")]
+OnlyChange = Annotated[Change | None, Query(description="Only the pages that a crawl found new, changed, and so on.")]
+_UNFINISHED: dict[int | str, dict[str, Any]] = {202: {"model": Job, "description": "The job, queued or running."}}
+_EXPORT_CHUNK_CHARACTERS = 64_000
+
+
+@router.post(
+    "",
+    response_model=Job,
+    response_description="The job, which has ended. Read `state` to see how.",
+    responses=_UNFINISHED | failures(404, 409, 413, 429, 507),
+)
+async def submit_job(
+    request: Request,
+    service: Served,
+    wait: Wait = 0,
+    idempotency_key: Annotated[
+        str | None, Header(alias="Idempotency-Key", description="The same key and request give the same job.")
+    ] = None,
+) -> Response:
+    """Store a job and return it. It goes on whether or not you wait."""
+    job = await service.submit(await asyncio.to_thread(_parse, await request.body()), idempotency_key)
+    if wait and not job.finished:
+        job = await service.wait(job.id, wait)
+    return reply(job, 200 if job.finished else 202, {"Location": f"/v1/jobs/{job.id}"})
+
+
+@router.get("", response_model=Listing[Job])
+async def list_jobs(
+    service: Served, cursor: Cursor = "", limit: Limit = 50, kind: JobKind | None = None, state: JobState | None = None
+) -> Response:
+    """Newest first, and without their results."""
+    return reply(await service.client.jobs(cursor=cursor, limit=limit, kind=kind, state=state))
+
+
+@router.get("/{job_id}", response_model=Job, responses=failures(404))
+async def get_job(service: Served, job_id: str, wait: Wait = 0) -> Response:
+    """The job with its result. If it cannot move, its last warning says why."""
+    return reply(await service.wait(job_id, wait))
+
+
+@router.delete("/{job_id}", response_model=Pruned, responses=failures(404, 409))
+async def delete_job(service: Served, job_id: str) -> Response:
+    """Delete a job that has ended, and the snapshots that no other job holds or cites."""
+    return reply(await service.client.delete(job_id))
+
+
+@router.post("/{job_id}/cancel", response_model=Job, responses=failures(404))
+async def cancel_job(service: Served, job_id: str) -> Response:
+    """Stop the job and keep what it has done. A job that has ended stays as it is."""
+    return reply(await service.client.cancel(job_id))
+
+
+@router.post("/{job_id}/retry", response_model=Job, responses=failures(404, 409))
+async def retry_job(service: Served, job_id: str) -> Response:
+    """Run again only what failed or was cancelled."""
+    return reply(await service.client.retry(job_id))
+
+
+@router.get("/{job_id}/items", response_model=Listing[Item], responses=failures(404))
+async def list_items(
+    service: Served,
+    job_id: str,
+    cursor: Cursor = "",
+    limit: Limit = 100,
+    state: ItemState | None = None,
+    change: OnlyChange = None,
+    results: Annotated[bool, Query(description="Add each done item's whole result.")] = False,
+) -> Response:
+    """A crawl's pages or a batch's rows, in order, also while the job runs."""
+    client = service.client
+    return reply(await client.items(job_id, cursor=cursor, limit=limit, state=state, change=change, results=results))
+
+
+@router.get(
+    "/{job_id}/export",
+    response_class=StreamingResponse,
+    responses=media("application/x-ndjson", "One item a line.") | failures(404),
+)
+async def export_items(
+    service: Served, job_id: str, state: ItemState | Literal["all"] = "done", change: OnlyChange = None
+) -> Response:
+    """The items with their results, streamed as JSON Lines. A page carries `url`, `title` and `markdown`."""
+    await service.client.items(job_id, limit=1)  # An unknown job must fail before the stream begins.
+    items = service.client.export(job_id, state=None if state == "all" else state, change=change)
+    headers = {"Content-Disposition": f'attachment; filename="{job_id}.jsonl"'}
+    return StreamingResponse(_chunks(items), headers=headers, media_type="application/x-ndjson")
+
+
+@router.get("/{job_id}/skipped-links", response_model=Listing[SkippedLink], responses=failures(404))
+async def list_skipped_links(service: Served, job_id: str, cursor: Cursor = "", limit: Limit = 100) -> Response:
+    """The URLs that a crawl saw and did not request, each with the reason."""
+    return reply(await service.client.skipped_links(job_id, cursor=cursor, limit=limit))
+
+
+@router.get(
+    "/{job_id}/diffs/{snapshot_id}",
+    response_class=Response,
+    responses=media("text/plain", "A unified diff of the markdown.") | failures(404),
+)
+async def get_diff(service: Served, job_id: str, snapshot_id: str) -> Response:
+    """How a page of this crawl differs from the previous crawl's."""
+    return PlainTextResponse(await service.client.diff(job_id, snapshot_id))
+
+
+def _parse(body: bytes) -> dict[str, Any]:
+    try:
+        request = from_json(body, allow_inf_nan=False)
+    except ValueError as error:
+        raise invalid(f"The body is not JSON: {error}.") from None
+    if not isinstance(request, dict):
+        raise invalid('The body must be an object, such as {"kind": "fetch", "url": "https://example.com"}.')
+    return request
+
+
+async def _chunks(items: AsyncIterator[Item]) -> AsyncIterator[str]:
+    chunk = ""
+    async for item in items:
+        chunk += export_line(item)
+        if len(chunk) > _EXPORT_CHUNK_CHARACTERS:
+            yield chunk
+            chunk = ""
+    yield chunk

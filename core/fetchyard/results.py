@@ -113,6 +113,8 @@ class SearchHit(Model):
     url: str
     title: str
     score: float
+    relevance: float | None = None
+    """The reranker's own score, from 0 to 1, which `min_score` bounds."""
     snippet: str
     ref: int
     published: str | None = None
@@ -156,6 +158,7 @@ class Citation(Model):
     start: int
     end: int
     quote: str
+    heading: str = ""
 
 
 class SummaryResult(_Result):

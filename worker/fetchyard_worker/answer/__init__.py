@@ -1,0 +1,1 @@
+"""Writes answers from ranked passages, and checks their citations."""

@@ -1,0 +1,148 @@
+"""An answer without a language model: the few sentences that answer the question, quoted as they stand."""
+
+import re
+import textwrap
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from fetchyard.passages import HEADING_SEPARATOR
+from fetchyard.terms import reads_as_english, terms_of
+from fetchyard_worker.answer.sentences import Sentence, sentences
+from fetchyard_worker.ranking.bm25 import Query, Scorer
+from fetchyard_worker.ranking.passages import Candidate
+from fetchyard_worker.ranking.plain import plain, without_links
+from fetchyard_worker.ranking.reranker import Report, Reranker
+
+_MOST_EXCERPTS = 3
+_CLOSE_SCORE, _CLOSE_LOGIT = 0.78, 1.5
+_ENOUGH, _MOST_PROSE, _MOST_CODE = 200, 520, 800
+_REFERS_BACK = re.compile(
+    r"(this|these|that|those|it|its|they|their|he|she|his|her|however|otherwise|instead|but|thus|therefore|such|if so)\b",
+    re.IGNORECASE,
+)
+_FOOTNOTE = re.compile(r"(`[^`\n]*`)|[ ]?(?<![\w\]])(?:\\?\[\d{1,3}\\?\])+")
+
+
+class Excerpt(NamedTuple):
+    source: Candidate
+    parts: list[Sentence]
+    """Neighbours, with offsets into the source's text."""
+
+    @property
+    def quote(self) -> str:
+        return self.source.text[self.parts[0].start : self.parts[-1].end]
+
+
+def answering(question: str, sources: Sequence[Candidate], reranker: Reranker, report: Report) -> list[Excerpt]:
+    """One excerpt of the best passage, and one of each that comes close to it and says something else."""
+    excerpts: list[Excerpt] = []
+    for source in sources:
+        if len(excerpts) == _MOST_EXCERPTS or (excerpts and source.score < _CLOSE_SCORE * excerpts[0].source.score):
+            break
+        if parts := _readable(source):
+            merits = _merits(question, source, parts, reranker, report)
+            excerpt = Excerpt(source, _around(source.text, parts, merits))
+            if not any(_repeats(excerpt.quote, earlier.quote) for earlier in excerpts):
+                excerpts.append(excerpt)
+    return excerpts
+
+
+def summing_up(sources: Sequence[Candidate]) -> list[Excerpt]:
+    """The opening sentences of each passage."""
+    excerpts = []
+    for source in sources:
+        if parts := [part for part in _readable(source) if part.kind != "code"]:
+            merits = [-2 * _CLOSE_LOGIT * position for position in range(len(parts))]
+            excerpts.append(Excerpt(source, _around(source.text, parts, merits)))
+    return excerpts
+
+
+def render(excerpts: Sequence[Excerpt]) -> str:
+    return "\n\n".join(_render(excerpt, number) for number, excerpt in enumerate(excerpts, 1))
+
+
+def _readable(source: Candidate) -> list[Sentence]:
+    parts = list(sentences(source.text))
+    return [part for part in parts if part.kind not in ("heading", "term")] or parts
+
+
+def _merits(question: str, source: Candidate, parts: list[Sentence], reranker: Reranker, report: Report) -> list[float]:
+    """How well each sentence answers, on the scale of log-odds. Words that the headings already hold count for little."""
+    texts = [plain(source.text[part.start : part.end]) for part in parts]
+    bodies = [terms_of(text, english=reads_as_english(question)) for text in texts]
+    query, named = Query.parse(question), f"{source.entry.name} {source.entry.context}".split()
+    weights = {term: weight * (0.2 if term in named else 1) for term, weight in query.weights.items()}
+    words = list(map(Scorer.over(Query(question, weights, query.phrases), bodies).score, bodies))
+    shares = [score / (max(words) or 1) for score in words]
+    logits = None
+    if source.understood and len(parts) > 1:
+        logits = reranker.logits(question, [f"{source.setting}: {text}" for text in texts], report)
+    if logits is None:
+        return [6 * share for share in shares]
+    return [logit + 2 * share for logit, share in zip(logits, shares, strict=True)]
+
+
+def _around(text: str, parts: list[Sentence], merits: list[float]) -> list[Sentence]:
+    """The best sentence, with the neighbours that it needs and those that answer nearly as well."""
+    first = last = best = max(range(len(parts)), key=merits.__getitem__)
+    sizes = [len(plain(text[part.start : part.end])) for part in parts]
+
+    def fits(start: int, end: int) -> bool:
+        code = sum(sizes[at] for at in range(start, end + 1) if parts[at].kind == "code")
+        return start >= 0 and code <= _MOST_CODE and sum(sizes[start : end + 1]) - code <= _MOST_PROSE
+
+    for other in sorted(range(len(parts)), key=lambda at: -merits[at]):
+        if merits[other] >= merits[best] - _CLOSE_LOGIT and fits(min(first, other), max(last, other)):
+            first, last = min(first, other), max(last, other)
+    leans_back = parts[first].kind == "code" or _REFERS_BACK.match(text, parts[first].start)
+    if leans_back and first and fits(first - 1, last):
+        first -= 1
+    while last + 1 < len(parts) and fits(first, last + 1):
+        introduces = text[parts[last].end - 1] in ":：?？" or (parts[last + 1].kind == parts[last].kind == "item")
+        goes_on = parts[last + 1].block == parts[last].block and sum(sizes[first : last + 1]) < _ENOUGH
+        if not (introduces or goes_on or (parts[last + 1].kind == "code" and parts[last].kind != "code")):
+            break
+        last += 1
+    return parts[first : last + 1]
+
+
+def _repeats(text: str, earlier: str) -> bool:
+    words, known = (set(terms_of(each, english=True).split()) for each in (text, earlier))
+    return len(words & known) >= 0.85 * len(words)
+
+
+def _render(excerpt: Excerpt, number: int) -> str:
+    source, lines = excerpt.source, []
+    for position, part in enumerate(excerpt.parts):
+        text = source.text[part.start : part.end]
+        if part.kind == "code":
+            lines.append(f"\n\n{_fenced(text)}\n\n")
+            continue
+        # A page's own footnote marks would pass for ours.
+        prose = _FOOTNOTE.sub(lambda match: match[1] or "", re.sub(r"\s*\n[ >]*", " ", without_links(text)))
+        starts_block = position and part.block != excerpt.parts[position - 1].block
+        opening = {"item": "\n- ", "row": "\n"}.get(part.kind, " ") if starts_block else " " * prose[:1].isascii()
+        lines.append(opening + prose.lstrip("# "))
+    body = re.sub(r"(?<=[`~]{3})\n\n ", "\n\n", "".join(lines)).strip()
+    if heading := _heading(excerpt):
+        body = f"**{heading}**:" + ("\n\n" if excerpt.parts[0].kind == "code" else " ") + body
+    return f"{body}\n[{number}]" if excerpt.parts[-1].kind == "code" else f"{body} [{number}]"
+
+
+def _heading(excerpt: Excerpt) -> str:
+    """What the excerpt is about, which its own words often leave out."""
+    names = excerpt.source.entry.heading.split(HEADING_SEPARATOR)
+    name = ", ".join(names[-2:]) if " | " in names[-1] else names[-1]
+    return "" if name in plain(excerpt.quote) else re.sub(r"^[\d.]+\. ", "", name).rstrip(":").replace("__", r"\_\_")
+
+
+def _fenced(block: str) -> str:
+    opening, _, rest = block.partition("\n")
+    fence = re.search(r"`{3,}|~{3,}", opening)
+    assert fence
+    code, _, closing = rest.rpartition("\n")
+    if fence[0] not in closing:
+        code, closing = rest, ""
+    margin = closing.partition(fence[0])[0]
+    code = "\n".join(line.removeprefix(margin) for line in code.split("\n"))
+    return f"{opening[fence.start() :]}\n{textwrap.dedent(code)}\n{fence[0]}"

@@ -1,0 +1,33 @@
+"""A search: ranked pages, with their best passages where those are asked for."""
+
+from fetchyard.specs import SearchSpec
+from fetchyard.store.refs import refs_for
+from fetchyard.work import Done, Outcome, Snooze, Step
+from fetchyard_worker.context import Context
+from fetchyard_worker.ranking.passages import by_page
+from fetchyard_worker.research.inquiry import Inquiry
+
+
+def run(step: Step, context: Context) -> Outcome:
+    spec = SearchSpec.model_validate(step.payload["spec"])
+    wants_passages = spec.content != "snippets" or spec.urls or "max_passages" in spec.model_fields_set
+    passages = spec.max_passages if wants_passages else 0
+    inquiry = Inquiry(context.researcher, step, spec)
+    findings = inquiry.find(pages=spec.max_results, passages=passages)
+    if isinstance(findings, Snooze):
+        return findings
+    result, pages = findings.result, by_page(findings.passages)
+    refs = refs_for(context.database, (hit.url for hit in result.results))
+    scale = max([1, *(hit.score for hit in result.results)])
+    for hit in result.results:
+        hit.ref, hit.score = refs[hit.url], round(hit.score / scale, 4)
+        hit.passages = [candidate.passage for candidate in pages.get(hit.snapshot_id or "", [])[:passages]]
+    result.ranker, result.warnings = inquiry.report.ranker, inquiry.report.warnings
+    best = result.results[0] if result.results else None
+    return Done(
+        result.model_dump(mode="json"),
+        title=best.title if best else None,
+        snippet=best.snippet if best else "No results.",
+        cites=tuple(hit.snapshot_id for hit in result.results if hit.snapshot_id),
+        effects=inquiry.effects,
+    )

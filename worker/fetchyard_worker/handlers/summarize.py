@@ -1,0 +1,65 @@
+"""A cited answer to a question, a summary of given pages, or the check of an answer that the caller wrote."""
+
+from fetchyard.failures import invalid
+from fetchyard.results import SummaryResult
+from fetchyard.specs import Draft, SummarizeSpec
+from fetchyard.store import items
+from fetchyard.work import Done, Effects, Outcome, Snooze, Step
+from fetchyard_worker.answer.writer import no_sources
+from fetchyard_worker.context import Context
+from fetchyard_worker.ranking.passages import setting_of
+from fetchyard_worker.ranking.plain import plain
+from fetchyard_worker.ranking.reranker import Report
+from fetchyard_worker.research.inquiry import Inquiry
+from fetchyard_worker.search.snippets import shorten
+
+_SNIPPET_LENGTH = 240
+
+
+def run(step: Step, context: Context) -> Outcome:
+    spec = SummarizeSpec.model_validate(step.payload["spec"])
+    if spec.draft:
+        return _check(spec.draft, step, context)
+    inquiry = Inquiry(context.researcher, step, spec)
+    if spec.source == "library":
+        findings = inquiry.find(pages=max(spec.max_results, spec.fetch_count), passages=1)
+    else:
+        findings = inquiry.find(pages=spec.fetch_count, passages=2, spare_pages=spec.fetch_count)
+    if isinstance(findings, Snooze):
+        return findings
+    hits, question = findings.result.results, spec.query[0] if spec.query else ""
+    if hits and all(hit.error for hit in hits):
+        result = no_sources("none of the pages that the search found could be read; the warnings say why.")
+    else:
+        result = context.researcher.writer.answer(
+            question, findings.passages, inquiry.report, quote_only=spec.extractive
+        )
+    return _done(result, inquiry.report, inquiry.effects)
+
+
+def _check(draft: Draft, step: Step, context: Context) -> Done:
+    with context.database.read() as connection:
+        stored = items.job_result(connection, draft.job_id)
+    if not stored or "sources" not in stored:
+        raise invalid(
+            "draft.job_id: give the id of a summarize job that has succeeded, whose sources the answer cites."
+        )
+    if not draft.answer.strip():
+        raise invalid("draft.answer: it is empty. Give the text that was written from the sources.")
+    earlier = SummaryResult.model_validate(stored)
+    report = Report(bulk=step.lane.bulk, ranker=earlier.ranker, warnings=earlier.warnings)
+    settings = [setting_of(source.title, source.heading) for source in earlier.sources]
+    result = context.researcher.writer.checked(draft.answer, earlier.sources, settings, report) if settings else earlier
+    return _done(result, report, Effects())
+
+
+def _done(result: SummaryResult, report: Report, effects: Effects) -> Done:
+    result.ranker, result.warnings = report.ranker, report.warnings
+    body = result.answer.partition("\n\n")[2] if result.answer.startswith("--- summarization") else result.answer
+    return Done(
+        result.model_dump(mode="json"),
+        title=result.citations[0].title if result.citations else None,
+        snippet=shorten(plain(body), _SNIPPET_LENGTH),
+        cites=tuple(dict.fromkeys(source.snapshot_id for source in result.sources)),
+        effects=effects,
+    )

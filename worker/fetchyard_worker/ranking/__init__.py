@@ -1,0 +1,1 @@
+"""Scores texts against a query: BM25, a cross-encoder, and the fusion of the two."""

@@ -1,0 +1,180 @@
+"""One run of a search or summarize step: from its request to ranked pages and passages.
+
+A step that must wait, for pages or for a rate limit, keeps what it has learnt in its payload and is run again.
+"""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from typing import NamedTuple
+
+from fetchyard import urls
+from fetchyard.failures import FetchyardError
+from fetchyard.results import SearchHit, SearchResult
+from fetchyard.specs import FetchSpec, SearchSpec, SummarizeSpec
+from fetchyard.store import items, library
+from fetchyard.work import Effects, NewStep, Snooze, Step, Tally, fetch_step
+from fetchyard_worker.ranking.passages import Candidate, by_page
+from fetchyard_worker.ranking.reranker import BM25, Report
+from fetchyard_worker.research.researcher import Researcher
+from fetchyard_worker.search.expansion import expand
+from fetchyard_worker.search.failover import Throttled
+from fetchyard_worker.search.filters import Filters
+from fetchyard_worker.search.snippets import snippet_of
+
+_SNIPPET_SHARE = 0.2
+"""Of a page's score once it has been read, the part that its place in the web results keeps."""
+
+
+class Findings(NamedTuple):
+    result: SearchResult
+    """Its hits have no `ref` and no passages yet."""
+    passages: list[Candidate]
+    """Of those hits, best first."""
+
+
+class Inquiry:
+    def __init__(self, researcher: Researcher, step: Step, spec: SearchSpec | SummarizeSpec) -> None:
+        self._researcher, self._step, self._spec = researcher, step, spec
+        self._state = deepcopy(step.payload)
+        self._filters = Filters(researcher.settings, spec)
+        self.report = Report(bulk=step.lane.bulk, warnings=self._state.get("warnings", []))
+        self.effects = Effects()
+
+    def find(self, *, pages: int, passages: int, spare_pages: int = 0) -> Findings | Snooze:
+        """`passages` are ranked for each of `pages` pages; with 0, web pages are not read.
+
+        With `spare_pages`, that many more may be read in place of those that cannot be.
+        """
+        spec = self._spec
+        queries = self._queries()
+        if spec.urls:
+            hits = [SearchHit(url=url, title=url, score=1, snippet="", ref=0) for url in dict.fromkeys(spec.urls)]
+            return self._read(SearchResult(results=hits, ranker="", queries=queries), len(hits), passages or 1, 0)
+        if spec.source == "library":
+            return self._in_library(queries, pages, passages or 1)
+        try:
+            result = self._on_the_web(queries, pages + spare_pages, applies_min_score=not passages)
+        except Throttled as throttled:
+            return self._snooze(seconds=throttled.seconds)
+        return self._read(result, pages, passages, spare_pages) if passages else Findings(result, [])
+
+    def _queries(self) -> list[str]:
+        if "queries" not in self._state:
+            researcher, queries = self._researcher, list(dict.fromkeys(self._spec.query))
+            wanted = researcher.settings.expand_queries if self._spec.expand is None else self._spec.expand
+            if wanted and queries:
+                queries = expand(
+                    researcher.settings, researcher.database, researcher.rephrasing_chat, queries, self.report
+                )
+            self._state["queries"] = queries
+        return list(self._state["queries"])
+
+    def _in_library(self, queries: list[str], pages: int, passages: int) -> Findings:
+        spec, stored = self._spec, self._researcher.library
+        if spec.category or spec.engines:
+            self.report.warn("category and engines apply to web search only, so they were ignored.")
+        skipped = (spec.pageno - 1) * pages
+        candidates = stored.candidates(queries, spec.job_id, self._filters, skipped + pages)
+        if not candidates and stored.is_empty(spec.job_id):
+            where = "That job has stored no pages" if spec.job_id else "The library is empty"
+            self.report.warn(f"{where}. Fetch or crawl some pages, and search again.")
+        ranked: list[Candidate] = []
+        # Later pages of results are ranked without what earlier ones showed, so that none repeats or is missed.
+        for _ in range(spec.pageno):
+            shown = {candidate.page.snapshot_id for candidate in ranked}
+            candidates = [candidate for candidate in candidates if candidate.page.snapshot_id not in shown]
+            ranked = self._weighed(stored.rank(queries[0], candidates, pages, passages, self.report))
+            chosen = list(by_page(ranked).items())[:pages]
+            ranked = [candidate for candidate in ranked if candidate.page.snapshot_id in dict(chosen)]
+        hits = [_hit(best, queries[0]) for _, (best, *_) in chosen]
+        return Findings(SearchResult(results=hits, ranker="", queries=queries), ranked)
+
+    def _on_the_web(self, queries: list[str], count: int, *, applies_min_score: bool) -> SearchResult:
+        if "web" not in self._state:
+            kept = self._state.setdefault("replies", {})
+            result = self._researcher.web.search(self._spec, queries, self._filters, self.report, kept)
+            passing = [hit for hit in result.results if not applies_min_score or self._passes(hit.relevance)]
+            result.results = passing[:count]
+            self._state["web"] = result.model_dump(mode="json")
+            del self._state["replies"]
+            hosts = (urls.host_and_port(hit.url) for hit in result.results[: self._spec.max_results])
+            self.effects.tallies = [Tally(host, "search", True) for host in hosts]
+        result = SearchResult.model_validate(self._state["web"])
+        self.report.ranker = result.ranker
+        return result
+
+    def _read(self, result: SearchResult, pages: int, passages: int, spare_pages: int) -> Findings | Snooze:
+        """Read the first pages through the cascade, all at once, and rank again on what they say."""
+        spec, asked = self._spec, self._state.get("asked", 0)
+        requests = (
+            FetchSpec(url=hit.url, fresh=spec.fresh, domain_profile=spec.domain_profile) for hit in result.results
+        )
+        steps = [fetch_step(request, bulk=self.report.bulk) for request in requests]
+        with self._researcher.database.read() as connection:
+            endings = items.endings(connection, self._step.job.id, (step.key for step in steps[:asked]))
+            stored = library.pages_by_id(
+                connection, [each.snapshot_id for each in endings.values() if each.snapshot_id]
+            )
+        hits = result.results[:asked]
+        for hit, step in zip(hits, steps, strict=False):
+            hit.snapshot_id, hit.error = endings[step.key]
+        missing = pages - sum(hit.snapshot_id in stored for hit in hits)
+        if more := steps[asked : min(asked + missing, pages + spare_pages)]:
+            self._state["asked"] = asked + len(more)
+            return self._snooze(after=tuple({step.key: step for step in more}.values()))
+        if spec.urls and not stored and (error := hits[0].error):
+            raise FetchyardError(error.code, error.message)
+        self.report.warn(*(f"Could not read {hit.url}: {hit.error.message}" for hit in hits if hit.error))
+        # A redirect may have led to a domain that the request leaves out.
+        allowed = {id for id, page in stored.items() if spec.urls or self._filters.admits(page.url)}
+        hits = [hit for hit in hits if hit.snapshot_id in allowed or hit.snapshot_id not in stored]
+        return self._ranked_on_content(result.model_copy(update={"results": hits}), passages)
+
+    def _ranked_on_content(self, result: SearchResult, passages: int) -> Findings:
+        stored, read = self._researcher.library, [hit.snapshot_id for hit in result.results if hit.snapshot_id]
+        if not result.queries:
+            return Findings(result, stored.overview(read))
+        query = result.queries[0]
+        if read:
+            self.report.ranker = BM25
+        ranked = self._weighed(
+            stored.rank(query, stored.candidates_in(result.queries, read), len(read), passages, self.report)
+        )
+        pages, hits = by_page(ranked), []
+        for hit in result.results:
+            if found := pages.pop(hit.snapshot_id or "", None):
+                own = _hit(found[0], query)
+                score = (1 - _SNIPPET_SHARE) * own.score + _SNIPPET_SHARE * hit.score
+                kept = {"url": hit.url, "engines": hit.engines, "published": own.published or hit.published}
+                hits.append(own.model_copy(update={**kept, "score": score, "snippet": hit.snippet or own.snippet}))
+            elif hit.error and (self._spec.urls or self._passes(hit.relevance)):
+                hits.append(hit.model_copy(update={"score": _SNIPPET_SHARE * hit.score}))
+        return Findings(result.model_copy(update={"results": sorted(hits, key=lambda hit: -hit.score)}), ranked)
+
+    def _weighed(self, ranked: Sequence[Candidate]) -> list[Candidate]:
+        passing = [candidate for candidate in ranked if self._passes(candidate.relevance)]
+        for candidate in passing:
+            candidate.score = self._filters.weigh(candidate.score, candidate.page.url, candidate.page.published)
+        return sorted(passing, key=lambda candidate: -candidate.score)
+
+    def _passes(self, relevance: float | None) -> bool:
+        if self._spec.min_score and relevance is None:
+            self.report.warn("min_score was not applied, since it is a bound on the reranker's score.")
+        return relevance is None or relevance >= (self._spec.min_score or 0)
+
+    def _snooze(self, seconds: float = 0, after: tuple[NewStep, ...] = ()) -> Snooze:
+        return Snooze(seconds, after, {**self._state, "warnings": self.report.warnings}, effects=self.effects)
+
+
+def _hit(best: Candidate, query: str) -> SearchHit:
+    page = best.page
+    return SearchHit(
+        url=page.url,
+        title=page.title or page.url,
+        score=best.score,
+        relevance=best.relevance,
+        snippet=snippet_of(best.text, query),
+        ref=0,
+        published=page.published,
+        snapshot_id=page.snapshot_id,
+    )

@@ -1,0 +1,21 @@
+"""The parts of search and answering that all threads of a process share."""
+
+from fetchyard.settings import Settings
+from fetchyard.store.database import Database
+from fetchyard_worker.answer.writer import Writer, choose_chats
+from fetchyard_worker.ranking.reranker import Reranker
+from fetchyard_worker.search.library import Library
+from fetchyard_worker.search.web import WebSearch
+
+
+class Researcher:
+    def __init__(self, settings: Settings, database: Database) -> None:
+        self.settings, self.database = settings, database
+        self.reranker = Reranker(settings)
+        self.library = Library(settings, database, self.reranker)
+        self.web = WebSearch(settings, database, self.reranker)
+        answering_chat, self.rephrasing_chat = choose_chats(settings)
+        self.writer = Writer(settings, answering_chat, self.reranker)
+
+    def close(self) -> None:
+        """Nothing is held open between steps; the models go with the process."""

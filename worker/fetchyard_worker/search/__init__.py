@@ -1,0 +1,1 @@
+"""Finds candidates: in the library's index, and on the web."""

@@ -1,0 +1,35 @@
+"""A configured service, with its credentials kept out of every message."""
+
+from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote, urlsplit
+
+from pydantic import SecretStr
+
+if TYPE_CHECKING:
+    from fetchyard_worker.net.services import Reply
+
+
+class Endpoint:
+    def __init__(self, address: str, setting: str, timeout: float, key: SecretStr | None = None) -> None:
+        parts = urlsplit(address)
+        self.setting, self._address, self._timeout = setting, address, timeout
+        self._shown = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+        self._secrets = [secret for secret in (key and key.get_secret_value(), unquote(parts.password or "")) if secret]
+        self._headers = {"Authorization": f"Bearer {key.get_secret_value()}"} if key else {}
+
+    def __str__(self) -> str:
+        return self._shown
+
+    def call(self, method: str, path: str, headers: dict[str, str] | None = None, **options: Any) -> "Reply":
+        # Imported here, since a worker that only lists its capabilities needs no HTTP client.
+        from fetchyard_worker.net.services import call_service
+
+        url, headers = self._address + path, {**self._headers, **(headers or {})}
+        return call_service(method, url, name=self.setting, timeout=self._timeout, headers=headers, **options)
+
+    def quote(self, said: object) -> str:
+        """What the service said, fit for a message: some repeat the key that they refuse."""
+        text = str(said)
+        for secret in self._secrets:
+            text = text.replace(secret, "***")
+        return " ".join(text.split())[:200].rstrip(".")

@@ -1,0 +1,98 @@
+"""Finds the passages that BM25 ranks first, reading a bounded part of the index however large it is."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from itertools import combinations
+
+from fetchyard.store import passage_search
+from fetchyard.store.database import Connection
+from fetchyard.store.library import Page
+from fetchyard.store.passage_index import NAMED_MARK, NUMBER_BITS, Entry, entry_from
+from fetchyard.store.passage_search import Match, Scope
+from fetchyard_worker.ranking.bm25 import Query, Scorer, rarity
+from fetchyard_worker.ranking.passages import Candidate
+
+PagesOf = Callable[[Collection[int]], dict[int, Page]]
+"""The page to show for each of these texts. A text that the search must leave out has none."""
+
+_POSTINGS, _POSTINGS_A_TERM = 40_000, 5000
+_COMMON_TERMS, _POSTINGS_A_COMBINATION = 5, 1500
+_RESCORED, _MOST_ROUNDS = 300, 20
+_NAMED_BONUS = 0.6
+
+
+def retrieve(connection: Connection, scope: Scope, query: Query, pages_of: PagesOf, pages: int) -> list[Candidate]:
+    """Best first. It looks on until the candidates come from `pages` pages, if that many match."""
+    holders, rarities = _holders(connection, scope, query)
+    rough: dict[int, float] = defaultdict(float)
+    for term, ids in holders.items():
+        bare = term.removeprefix(NAMED_MARK)
+        worth = query.weights[bare] * rarities[bare] * (1 if term == bare else _NAMED_BONUS)
+        for id in ids:
+            rough[id] += worth
+    ordered = [id for _, id in sorted(((worth, id) for id, worth in rough.items()), reverse=True)]
+    if scope.text_ids is not None:
+        ordered = [id for id in ordered if id >> NUMBER_BITS in scope.text_ids]
+    found = _read(connection, ordered, pages_of, pages)
+    scorer = Scorer(query, rarities, sum(entry.body.count(" ") + 1 for _, entry in found) / max(len(found), 1))
+    scores = [scorer.score(entry.body, entry.name, entry.context) for _, entry in found]
+    best = max(scores, default=0) or 1
+    candidates = [
+        Candidate(page, entry, score / best, scorer.coverage(" ".join(entry[3:])))
+        for (page, entry), score in zip(found, scores, strict=True)
+    ]
+    return sorted(candidates, key=lambda candidate: -candidate.lexical)
+
+
+def _holders(connection: Connection, scope: Scope, query: Query) -> tuple[dict[str, set[int]], dict[str, float]]:
+    """The passages known to hold each term, and each term's rarity.
+
+    A rare term's list is read whole. Of a common term, only its overlaps with the other terms are.
+    """
+    terms = list(query.weights)
+    asked = [*terms, *(NAMED_MARK + term for term in terms)]
+    limit = min(_POSTINGS_A_TERM, _POSTINGS // max(len(terms), 1))
+    lists = passage_search.matching(connection, scope, [Match([term]) for term in asked], limit)
+    counts = {term: _count(ids, limit, scope) for term, ids in zip(asked, lists, strict=True)}
+    holders = {term: set(ids) for term, ids in zip(asked, lists, strict=True)}
+    rare = [term for term in terms if 0 < len(holders[term]) < limit]
+    common = sorted((term for term in terms if len(holders[term]) == limit), key=counts.__getitem__)[:_COMMON_TERMS]
+    with_rare = [Match([term], rare) for term in common if rare]
+    together = [Match(group) for group in _groups(common)]
+    for matches, most in ((with_rare, limit), (together, _POSTINGS_A_COMBINATION)):
+        for match, ids in zip(matches, passage_search.matching(connection, scope, matches, most), strict=True):
+            for term in match.all_of:
+                holders[term].update(ids)
+    return holders, {term: rarity(counts[term], scope.passages) for term in terms}
+
+
+def _count(ids: list[int], limit: int, scope: Scope) -> float:
+    """A list that was cut short is judged by how far into the scope it got."""
+    if len(ids) < limit:
+        return len(ids)
+    return min(limit * (scope.last - scope.first + 1) / ((max(ids) >> NUMBER_BITS) - scope.first + 1), scope.passages)
+
+
+def _groups(common: Sequence[str]) -> list[Sequence[str]]:
+    """All of them, all but one, and the two rarest."""
+    groups = [tuple(common), *combinations(common, max(len(common) - 1, 0)), tuple(common[:2])]
+    return [group for group in dict.fromkeys(groups) if len(group) > 1]
+
+
+def _read(connection: Connection, ordered: list[int], pages_of: PagesOf, pages: int) -> list[tuple[Page, Entry]]:
+    found: list[tuple[Page, Entry]] = []
+    seen: set[int] = set()
+    for _ in range(_MOST_ROUNDS):
+        if len(found) >= _RESCORED // 2:
+            if len(seen) >= pages:
+                break
+            ordered = [id for id in ordered if id >> NUMBER_BITS not in seen]
+        ids, ordered = ordered[:_RESCORED], ordered[_RESCORED:]
+        if not ids:
+            break
+        shown = pages_of({id >> NUMBER_BITS for id in ids})
+        lines = passage_search.passage_lines(connection, shown)
+        seen.update(lines)
+        places = (divmod(id, 1 << NUMBER_BITS) for id in ids)
+        found += [(shown[text], entry_from(lines[text][number])) for text, number in places if text in lines]
+    return found

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from fetchyard import FetchyardError, __version__
-from fetchyard_cli import admin, batch, demo, extract, jobs, pages, research, workers
+from fetchyard_cli import admin, batch, demo, extract, jobs, pages, research, serve, workers
 from fetchyard_cli.terminal import say
 
 _BAD_USAGE = ("invalid_request", "bad_setting")
@@ -29,6 +29,7 @@ app.command("summarize")(research.summarize)
 app.command("batch")(batch.batch)
 app.command("extract")(extract.extract_files)
 app.command("prune")(admin.prune)
+app.command("serve")(serve.serve)
 app.command("worker")(workers.worker)
 app.command("stop")(workers.stop)
 app.add_typer(jobs.app, name="jobs")

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from fetchyard import FetchyardError, __version__
-from fetchyard_cli import admin, batch, demo, extract, jobs, pages, research, serve, workers
+from fetchyard_cli import admin, batch, demo, extract, jobs, mcp, pages, research, serve, workers
 from fetchyard_cli.terminal import say
 
 _BAD_USAGE = ("invalid_request", "bad_setting")
@@ -31,6 +31,7 @@ app.command("extract")(extract.extract_files)
 app.command("prune")(admin.prune)
 app.command("serve")(serve.serve)
 app.command("worker")(workers.worker)
+app.command("mcp")(mcp.mcp)
 app.command("stop")(workers.stop)
 app.add_typer(jobs.app, name="jobs")
 app.add_typer(admin.cache, name="cache")

@@ -12,17 +12,18 @@ from fetchyard.failures import FetchyardError
 from fetchyard.settings.doors import DoorSettings
 from fetchyard.settings.engine import EngineSettings
 from fetchyard.settings.fetching import FetchingSettings
+from fetchyard.settings.mcp import McpSettings
 from fetchyard.settings.research import ResearchSettings
 from fetchyard.settings.telemetry import TelemetrySettings
 
 
-class Settings(EngineSettings, FetchingSettings, ResearchSettings, DoorSettings, TelemetrySettings):
+class Settings(EngineSettings, FetchingSettings, ResearchSettings, DoorSettings, McpSettings, TelemetrySettings):
     """Keyword arguments win over the environment, which wins over `.env`."""
 
     @cached_property
     def _pool(self) -> str:
         """Names the on-demand workers that may run jobs submitted under these settings."""
-        for_workers = self.model_dump(exclude={*DoorSettings.model_fields, "autostart"})
+        for_workers = self.model_dump(exclude={*DoorSettings.model_fields, *McpSettings.model_fields, "autostart"})
         return hashlib.sha256(_to_json([VERSION, for_workers]).encode()).hexdigest()[:16]
 
 

@@ -1,0 +1,37 @@
+"""`fetchyard mcp`."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from fetchyard.results import Capability
+    from fetchyard.settings import Settings
+
+
+def mcp() -> None:
+    """Serve MCP on standard input and output, for a client that starts this command."""
+    import asyncio
+    import contextlib
+    import signal
+    import sys
+
+    # A thread blocks on standard input, so Python's own handling of Ctrl-C would hang. Every job is already stored.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    with contextlib.redirect_stdout(sys.stderr):
+        from fetchyard import logs
+        from fetchyard.settings import load_settings
+
+        settings = load_settings()
+        logs.configure(settings)
+
+        from fetchyard_mcp.stdio import serve_stdio
+
+    if sys.stdin.isatty():
+        print("Waiting for an MCP client on standard input. Put this command in its configuration.", file=sys.stderr)
+    asyncio.run(serve_stdio(settings, _capabilities))
+
+
+def _capabilities(settings: "Settings") -> list["Capability"]:
+    from fetchyard_worker import capabilities
+    from fetchyard_worker.research import status
+
+    return [*capabilities.capabilities(settings), *status.capabilities(settings)]

@@ -1,0 +1,129 @@
+"""Each tool's parameters. Every word here is in every conversation's context, so there are few."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field, WithJsonSchema
+
+from fetchyard_mcp.leniency import Arguments
+
+MOST_WINDOW_TOKENS = 10_000
+
+
+def _split_commas(texts: list[str]) -> list[str]:
+    return [name.strip() for text in texts for name in text.split(",") if name.strip()]
+
+
+_OneOrMany = Annotated[list[str], WithJsonSchema({"type": "string"})]
+_Names = Annotated[_OneOrMany, AfterValidator(_split_commas)]
+_Query = Annotated[_OneOrMany, Field(max_length=6, description="One query, or a JSON array of up to 6 phrasings.")]
+_Profile = Annotated[str | None, Field(description="Named domain rules, such as homelab or dev.")]
+
+
+class Filters(Arguments):
+    source: Literal["web", "library"] | None = Field(None, description="Default web. library: every stored page.")
+    job_id: str | None = Field(None, description="Search only this job's pages, such as a crawl's.")
+    category: Literal["general", "news", "it", "science"] | None = None
+    time_range: Literal["day", "week", "month", "year"] | None = None
+    language: str | None = Field(None, description="Such as en or de.")
+    engines: _Names = Field([], description="SearXNG engines, comma-separated.")
+    include_domains: _Names = Field([], description="Comma-separated.")
+    site: _Names = Field([], description="Same as include_domains.")
+    exclude_domains: _Names = Field([], description="Comma-separated.")
+    min_score: float | None = Field(None, ge=0, le=1, description="Least reranker score; 0.05 drops the unrelated.")
+    expand: bool | None = Field(None, description="Also search rephrasings by a language model.")
+    domain_profile: _Profile = None
+    fresh: bool = Field(False, description="Skip the cache.")
+
+    def filters(self) -> dict[str, Any]:
+        """As the fields of a request."""
+        given = self.model_dump(include=set(Filters.model_fields) - {"site"}, exclude_defaults=True)
+        return given | ({"include_domains": [*self.include_domains, *self.site]} if self.site else {})
+
+
+class _Asking(Arguments):
+    query: _Query
+
+
+class Search(Filters, _Asking):
+    max_results: int = Field(5, ge=1, le=20)
+    num_results: int | None = Field(None, ge=1, le=20, description="Same as max_results.")
+    content: Literal["snippets", "highlights", "full"] = Field(
+        "snippets", description="highlights: each page's best passages. full: the pages' text."
+    )
+    answer: bool = Field(False, description="Add a cited answer.")
+    pageno: int = Field(1, ge=1, le=100)
+
+
+class SearchAndFetch(Filters, _Asking):
+    fetch_count: int = Field(1, ge=1, le=3)
+
+
+class SearchAndSummarize(Filters, _Asking):
+    fetch_count: int = Field(3, ge=1, le=5)
+
+
+class ResearchBatch(Filters):
+    questions: list[str] = Field([], description="Each gets a cited answer.")
+    urls: list[str] = Field([], description="Each is fetched and stored.")
+
+
+class Reading(Arguments):
+    """Which part of a page to show."""
+
+    max_tokens: int = Field(2000, ge=1, le=MOST_WINDOW_TOKENS)
+    max_chars: int | None = Field(None, ge=1, description="Instead of max_tokens.")
+    offset: int = Field(0, ge=0, description="The character to start at, from a footer or the outline.")
+    query: str | None = Field(None, description="Return only the 5 passages that best answer this.")
+    find: str | None = Field(
+        None, max_length=500, description="Return matches of this literal text, in any case; | between alternatives."
+    )
+    outline: bool = Field(False, description="Return only the headings.")
+    section: str | None = Field(None, max_length=500, description="Return the section under this heading.")
+    screenshot: bool = Field(False, description="Add a picture of the page.")
+
+
+class _Addresses(Arguments):
+    url: _OneOrMany = Field(max_length=5, description="A URL, ref:N from a search, or a JSON array of up to 5.")
+
+
+class FetchUrl(Reading, _Addresses):
+    target_selector: str | None = Field(None, description="Keep only what this CSS selector matches.")
+    wait_for_selector: str | None = Field(None, description="Render in a browser until this CSS selector matches.")
+    archive: bool = Field(False, description="Read the Wayback Machine's copy.")
+    timeout_ms: int | None = Field(None, ge=1, le=300_000)
+    domain_profile: _Profile = None
+    fresh: bool = Field(False, description="Ignore the stored copy.")
+
+    @property
+    def is_one_job(self) -> bool:
+        return len(self.url) == 1
+
+
+class CrawlSite(Arguments):
+    url: str = Field(description="The crawl stays under this URL's path.")
+    max_pages: int = Field(20, ge=1)
+    max_depth: int | None = Field(None, ge=0, description="Link hops; no limit by default.")
+    include_path: str | None = Field(None, description='Stay under this path instead; "/" is the whole site.')
+    exclude_path: str | None = None
+    same_domain_only: bool = True
+
+
+class OneJob(Arguments):
+    job_id: str
+
+
+class GetJob(OneJob):
+    wait_seconds: float | None = Field(None, ge=0, description="Default: as long as allowed. 0 returns at once.")
+    cursor: str | None = Field(None, description="From a footer.")
+
+
+class ListJobs(Arguments):
+    cursor: str | None = Field(None, description="From a footer.")
+
+
+class DomainStats(Arguments):
+    hostname: str | None = Field(None, description="Leave out for totals.")
+
+
+class ClearCache(Arguments):
+    target: Literal["search", "fetch", "crawl", "all"] = "all"

@@ -1,0 +1,51 @@
+"""One call to a tool: how long it may wait, and the progress that it reports meanwhile."""
+
+import time
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
+
+from fetchyard.results import Job
+from fetchyard_mcp.reply import counts
+
+if TYPE_CHECKING:
+    from fetchyard.async_client import AsyncClient
+
+Notify = Callable[[float, float | None, str], Awaitable[None]]
+Connect = Callable[[], Awaitable["AsyncClient"]]
+
+_BRISKEST_SECONDS, _SLOWEST_SECONDS = 0.25, 2
+
+
+class Call:
+    def __init__(self, client: "AsyncClient", deadline: float = 0, notify: Notify | None = None) -> None:
+        """`deadline` is on the monotonic clock. By default the call does not wait."""
+        self.client, self._deadline, self._notify = client, deadline, notify
+        self.reply_tokens = client.settings.mcp_max_reply_tokens
+        self._jobs: dict[str, Job] = {}
+        self._reported, self._reported_at = -1.0, -float("inf")
+
+    def wait_at_most(self, seconds: float) -> None:
+        self._deadline = min(self._deadline, time.monotonic() + seconds)
+
+    async def wait(self, job: Job) -> Job:
+        """The job once it has ended, or as it stands at the deadline. It goes on whatever becomes of the call."""
+        if job.finished:
+            return job
+        left = max(0, self._deadline - time.monotonic())
+        return await self.client.wait(job.id, left, on_progress=self._report if left else None)
+
+    async def _report(self, job: Job) -> None:
+        self._jobs[job.id] = job
+        every = [each.progress for each in self._jobs.values()]
+        ended = sum(each.done + each.failed + each.skipped + each.cancelled for each in every)
+        quiet = time.monotonic() - self._reported_at
+        if (
+            not self._notify
+            or job.finished
+            or quiet < (_BRISKEST_SECONDS if ended > self._reported else _SLOWEST_SECONDS)
+        ):
+            return
+        # The protocol wants progress to rise with each notification, and a client's timeout needs them to keep coming.
+        self._reported, self._reported_at = max(ended, round(self._reported + 0.001, 3)), time.monotonic()
+        message = " ".join((f"Job {job.id} is {job.state}: {counts(job)}.", *job.warnings[-1:]))
+        await self._notify(self._reported, sum(each.total for each in every), message)

@@ -1,0 +1,74 @@
+"""A crawl's manifest or a batch's rows, a page at a time."""
+
+from functools import partial
+
+from fetchyard.results import CrawlResult, Item, Job, SummaryResult
+from fetchyard_mcp.call import Call
+from fetchyard_mcp.output import Entry, Output
+from fetchyard_mcp.reply import (
+    NOTICE,
+    Reply,
+    call_text,
+    clip,
+    counts,
+    error_text,
+    few_warnings,
+    how_many_fit,
+    lines,
+    untrusted,
+)
+from fetchyard_mcp.research_replies import cited_answer
+from fetchyard_mcp.view import View
+
+_CRAWL_PAGE, _BATCH_PAGE = 50, 20
+_STOPS = {"max_pages": "It stopped at max_pages; the site has more.", "max_depth": "It stopped at max_depth."}
+
+
+async def items_reply(call: Call, job: Job, view: View, room: int) -> Reply:
+    is_batch = job.kind == "batch"
+    read = partial(call.client.items, job.id, cursor=view.after, results=is_batch)
+    listing = await read(limit=_BATCH_PAGE if is_batch else _CRAWL_PAGE)
+    entries = [_entry(item, room) for item in listing.items]
+    shown = entries[: how_many_fit((text for _, text in entries), room)]
+    if len(shown) < len(entries):
+        listing = await read(limit=len(shown))
+    data = Output(notice=NOTICE, items=[entry for entry, _ in shown])
+    heading = [f"{job.kind.capitalize()} {job.id} {'' if job.finished else 'is '}{job.state}: {counts(job)}."]
+    if isinstance(job.result, CrawlResult):
+        data.stopped_by, changes = job.result.stopped_by, job.result.changes
+        heading.append(_STOPS.get(data.stopped_by, ""))
+        if changes.previous_job_id:
+            kinds = (f"{getattr(changes, name)} {name}" for name in ("new", "changed", "unchanged", "removed"))
+            heading.append(f"Since the last crawl: {', '.join(kinds)}.")
+    listed = ("\n\n" if is_batch else "\n").join(text for _, text in shown)
+    reply = Reply(lines(" ".join(filter(None, heading)), listed and untrusted(listed), how_to_use(job)), data)
+    if listing.next:
+        reply.go_on(job.id, view.but(after=listing.next))
+    elif not job.finished:
+        reply.go_on(job.id, View())
+    return reply
+
+
+def how_to_use(job: Job) -> str | None:
+    search = call_text("search", query="…", job_id=job.id, content="highlights")
+    return f"Its pages are stored. Read one with fetch_url, or ask them all: {search}" if job.progress.done else None
+
+
+def _entry(item: Item, room: int) -> tuple[Entry, str]:
+    entry = Entry(
+        url=item.url,
+        input=clip(item.input) if item.input and not item.url else None,
+        state=item.state,
+        error=item.error and item.error.model_copy(update={"message": clip(item.error.message)}),
+        change=item.change,
+        snapshot_id=item.snapshot_id,
+    )
+    if isinstance(item.result, SummaryResult):
+        entry.answer, entry.citations, text = cited_answer(item.result, room // 2)
+        entry.warnings = few_warnings(item.result.warnings)
+        return entry, lines(f"Question: {entry.input}", text, *(f"Warning: {each}" for each in entry.warnings or ()))
+    entry.title, entry.snippet = item.title and clip(item.title, 200), item.snippet and clip(item.snippet, 200)
+    note = item.change if item.change in ("changed", "removed") else item.state
+    first = " ".join(filter(None, ("-", entry.url or entry.input, entry.title, note != "done" and f"({note})")))
+    detail = error_text(entry.error) if entry.error else entry.snippet
+    return entry, lines(first, detail and f"  {detail}")

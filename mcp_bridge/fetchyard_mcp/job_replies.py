@@ -1,0 +1,123 @@
+"""From a job to a reply. A tool, `get_job` and a task all come through here, so they say the same."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from fetchyard import urls
+from fetchyard.failures import FetchyardError
+from fetchyard.results import FetchResult, Job, SearchResult, SummaryResult
+from fetchyard_mcp.call import Call
+from fetchyard_mcp.item_replies import how_to_use, items_reply
+from fetchyard_mcp.output import Output, Page
+from fetchyard_mcp.page_replies import attach_screenshot, page_reply
+from fetchyard_mcp.reply import Reply, call_text, counts, failure, lines
+from fetchyard_mcp.research_replies import search_reply, summary_reply
+from fetchyard_mcp.view import View
+
+_PASSAGES = 5
+_FITTING_TRIES = 5
+
+
+async def job_reply(
+    call: Call, job: Job, view: View, *, share: float = 1, again: dict[str, Any] | None = None
+) -> Reply:
+    """Wait for the job as long as the call may, and show `view` of it in `share` of one reply's tokens."""
+    job = await call.wait(job)
+    second = await _second_job(call, job, view)
+    second = second and await call.wait(second)
+
+    async def render(room: int) -> Reply:
+        try:
+            reply = await _render(call, job, second, view, room, again)
+        except FetchyardError as error:
+            reply = failure(error.code, error.message)
+        data = reply.data
+        data.job_id, data.kind, data.progress, data.state = job.id, job.kind, job.progress, data.state or job.state
+        if job.kind == "fetch" and not data.pages:
+            state = "failed" if data.error else data.state
+            data.pages = [Page(url=job.label, job_id=job.id, state=state, error=data.error, next=data.next)]
+        reply.warn([*job.warnings, *(second.warnings if second else ())])
+        return reply
+
+    return await _fitted(render, int(call.reply_tokens * share))
+
+
+async def _fitted(render: Callable[[int], Awaitable[Reply]], limit: int) -> Reply:
+    """Content is in a reply twice, as text and as structure, and what surrounds it is known only afterwards."""
+    room = limit // 2
+    for _ in range(_FITTING_TRIES):
+        reply = await render(room)
+        if not (overrun := reply.overrun(limit)):
+            break
+        room = max(1, int(room / overrun * 0.95))
+    return reply
+
+
+async def _second_job(call: Call, job: Job, view: View) -> Job | None:
+    """The search for a page's best passages, or the answer that goes with a search."""
+    if isinstance(job.result, FetchResult) and view.query:
+        request = {"query": view.query, "job_id": job.id, "content": "highlights", "max_passages": _PASSAGES}
+        # With the key, a caller that polls finds the search that it started.
+        key = f"mcp:{urls.digest(job.id, view.query)}"
+        return await call.client.submit({"kind": "search", **request}, idempotency_key=key)
+    return await call.client.job(view.answer) if view.answer and isinstance(job.result, SearchResult) else None
+
+
+async def _render(
+    call: Call, job: Job, second: Job | None, view: View, room: int, again: dict[str, Any] | None
+) -> Reply:
+    if job.kind in ("crawl", "batch") and (job.finished or view.after):
+        reply = await items_reply(call, job, view, room)
+        if job.error:
+            failed = failure(job.error.code, job.error.message)
+            failed.data.items, failed.data.next = reply.data.items, reply.data.next
+            failed.body = lines(failed.body, reply.body if job.progress.total > 1 else None)
+            return failed
+        return reply
+    for each in filter(None, (job, second)):
+        if not each.finished:
+            return _unfinished(job, each, view)
+    match job.result:
+        case FetchResult() if second and not second.result:
+            return _ended_without_result(second)
+        case FetchResult():
+            hits = second.result.results if second and isinstance(second.result, SearchResult) else []
+            passages = [passage for hit in hits for passage in hit.passages] if second else None
+            reply = page_reply(job.result, view, room, passages, again)
+            if view.screenshot and job.result.has_screenshot:
+                attach_screenshot(reply, await call.client.screenshot(job.result.snapshot_id))
+            return reply
+        case SearchResult() if second:
+            return _with_answer(search_reply(job.result, view, room // 2), second, room // 2)
+        case SearchResult():
+            return search_reply(job.result, view, room)
+        case SummaryResult():
+            return summary_reply(job.result, room)
+    return _ended_without_result(job)
+
+
+def _unfinished(job: Job, awaited: Job, view: View) -> Reply:
+    body = f"Job {job.id} ({job.kind}) has not ended; it is {awaited.state}: {counts(awaited)}. It goes on without you."
+    reply = Reply(body, Output(state=awaited.state), unfinished=(job, view))
+    if job.kind in ("crawl", "batch") and job.progress.done:
+        so_far = call_text("get_job", job_id=job.id, cursor=View(after="0").cursor)
+        reply.body = lines(body, f"Its items so far: {so_far}", how_to_use(job))
+    reply.go_on(job.id, view)
+    return reply
+
+
+def _ended_without_result(job: Job) -> Reply:
+    if job.error:
+        return failure(job.error.code, job.error.message)
+    return Reply(f"Job {job.id} was cancelled before it had a result. Make the call again to start anew.")
+
+
+def _with_answer(reply: Reply, answering: Job, room: int) -> Reply:
+    if not isinstance(answering.result, SummaryResult):
+        reply.warn([f"There is no answer. {_ended_without_result(answering).body}"])
+        return reply
+    answer = summary_reply(answering.result, room)
+    reply.body = f"{answer.body}\n\n{reply.body}"
+    for name in ("answer", "mode", "citations", "unsupported"):
+        setattr(reply.data, name, getattr(answer.data, name))
+    return reply

@@ -1,0 +1,132 @@
+"""The structured content of replies. Some clients show a model only this, so it holds all that the text does."""
+
+from typing import Literal
+
+from fetchyard.domain_stats import DomainStats, DomainTotals
+from fetchyard.results import Citation, DirectAnswer, Error, Infobox, Model, Progress
+
+
+class Excerpt(Model):
+    """`text` is exactly the page's markdown from `start` to `end`."""
+
+    text: str
+    start: int
+    end: int
+    heading: str | None = None
+
+
+class Heading(Model):
+    level: int
+    title: str
+    start: int
+    end: int
+
+
+class Page(Model):
+    url: str
+    job_id: str | None = None
+    state: str
+    error: Error | None = None
+    title: str | None = None
+    byline: str | None = None
+    published: str | None = None
+    tier: str | None = None
+    cached: bool | None = None
+    fetched_at: str | None = None
+    archived_at: str | None = None
+    snapshot_id: str | None = None
+    screenshot: str | None = None
+    total_chars: int | None = None
+    offset: int | None = None
+    text: str | None = None
+    headings: list[Heading] | None = None
+    excerpts: list[Excerpt] | None = None
+    warnings: list[str] | None = None
+    next_offset: int | None = None
+    next: str | None = None
+
+
+class Hit(Model):
+    title: str
+    url: str
+    ref: int
+    score: float
+    relevance: float | None = None
+    published: str | None = None
+    content: str
+    snapshot_id: str | None = None
+    passages: list[Excerpt] | None = None
+    error: Error | None = None
+    next: str | None = None
+
+
+class Entry(Model):
+    """A page of a crawl, or a row of a batch."""
+
+    url: str | None = None
+    input: str | None = None
+    state: str
+    error: Error | None = None
+    change: str | None = None
+    title: str | None = None
+    snippet: str | None = None
+    snapshot_id: str | None = None
+    answer: str | None = None
+    citations: list[Citation] | None = None
+    warnings: list[str] | None = None
+
+
+class ListedJob(Model):
+    job_id: str
+    kind: str
+    state: str
+    label: str
+    progress: Progress
+    created_at: str
+
+
+class Output(Model):
+    """Each tool's schema declares the fields that it can fill."""
+
+    job_id: str | None = None
+    kind: str | None = None
+    state: str | None = None
+    progress: Progress | None = None
+    error: Error | None = None
+    notice: str | None = None
+    pages: list[Page] | None = None
+    answer: str | None = None
+    mode: str | None = None
+    citations: list[Citation] | None = None
+    unsupported: list[str] | None = None
+    results: list[Hit] | None = None
+    ranker: str | None = None
+    answers: list[DirectAnswer] | None = None
+    infoboxes: list[Infobox] | None = None
+    corrections: list[str] | None = None
+    suggestions: list[str] | None = None
+    items: list[Entry] | None = None
+    stopped_by: str | None = None
+    jobs: list[ListedJob] | None = None
+    cleared: int | None = None
+    warnings: list[str] | None = None
+    cursor: str | None = None
+    next: str | None = None
+
+
+class DomainOutput(Model):
+    mode: Literal["single", "aggregate"]
+    found: bool
+    hostname: str | None
+    record: DomainStats | None
+    aggregate: DomainTotals | None
+
+
+_FOOTER = ("error", "notice", "warnings", "cursor", "next")
+JOB_FIELDS = ("job_id", "kind", "state", "progress", *_FOOTER)
+PAGE_FIELDS = (*JOB_FIELDS, "pages")
+ANSWER_FIELDS = (*JOB_FIELDS, "answer", "mode", "citations", "unsupported", "ranker")
+SEARCH_FIELDS = (*ANSWER_FIELDS, "results", "answers", "infoboxes", "corrections", "suggestions")
+ITEM_FIELDS = (*JOB_FIELDS, "items", "stopped_by")
+ANY_JOB_FIELDS = (*PAGE_FIELDS, *SEARCH_FIELDS, *ITEM_FIELDS)
+LISTING_FIELDS = (*_FOOTER, "jobs")

@@ -1,0 +1,129 @@
+"""Search results and cited answers for a model's context."""
+
+from fetchyard import windows
+from fetchyard.results import Citation, SearchHit, SearchResult, SummaryResult
+from fetchyard_mcp.output import Hit, Output
+from fetchyard_mcp.page_replies import excerpt_of, excerpt_text
+from fetchyard_mcp.reply import NOTICE, Reply, call_text, clip, error_text, how_many_fit, lines, untrusted
+from fetchyard_mcp.view import View
+
+_NO_MODEL = "--- summarization unavailable"
+_LEAST_PAGE_TOKENS = 400
+_MOST_EXTRAS = 5
+
+
+def search_reply(found: SearchResult, view: View, room: int) -> Reply:
+    data = Output(notice=NOTICE, ranker=found.ranker)
+    extras = "" if view.skip else _extras(found, data)
+    room -= windows.count_tokens(extras)
+    rest = found.results[view.skip :]
+    pages = sum(hit.markdown is not None for hit in rest)
+    # A third of the room is left for titles, addresses and footers.
+    share = min(view.max_tokens, max(_LEAST_PAGE_TOKENS, room * 2 // 3 // max(pages, 1)))
+    hits = [_hit(hit, share) for hit in rest]
+    texts = [_hit_text(rank, hit) for rank, hit in enumerate(hits, view.skip + 1)]
+    shown = how_many_fit(texts, room)
+    data.results = hits[:shown]
+    if hits:
+        footer = (
+            f"Results {view.skip + 1} to {view.skip + shown} of {len(found.results)}, ranked by {found.ranker}. "
+            f"Read one with {call_text('fetch_url', url=f'ref:{hits[0].ref}')}."
+        )
+    else:
+        footer = "No results. Try other words or fewer filters."
+    content = "\n\n".join(filter(None, (extras, *texts[:shown])))
+    reply = Reply(lines(content and untrusted(content), footer), data)
+    if shown < len(hits):
+        reply.go_on(found.job_id, view.but(skip=view.skip + shown, answer=None))
+    return reply
+
+
+def summary_reply(summary: SummaryResult, room: int) -> Reply:
+    answer, citations, text = cited_answer(summary, room)
+    data = Output(
+        notice=NOTICE,
+        answer=answer,
+        mode=summary.mode,
+        citations=citations,
+        unsupported=[clip(sentence) for sentence in summary.unsupported[:10]],
+        ranker=summary.ranker,
+    )
+    if summary.mode == "none":
+        return Reply(answer, data)
+    # Callers look for this line at the very start, and it is ours, not a page's.
+    marker, _, text = text.partition("\n\n") if text.startswith(_NO_MODEL) else ("", "", text)
+    footer = "Check a source with fetch_url, giving its URL and offset."
+    return Reply(lines(marker, untrusted(text), footer), data)
+
+
+def cited_answer(summary: SummaryResult, room: int) -> tuple[str, list[Citation], str]:
+    """The answer and its citations within `room`, and the two as text. A shortened quote is still exact."""
+    answer = _head(summary.answer, room * 2 // 3)
+    answer += "\n[The answer is cut short here, to fit the reply.]" * (answer != summary.answer)
+    share = max(20, room // 3 // max(len(summary.citations), 1))
+    citations, sources = [], []
+    for citation in summary.citations:
+        quote, title = _head(citation.quote, share), clip(citation.title)
+        shortened = {"quote": quote, "end": citation.start + len(quote), "title": title}
+        citations.append(citation.model_copy(update={**shortened, "heading": clip(citation.heading)}))
+        sources.append(f"[{citation.n}] {title} {citation.url} (offset {citation.start})")
+        if summary.mode == "llm":  # An extractive answer is its own quotes.
+            sources.append(f'    "{" ".join(quote.split())}"')
+    return answer, citations, "\n\n".join(filter(None, (answer, sources and lines("Sources:", *sources))))
+
+
+def _head(text: str, tokens: int) -> str:
+    return text[: windows.window_end(text, windows.Part(0, len(text)), tokens=tokens)]
+
+
+def _hit(hit: SearchHit, page_tokens: int) -> Hit:
+    shown = Hit(
+        title=clip(hit.title),
+        url=hit.url,
+        ref=hit.ref,
+        score=hit.score,
+        relevance=None if hit.relevance is None else round(hit.relevance, 4),
+        published=hit.published and clip(hit.published, 40),
+        content=clip(hit.snippet, 600),
+        snapshot_id=hit.snapshot_id,
+        error=hit.error and hit.error.model_copy(update={"message": clip(hit.error.message)}),
+    )
+    if hit.markdown is not None:
+        shown.content = _head(hit.markdown, page_tokens)
+        if len(shown.content) < len(hit.markdown):
+            shown.next = call_text("fetch_url", url=f"ref:{hit.ref}", offset=len(shown.content))
+    elif hit.passages:
+        shown.passages = [excerpt_of(passage) for passage in hit.passages]
+    return shown
+
+
+def _hit_text(rank: int, hit: Hit) -> str:
+    facts = (f"ref:{hit.ref}", f"score {hit.score:.2f}", hit.published and f"published {hit.published[:10]}")
+    return lines(
+        f"{rank}. {hit.title}",
+        f"{hit.url} ({', '.join(filter(None, facts))})",
+        *(map(excerpt_text, hit.passages) if hit.passages else [hit.content]),
+        hit.error and f"The page was not read. {error_text(hit.error)}",
+        hit.next and f"[The page goes on: {hit.next}]",
+    )
+
+
+def _extras(found: SearchResult, data: Output) -> str:
+    """What the search engine says beside its results."""
+    data.answers = [each.model_copy(update={"answer": clip(each.answer, 500)}) for each in found.answers[:2]]
+    data.infoboxes = []
+    for box in found.infoboxes[:2]:
+        attributes = {clip(name, 40): clip(value, 100) for name, value in [*box.attributes.items()][:_MOST_EXTRAS]}
+        shortened = {"title": clip(box.title, 100), "content": clip(box.content, 500), "attributes": attributes}
+        data.infoboxes.append(box.model_copy(update=shortened))
+    data.corrections = [clip(phrase, 100) for phrase in found.corrections[:_MOST_EXTRAS]]
+    data.suggestions = [clip(phrase, 100) for phrase in found.suggestions[:_MOST_EXTRAS]]
+    return lines(
+        *(f"Direct answer: {each.answer} {each.url or ''}".rstrip() for each in data.answers),
+        *(
+            lines(f"{box.title}: {box.content} {box.url or ''}".rstrip(), *map(": ".join, box.attributes.items()))
+            for box in data.infoboxes
+        ),
+        f"Did you mean: {'; '.join(data.corrections)}" if data.corrections else None,
+        f"Related searches: {'; '.join(data.suggestions)}" if data.suggestions else None,
+    )

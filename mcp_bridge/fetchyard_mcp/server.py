@@ -1,0 +1,96 @@
+"""The MCP server, whatever its transport. It keeps nothing between calls, so any number of clients can share it."""
+
+import asyncio
+import logging
+import time
+from typing import Any
+
+from mcp import types
+from mcp.server import Server, ServerRequestContext
+
+from fetchyard import FetchyardError, __version__
+from fetchyard.failures import invalid
+from fetchyard.settings import Settings
+from fetchyard_mcp import catalog, resources, tasks
+from fetchyard_mcp.call import Call, Connect
+from fetchyard_mcp.reply import Reply, clip, failure
+
+_log = logging.getLogger(__name__)
+_Context = ServerRequestContext[Any]
+
+_LEAST_PATIENCE_SECONDS = 10
+"""However short the wait is set, storing a job may take this long, since its id must come back."""
+
+
+def create_server(settings: Settings, connect: Connect, expected: resources.Expected | None = None) -> Server[Any]:
+    bridge = _Bridge(settings, connect, expected)
+    server: Server[Any] = Server(
+        "fetchyard",
+        version=__version__,
+        title="Fetchyard",
+        instructions=catalog.INSTRUCTIONS,
+        on_list_tools=bridge.list_tools,
+        on_list_resources=bridge.list_resources,
+        on_list_resource_templates=bridge.list_templates,
+        on_read_resource=bridge.read_resource,
+        # No parameter travels in a header. Without this the SDK lists the tools for every call to find that out.
+        get_tool_input_schema=lambda _: None,
+    )
+    server.add_request_handler("tools/call", types.CallToolRequestParams, bridge.call_tool)
+    tasks.add_to(server, connect)
+    return server
+
+
+class _Bridge:
+    def __init__(self, settings: Settings, connect: Connect, expected: resources.Expected | None) -> None:
+        self._settings, self._connect, self._expected = settings, connect, expected
+        self._tools = catalog.tools(lean=settings.mcp_tools == "lean")
+
+    async def list_tools(self, *_: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[tool.definition for tool in self._tools.values()])
+
+    async def list_resources(self, *_: object) -> types.ListResourcesResult:
+        return types.ListResourcesResult(resources=resources.RESOURCES)
+
+    async def list_templates(self, *_: object) -> types.ListResourceTemplatesResult:
+        return types.ListResourceTemplatesResult(resource_templates=resources.TEMPLATES)
+
+    async def read_resource(self, _: _Context, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
+        try:
+            content = await resources.read(Call(await self._connect()), params.uri, self._expected)
+        except FetchyardError as error:
+            raise tasks.protocol_error(error) from None
+        return types.ReadResourceResult(contents=[content])
+
+    async def call_tool(
+        self, context: _Context, params: types.CallToolRequestParams
+    ) -> types.CallToolResult | dict[str, Any]:
+        tool = self._tools.get(params.name)
+        as_task = bool(tool and tool.starts_jobs and tasks.opted_in(context))
+        try:
+            async with asyncio.timeout(max(self._settings.mcp_wait_seconds, _LEAST_PATIENCE_SECONDS)):
+                if not tool:
+                    raise invalid(f"There is no tool {params.name[:80]!r}. Use one of {', '.join(self._tools)}.")
+                reply = await self._run(context, tool, params.arguments or {}, as_task=as_task)
+        except FetchyardError as error:
+            reply = failure(error.code, error.message)
+        except TimeoutError:
+            reply = failure("timeout", "The database did not answer in time. No job is lost; call again shortly.")
+        except Exception:
+            _log.exception("The tool %s failed.", params.name)
+            reply = failure("internal_error", "Fetchyard failed, and its log says why. Call again, or try another way.")
+        if as_task and reply.unfinished:
+            return tasks.created(*reply.unfinished)
+        return reply.within(self._settings.mcp_max_reply_tokens).result()
+
+    async def _run(self, context: _Context, tool: catalog.Tool, given: dict[str, Any], *, as_task: bool) -> Reply:
+        arguments, limit = tool.parameters.read(given), self._settings.mcp_wait_seconds
+        # The wait ends early, so that the reply is written and sent within the limit.
+        deadline = time.monotonic() + limit - min(1, limit / 4)
+        call = Call(await self._connect(), deadline, context.session.report_progress)
+        if as_task and arguments.is_one_job:
+            call.wait_at_most(0)
+        reply = await tool.run(call, arguments)
+        if unknown := sorted(given.keys() - tool.parameters.model_fields.keys()):
+            reply.warn([f"These are not parameters of this tool, and were ignored: {clip(', '.join(unknown))}."])
+        return reply

@@ -1,2 +1,58 @@
-def batch() -> None:
-    """x"""
+"""`fetchyard batch`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fetchyard.failures import invalid
+from fetchyard_cli import exports
+from fetchyard_cli.research import Category, Language, NotSites, Sites, TimeRange, Where, place
+from fetchyard_cli.running import AllowPrivate, Detach, Fresh, Json, Profile, connect, given, run_job
+from fetchyard_cli.terminal import say
+
+if TYPE_CHECKING:
+    from fetchyard.results import Job
+
+
+def batch(
+    file: Annotated[str, typer.Argument(metavar="FILE", help=".txt, .csv, .tsv, .xlsx, .json or .jsonl; - is stdin.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the results: .jsonl, .csv, .xlsx or .md.")
+    ] = None,
+    column: Annotated[str | None, typer.Option(metavar="NAME|N", help="The column of questions or URLs.")] = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet.")] = None,
+    search: Annotated[bool, typer.Option("--search", help="Give each question sources, not an answer.")] = False,
+    where: Where = None,
+    category: Category = None,
+    time_range: TimeRange = None,
+    language: Language = None,
+    sites: Sites = None,
+    not_sites: NotSites = None,
+    profile: Profile = None,
+    fresh: Fresh = False,
+    as_json: Json = False,
+    detach: Detach = False,
+    allow_private: AllowPrivate = False,
+) -> None:
+    """Answer a file of questions, or fetch a file of URLs."""
+    from fetchyard_cli.batch_files import read_items
+
+    exports.check_target(out, "batch", detach=detach)
+    items = read_items(file, column=column, sheet=sheet, note=say)
+    if out and out.exists() and file != "-" and out.samefile(file):
+        raise invalid(f"--out would replace the input, {file}. Give another name.")
+    defaults = given(
+        category=category, time_range=time_range, language=language, domain_profile=profile, **place(where)
+    )
+    defaults |= given(include_domains=sites, exclude_domains=not_sites, fresh=fresh, kind="search" if search else None)
+
+    def finish(job: "Job") -> None:
+        if out:
+            exports.export(client, job, out)
+        elif not as_json:
+            say(f"Get the results: fetchyard jobs export {job.id} --out results.csv")
+
+    with connect() as client:
+        request = {"kind": "batch", "items": items, "defaults": defaults}
+        run_job(client, request, as_json=as_json, detach=detach, allow_private=allow_private, then=finish)

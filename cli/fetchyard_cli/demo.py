@@ -1,2 +1,64 @@
+"""`fetchyard demo`: the whole pipeline, on a small site of our own."""
+
+import contextlib
+import tempfile
+import threading
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from fetchyard_cli.running import conclude
+from fetchyard_cli.terminal import say, show
+
+QUESTION = "How long should sourdough proof in the fridge?"
+
+
 def demo() -> None:
-    """x"""
+    """Crawl a bundled site on loopback with real workers, and ask it a question."""
+    from fetchyard import Client, on_demand
+    from fetchyard.settings import load_settings
+
+    # A folder of its own keeps the demo's pages out of the user's library.
+    with (
+        _serve_site() as url,
+        tempfile.TemporaryDirectory(prefix="fetchyard-demo-", ignore_cleanup_errors=True) as home,
+    ):
+        own = {"home": Path(home), "database_url": None, "broker_url": None, "autostart": True}
+        settings = load_settings().model_copy(
+            update={**own, "only_hosts": ("127.0.0.1",), "allow_private": ("127.0.0.1",)}
+        )
+        try:
+            with Client(settings) as client:
+                show(f"1. Crawling a small baking handbook at {url}", bold=True)
+                crawl = client.submit({"kind": "crawl", "url": url})
+                if not conclude(client, crawl, as_json=False):
+                    raise typer.Exit(1)
+                for item in client.items(crawl.id, state="done").items:
+                    show(f"   {item.title}")
+                show(f"\n2. Asking: {QUESTION}", bold=True)
+                say("The first question loads the reranker, and downloads it once (90 MB).")
+                if not conclude(
+                    client, client.submit({"kind": "summarize", "query": QUESTION, "job_id": crawl.id}), False
+                ):
+                    raise typer.Exit(1)
+        finally:
+            on_demand.stop_all(settings)
+    say("\nNow try a site of your own: fetchyard crawl https://example.org/docs/ --out pages/")
+
+
+@contextlib.contextmanager
+def _serve_site() -> Iterator[str]:
+    from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+    class QuietHandler(SimpleHTTPRequestHandler):
+        def log_message(self, format: str, *arguments: Any) -> None:
+            pass
+
+    handler = partial(QuietHandler, directory=str(Path(__file__).with_name("demo_site")))
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/"
+        server.shutdown()

@@ -1,22 +1,20 @@
 """`fetchyard jobs`: look at, follow, stop and remove jobs."""
 
-from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from fetchyard.failures import invalid
-from fetchyard_cli.running import Detach, Json, announce, conclude, connect
+from fetchyard_cli.running import Detach, Json, announce, conclude, connect, every
 from fetchyard_cli.terminal import count, say, show
 
 if TYPE_CHECKING:
     from fetchyard import Client
-    from fetchyard.results import Job, Listing
+    from fetchyard.results import Job
 
 app = typer.Typer(help="List, follow, cancel, retry, export and delete jobs.", no_args_is_help=True)
 JobId = Annotated[str, typer.Argument(metavar="JOB", show_default=False)]
-_Entry = TypeVar("_Entry")
 
 
 @app.command("list")
@@ -65,10 +63,10 @@ def show_job(
         if diff:
             _show_changes(client, job)
         elif links:
-            for link in _all(lambda cursor: client.skipped_links(job_id, cursor=cursor, limit=1000)):
+            for link in every(lambda cursor: client.skipped_links(job_id, cursor=cursor, limit=1000)):
                 show(link.model_dump_json() if as_json else f"{link.reason:13} {link.url}")
         elif items or state:
-            for item in _all(lambda cursor: client.items(job_id, cursor=cursor, limit=1000, state=state)):
+            for item in every(lambda cursor: client.items(job_id, cursor=cursor, limit=1000, state=state)):
                 show(item.model_dump_json() if as_json else reports.item_line(item))
         elif as_json:
             show(job.model_dump_json())
@@ -135,19 +133,11 @@ def delete(job_ids: Annotated[list[str], typer.Argument(metavar="JOB...", show_d
             show(f"Deleted job {job_id} and {count(client.delete(job_id).snapshots, 'snapshot')}.")
 
 
-def _all(read: "Callable[[str | None], Listing[_Entry]]") -> Iterator[_Entry]:
-    listing = read(None)
-    yield from listing.items
-    while listing.next:
-        listing = read(listing.next)
-        yield from listing.items
-
-
 def _show_changes(client: "Client", job: "Job") -> None:
     changes = getattr(job.result, "changes", None)
     if not (changes and changes.previous_job_id):
         raise invalid("--diff needs a crawl that has ended, and an earlier crawl of the same scope.")
-    for item in _all(lambda cursor: client.items(job.id, cursor=cursor, limit=1000)):
+    for item in every(lambda cursor: client.items(job.id, cursor=cursor, limit=1000)):
         if item.change in ("new", "removed"):
             show(f"{item.change}: {item.url}", bold=True)
         elif item.change == "changed" and item.snapshot_id:

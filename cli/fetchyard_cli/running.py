@@ -1,7 +1,7 @@
 """What the job commands share: their options, and submitting and following a job."""
 
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Annotated, Any
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
@@ -9,7 +9,9 @@ from fetchyard_cli.terminal import say, show
 
 if TYPE_CHECKING:
     from fetchyard import Client
-    from fetchyard.results import Job
+    from fetchyard.results import Job, Listing
+
+_Entry = TypeVar("_Entry")
 
 Json = Annotated[bool, typer.Option("--json", help="Print the job as JSON.")]
 Detach = Annotated[bool, typer.Option("--detach", help="Print the job's id and return; the work goes on.")]
@@ -29,6 +31,15 @@ def connect() -> "Client":
 def given(**fields: Any) -> dict[str, Any]:
     """A request of the options that were given, so that defaults are stated once, in the specs."""
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def every(read: "Callable[[str | None], Listing[_Entry]]") -> Iterator[_Entry]:
+    """The entries of all pages of a list."""
+    listing = read(None)
+    yield from listing.items
+    while listing.next:
+        listing = read(listing.next)
+        yield from listing.items
 
 
 def run_job(

@@ -22,6 +22,6 @@ def export_line(item: Item) -> str:
         left_out["result"] = {"markdown"}
     else:
         left_out |= dict.fromkeys(("final_url", "markdown", "fetched_at"), True)
-    text = line.model_dump_json(exclude=left_out)  # type: ignore[arg-type]
+    text = line.model_dump_json(exclude=left_out)
     # Many readers split lines at these too.
     return text.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085") + "\n"

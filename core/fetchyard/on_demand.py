@@ -1,6 +1,6 @@
 """Starting and stopping the detached workers of the embedded deployment.
 
-A supervisor holds a lock file named after its pool for as long as it runs, and stops when a stop file appears beside it.
+A supervisor holds a lock file named after its pool while it runs, and stops when a stop file appears beside it.
 """
 
 import subprocess
@@ -45,7 +45,7 @@ def start(settings: Settings) -> None:
         log.replace(log.with_suffix(".old.log"))
     with log.open("ab") as output:
         process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "fetchyard_worker.detached"],
+            [sys.executable, "-P", "-m", "fetchyard_worker.detached", settings._pool],
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,

@@ -13,13 +13,13 @@ from fetchyard.specs import BatchSpec, CrawlSpec, FetchSpec, JobSpec, SearchSpec
 from fetchyard.store.jobs import NewJob
 from fetchyard.work import Lane, NewStep, crawl_step, fetch_step
 
-_ROW_KINDS: dict[str, type[JobSpec]] = {
+ROW_KINDS: dict[str, type[JobSpec]] = {
     "fetch": FetchSpec,
     "crawl": CrawlSpec,
     "search": SearchSpec,
     "summarize": SummarizeSpec,
 }
-_ROW_FIELDS = {name for kind in _ROW_KINDS.values() for name in kind.model_fields} - {"url", "query", "webhook_url"}
+_ROW_FIELDS = {name for kind in ROW_KINDS.values() for name in kind.model_fields} - {"url", "query", "webhook_url"}
 _LOOKS_LIKE_A_URL = re.compile(
     r"[a-z][a-z0-9+.-]*://|www\.\S+$|[\w-]+(\.[\w-]+)*\.[a-z]{2,}(:\d+)?/\S*$", re.IGNORECASE
 )
@@ -42,6 +42,11 @@ def plan(spec: JobSpec, settings: Settings, *, allow_private: bool = False) -> N
         named = {url for request in requests for url in (request.get("url"), *request.get("urls", ())) if url}
         job.private_hosts = sorted(set(map(urls.hostname, named)))
     return job
+
+
+def looks_like_a_url(text: str) -> bool:
+    """A bare `name.tld` does not: Node.js and setup.py are things that people ask about."""
+    return bool(_LOOKS_LIKE_A_URL.match(text))
 
 
 def request_digest(spec: JobSpec) -> str:
@@ -97,15 +102,17 @@ def _row(
     request = {"input": item} if isinstance(item, str) else dict(item)
     shown = _take_shown_fields(request)
     kind = request.get("kind") or ("fetch" if "url" in request else _question_kind(defaults))
-    known = isinstance(kind, str) and kind in _ROW_KINDS
+    known = isinstance(kind, str) and kind in ROW_KINDS
     try:
+        if isinstance(request.get("error"), str):  # The reader of a file could not make this row out.
+            raise invalid(request["error"])
         if not known:
             raise invalid("kind: give one of fetch, crawl, search or summarize.")
         if "webhook_url" in request:
             raise invalid("webhook_url: give it once, for the whole batch.")
         if not any(request.get(name) for name in ("url", "urls", "query")):
             raise invalid("It has no question or URL. Fill it in, or remove it.")
-        shared = {name: value for name, value in defaults.items() if name in _ROW_KINDS[kind].model_fields}
+        shared = {name: value for name, value in defaults.items() if name in ROW_KINDS[kind].model_fields}
         spec = parse_spec({**shared, **request, "kind": kind})
         _check_limits(spec, settings)
     except FetchyardError as error:
@@ -126,6 +133,6 @@ def _take_shown_fields(request: dict[str, Any]) -> dict[str, Any]:
     shown = {name: request.pop(name) for name, kind in kinds.items() if type(request.get(name)) is kind}
     if "input" in shown:
         text = shown["input"].strip()
-        wants_url = request["kind"] in ("fetch", "crawl") if request.get("kind") else _LOOKS_LIKE_A_URL.match(text)
+        wants_url = request["kind"] in ("fetch", "crawl") if request.get("kind") else looks_like_a_url(text)
         request.setdefault("url" if wants_url else "query", text)
     return shown

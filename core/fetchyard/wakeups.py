@@ -41,8 +41,8 @@ class Broker:
         redis = {"ack_emulation": False, "max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 5}
         app.conf.update(
             # These two, unlike broker_url, do not give way to another application's CELERY_BROKER_URL.
-            broker_read_url=self._url or "memory://",
-            broker_write_url=self._url or "memory://",
+            broker_read_url=self._url or "memory://localhost",
+            broker_write_url=self._url or "memory://localhost",
             broker_transport_options=redis if self.shared else {"polling_interval": 0.01},
             broker_connection_max_retries=None,
             broker_connection_retry_on_startup=True,

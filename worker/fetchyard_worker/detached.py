@@ -18,7 +18,7 @@ from fetchyard_worker.supervisor import supervise
 class _Pool:
     def __init__(self) -> None:
         self.settings = load_from_parent(sys.stdin.buffer.readline())
-        self.name = self.settings._pool
+        self.name = sys.argv[1]
         self.lock_file = on_demand.lock_file(self.settings, self.name)
         self.told_to_stop = threading.Event()
         self._database = open_database(self.settings)

@@ -86,7 +86,7 @@ def read_page(
 
 
 def outcome_of_error(step: Step, error: FetchyardError, effects: Effects) -> Outcome:
-    """A host that asks for a pause gets it from every worker. Waiting is not failing, but it does not go on for ever."""
+    """A host that asks for a pause gets it from every worker. Waiting is not failing, but it has an end."""
     if error.retry_after is None and error.code != "rate_limited":
         return Retry(error, effects=effects) if error.transient else Fail(error, effects=effects)
     slowed = step.payload.get("slowed", 0)

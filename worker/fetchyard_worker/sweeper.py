@@ -1,4 +1,4 @@
-"""Every worker sweeps, so there is no leader: it renews its leases, frees expired ones, and wakes lanes that have work."""
+"""Every worker sweeps, so there is no leader: it renews its leases, frees expired ones, and wakes lanes with work."""
 
 import logging
 import threading

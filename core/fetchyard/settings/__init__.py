@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from functools import cached_property
 from typing import Any
 
 from pydantic import SecretStr, ValidationError
@@ -20,7 +19,7 @@ from fetchyard.settings.telemetry import TelemetrySettings
 class Settings(EngineSettings, FetchingSettings, ResearchSettings, DoorSettings, McpSettings, TelemetrySettings):
     """Keyword arguments win over the environment, which wins over `.env`."""
 
-    @cached_property
+    @property
     def _pool(self) -> str:
         """Names the on-demand workers that may run jobs submitted under these settings."""
         for_workers = self.model_dump(exclude={*DoorSettings.model_fields, *McpSettings.model_fields, "autostart"})

@@ -9,7 +9,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from fetchyard.store.database import Connection, Database, clock
+from fetchyard.store.database import Connection, Database, Row, clock
 from fetchyard.store.tables import HAS_PENDING, hosts, in_state, jobs, queues, steps, workers
 from fetchyard.work import JobFacts, Lane, Step, usual_delay
 
@@ -49,7 +49,7 @@ def _host_has_room(*, bulk: bool) -> sa.ColumnElement[bool]:
     return sa.or_(queues.c.host == "", sa.and_(*conditions))
 
 
-def _ready_queues(*, bulk: bool) -> sa.Select[Any]:
+def _ready_queues(*, bulk: bool) -> sa.Select[*tuple[Any, ...]]:
     return (
         sa.select(queues.c.host, hosts.c.crawl_delay)
         .join_from(queues, hosts, hosts.c.host == queues.c.host)
@@ -58,7 +58,7 @@ def _ready_queues(*, bulk: bool) -> sa.Select[Any]:
     )
 
 
-def _ready_jobs(*, bulk: bool) -> sa.Select[Any]:
+def _ready_jobs(*, bulk: bool) -> sa.Select[*tuple[Any, ...]]:
     columns = [
         jobs.c[name] for name in ("id", "kind", "spec", "context", "private_hosts", "created_at", "trace", "state")
     ]
@@ -156,7 +156,7 @@ class _Claim:
         self.settings, self.connection, self.lane, self.limits = database.settings, connection, lane, limits
         self.now, self.token = clock(connection), secrets.token_hex(8)
 
-    def take(self, ready_jobs: Sequence[sa.Row[Any]], most: int) -> list[Step]:
+    def take(self, ready_jobs: Sequence[Row], most: int) -> list[Step]:
         taken: list[Step] = []
         for position, row in enumerate(ready_jobs):
             share = math.ceil((most - len(taken)) / (len(ready_jobs) - position))
@@ -206,18 +206,15 @@ class _Claim:
                 taken.append(self._step(row, job, host, delay))
         if taken and delay:
             self.connection.execute(_PACE_HOST, {"name": host, "claimed_at": self.now, "next_at": self.now + delay})
-        if rows:
-            # The host goes to the back of the line, and stays out of it a moment if its steps wait for their twins.
-            due_at = self.now if taken else self.now + 0.02
-        else:
-            due_at = self.connection.scalar(_NEXT_DUE, in_lane)
+        # The host goes to the back of the line, and stays out of it a moment if its steps wait for their twins.
+        due_at = self.now + (0 if taken else 0.02) if rows else self.connection.scalar(_NEXT_DUE, in_lane)
         if due_at is None:
             self.connection.execute(_DROP_QUEUE, {**queue, "in_lane": self.lane.value})
         else:
             self.connection.execute(_MOVE_QUEUE, {**queue, "in_lane": self.lane.value, "due_at": due_at})
         return taken
 
-    def _step(self, row: sa.Row[Any], job: JobFacts, host: str, delay: float) -> Step:
+    def _step(self, row: Row, job: JobFacts, host: str, delay: float) -> Step:
         return Step(
             id=row.id,
             token=self.token,

@@ -93,6 +93,7 @@ def _with_live_snapshots(connection: Connection, finished: list[Finished]) -> li
 
 def _settle_steps(job: OpenJob, finished: list[Finished], settings: Settings) -> None:
     rows, ended_keys = [], []
+    row: dict[str, Any]
     for step, outcome in finished:
         row = {
             "step": step.id,

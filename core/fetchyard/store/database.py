@@ -20,6 +20,7 @@ from fetchyard.failures import FetchyardError
 from fetchyard.settings import Settings
 
 Connection = sa.Connection
+Row = sa.Row[*tuple[Any, ...]]
 _Value = TypeVar("_Value")
 _DEADLOCK, _DISK_FULL = "40P01", "53100"
 _LOCK_WAIT_SECONDS = 60

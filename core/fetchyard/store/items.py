@@ -10,7 +10,7 @@ from fetchyard import results
 from fetchyard.failures import invalid
 from fetchyard.results import Error, Item, Job, Listing, Progress, SkippedLink, Snapshot
 from fetchyard.store import pages
-from fetchyard.store.database import Connection, clock
+from fetchyard.store.database import Connection, Row, clock
 from fetchyard.store.jobs import no_such_job
 from fetchyard.store.tables import HAS_PENDING, in_state, jobs, skipped_links, steps
 
@@ -35,7 +35,7 @@ def job_result(connection: Connection, job_id: str) -> dict[str, Any] | None:
     return result
 
 
-def job_row(connection: Connection, job_id: str) -> sa.Row[Any]:
+def job_row(connection: Connection, job_id: str) -> Row:
     row = connection.execute(_JOB, {"job": job_id}).first()
     if row is None:
         raise no_such_job(job_id)
@@ -122,7 +122,7 @@ def list_skipped_links(connection: Connection, job_id: str, *, cursor: str | Non
     return Listing[SkippedLink](items=links, next=rows[limit - 1].key if len(rows) > limit else None)
 
 
-def _job(row: sa.Row[Any]) -> Job:
+def _job(row: Row) -> Job:
     return Job(
         id=row.id,
         kind=row.kind,
@@ -137,7 +137,7 @@ def _job(row: sa.Row[Any]) -> Job:
     )
 
 
-def _item(row: sa.Row[Any], compared: bool) -> Item:
+def _item(row: Row, compared: bool) -> Item:
     payload, crawled = row.payload, row.handler == "crawl"
     return Item(
         kind="fetch" if crawled else payload["kind"],
@@ -154,7 +154,7 @@ def _item(row: sa.Row[Any], compared: bool) -> Item:
     )
 
 
-def _add_results(connection: Connection, job_id: str, rows: Sequence[sa.Row[Any]], items: list[Item]) -> None:
+def _add_results(connection: Connection, job_id: str, rows: Sequence[Row], items: list[Item]) -> None:
     stored = pages.read_snapshots(connection, {row.snapshot_id for row in rows if row.state == "done"} - {None})
     for row, item in zip(rows, items, strict=True):
         if row.state != "done":
@@ -165,7 +165,7 @@ def _add_results(connection: Connection, job_id: str, rows: Sequence[sa.Row[Any]
             item.result = _result(connection, item.kind, job_id, row.payload["spec"], row.result)
 
 
-def _stored_page_item(connection: Connection, job: sa.Row[Any], with_results: bool) -> Item:
+def _stored_page_item(connection: Connection, job: Row, with_results: bool) -> Item:
     snapshot = pages.read_snapshots(connection, [job.snapshot_id])[job.snapshot_id]
     result = _fetch_result(job.id, job.result, snapshot) if with_results else None
     return Item(
@@ -194,7 +194,7 @@ def _fetch_result(job_id: str, stored: dict[str, Any], snapshot: Snapshot) -> re
     return results.FetchResult.model_validate(page)
 
 
-def _error(row: sa.Row[Any]) -> Error | None:
+def _error(row: Row) -> Error | None:
     return Error(code=row.error_code, message=row.error_message) if row.error_code else None
 
 

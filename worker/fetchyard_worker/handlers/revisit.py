@@ -1,4 +1,4 @@
-"""Last of all, ask for the pages that the previous crawl stored and nothing links to now. Only a 404 proves a removal."""
+"""Last of all, ask for the previous crawl's pages that nothing links to now. Only a 404 proves a removal."""
 
 from fetchyard.store import frontier
 from fetchyard.work import Done, Effects, Outcome, Snooze, Step

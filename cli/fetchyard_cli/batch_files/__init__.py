@@ -1,0 +1,38 @@
+"""Reads a batch's questions or URLs from a file, as people save them."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from fetchyard.failures import invalid
+from fetchyard_cli.batch_files import grids, records, tables
+from fetchyard_worker.extract.charset import decode
+
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+
+
+def read_items(
+    file: str, *, column: str | None, sheet: str | None, note: Callable[[str], None]
+) -> list[dict[str, Any]]:
+    """Items for a batch request. `note` hears of every line that was taken as a title or a header by a guess."""
+    name, suffix = "standard input" if file == "-" else file, Path(file).suffix.lower()
+    try:
+        content = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
+    except OSError as error:
+        raise invalid(f"Cannot read {name}: {error.strerror}. Check its name.") from None
+    if content.startswith(b"PK\x03\x04"):
+        items = tables.items(grids.from_workbook(content, name, sheet), column, note)
+    else:
+        text = decode(content, None) if content else ""
+        if content.startswith((_OLD_OFFICE, b"%PDF", b"\x1f\x8b")) or "\0" in text:
+            raise invalid(f"{name} is not a kind of file that a batch reads. Save it as .xlsx, .csv or .txt.")
+        if suffix in (".json", ".jsonl", ".ndjson") or (
+            suffix not in (".csv", ".tsv") and records.looks_like_json(text)
+        ):
+            items = records.items(text, name, column, one_document=suffix == ".json")
+        else:
+            items = tables.items(grids.from_text(text, column, is_table=suffix in (".csv", ".tsv")), column, note)
+    if not items:
+        raise invalid(f"{name} has no questions or URLs. Put one on each line.")
+    return items

@@ -1,0 +1,131 @@
+"""Text and workbooks as rows of cells, each row with its line number."""
+
+import csv
+import io
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from datetime import date, datetime, time
+from itertools import islice
+from typing import NamedTuple
+
+from fetchyard.failures import invalid
+from fetchyard_cli.batch_files.headers import is_surely_input, is_url, names_input
+
+ROWS_ABOVE_A_HEADER = 20
+_SEPARATORS = "\t;,|"
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def from_text(text: str, column: str | None, *, is_table: bool) -> list[Row]:
+    """Rows that are not empty. Unless it `is_table`, only a header or tabs make text more than a list of lines."""
+    lines = io.StringIO(text.removesuffix("\x1a"), newline=None).readlines()
+    if lines and (declared := re.fullmatch(r'"?sep=(.)"?\n', lines[0], re.IGNORECASE)):
+        return list(_split(["\n", *lines[1:]], declared[1]))
+    samples = {separator: list(islice(_split(lines, separator), 200)) for separator in _SEPARATORS}
+    separator = _separator_of_header(samples, column)
+    if separator is None:
+        separator = _steady_separator(samples if is_table or column else {"\t": samples["\t"]})
+    if separator:
+        return list(_split(lines, separator))
+    if is_table:
+        return list(_split(lines, "\0"))
+    return [Row(number, [line.strip()]) for number, line in enumerate(lines, 1) if line.strip()]
+
+
+def from_workbook(content: bytes, name: str, sheet: str | None) -> list[Row]:
+    from openpyxl import load_workbook
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            workbook = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+            sheets: dict[str, list[Row]] = {}
+            for each in workbook.worksheets:
+                each.reset_dimensions()  # Some programs write them wrongly.
+                if each.title.casefold() == sheet.casefold() if sheet else each.sheet_state == "visible":
+                    rows = (Row(at, list(map(_as_text, values))) for at, values in enumerate(each.values, 1))
+                    sheets[each.title] = [row for row in rows if any(row.cells)]
+    except Exception:  # openpyxl passes on whatever its ZIP and XML readers raise.
+        raise invalid(f"{name} is not an .xlsx workbook, or it is damaged. Save it again as .xlsx or .csv.") from None
+    if sheet and not sheets:
+        raise invalid(f"{name} has no sheet {sheet!r}. Its sheets are: {', '.join(workbook.sheetnames)}.")
+    filled = {title: rows for title, rows in sheets.items() if rows}
+    likely = {title: rows for title, rows in filled.items() if _has_input(rows)} or filled
+    if len(likely) > 1:
+        raise invalid(f"{name} has several sheets to choose from: {', '.join(likely)}. Name one with --sheet.")
+    return next(iter(likely.values()), [])
+
+
+def _has_input(rows: list[Row]) -> bool:
+    return any(names_input(cell) or is_surely_input(cell) for row in rows[:ROWS_ABOVE_A_HEADER] for cell in row.cells)
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, datetime) and value.time() == time():
+        value = value.date()
+    return "" if value is None else value.isoformat() if isinstance(value, date | time) else str(value).strip()
+
+
+def _split(lines: list[str], separator: str) -> Iterator[Row]:
+    csv.field_size_limit(2**31 - 1)
+    at = 0
+    while at < len(lines):
+        rest = (lines[position] for position in range(at, len(lines)))
+        reader = csv.reader(rest, delimiter=separator, strict=True, skipinitialspace=True)
+        try:
+            cells, used = next(reader), reader.line_num
+        except csv.Error:
+            # A stray quotation mark is text, and must not swallow the rows below it.
+            cells, used = [re.sub(r'^"([^"]*)"$', r"\1", cell.strip()) for cell in lines[at].split(separator)], 1
+        if any(cells := [cell.strip() for cell in cells]) and cells[0].strip(_SEPARATORS) + "".join(cells[1:]):
+            yield Row(at + 1, cells)
+        at += used
+
+
+def _separator_of_header(samples: dict[str, list[Row]], column: str | None) -> str | None:
+    """The separator under which the first header row has most cells; "" if it has one cell, None without a header."""
+    found = [
+        (row.line, -len(row.cells), separator if row.cells[1:] else "")
+        for separator, rows in samples.items()
+        if (row := header_row(rows, column))
+    ]
+    return min(found, key=lambda each: (each[1] == -1, each))[2] if found else None
+
+
+def header_row(rows: list[Row], column: str | None) -> Row | None:
+    """The row that names the input's column. A title above it may be such a name too, but it is narrower."""
+    best = None
+    for row in rows[:ROWS_ABOVE_A_HEADER]:
+        if any(names_input(cell, column) for cell in row.cells):
+            best = row if best is None or width(row) > width(best) else best
+        elif not column and any(map(is_surely_input, row.cells)) and not row.cells[0].startswith("#"):
+            break
+    return best
+
+
+def width(row: Row) -> int:
+    return sum(map(bool, row.cells))
+
+
+def _steady_separator(samples: dict[str, list[Row]]) -> str | None:
+    for separator, rows in samples.items():
+        if not rows:
+            continue
+        cells, times = Counter(len(row.cells) for row in reversed(rows)).most_common(1)[0]
+        if cells > 1 and times >= 0.6 * len(rows) and (separator == "\t" or not _is_one_text(rows, cells)):
+            return separator
+    return None
+
+
+def _is_one_text(rows: list[Row], cells: int) -> bool:
+    """Whether the rows are questions that each happen to hold a comma: a few words, and then the rest in lower case."""
+    split = [row.cells for row in rows if len(row.cells) == cells]
+    return all(
+        not is_url(row[-1]) and row[-1][:1].islower() and row[0][:1].isupper() and is_surely_input(row[-1])
+        for row in split
+    )

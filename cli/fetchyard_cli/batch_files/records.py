@@ -1,0 +1,98 @@
+"""Items from JSON and JSON Lines: strings, whole requests, or records with the user's own fields."""
+
+import io
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from fetchyard.failures import invalid
+from fetchyard.planning import ROW_KINDS
+from fetchyard_cli.batch_files.headers import names_input, names_urls
+
+_REQUEST_FIELDS = {name for kind in ROW_KINDS.values() for name in kind.model_fields}
+# NaN is not JSON, and Postgres would refuse it.
+_DECODER = json.JSONDecoder(parse_constant=lambda _: None)
+_BETWEEN_VALUES = re.compile(r"[\s,]*")
+
+
+def looks_like_json(text: str) -> bool:
+    return bool(re.match(r'\s*(\{\s*"|\[\s*["{\]])', text))
+
+
+def items(text: str, name: str, column: str | None, *, one_document: bool) -> list[dict[str, Any]]:
+    return [_item(value, line, column) for line, value in _values(text, name, one_document)]
+
+
+def _values(text: str, name: str, one_document: bool) -> Iterator[tuple[int | None, Any]]:
+    try:
+        document = _DECODER.decode(text)
+    except (ValueError, RecursionError) as error:
+        if text.lstrip().startswith("[") or (one_document and text.strip() and not str(error).startswith("Extra data")):
+            raise invalid(f"{name} is not valid JSON: {error}. Mend it, or put one item on each line.") from None
+        yield from _lines(text)
+        return
+    if isinstance(document, list):
+        yield from zip(_element_lines(text), document, strict=False)
+    elif isinstance(document, dict) and "kind" not in document and (lists := _lists_in(document)):
+        if len(lists) > 1:
+            raise invalid(f"{name} holds several lists ({', '.join(lists)}). Make the file one list of items.")
+        yield from ((None, value) for value in document[lists[0]])
+    else:
+        yield 1, document
+
+
+def _lists_in(document: dict[str, Any]) -> list[str]:
+    if any(names_input(key) and isinstance(value, str) for key, value in document.items()):
+        return []
+    return [key for key, value in document.items() if isinstance(value, list)]
+
+
+def _element_lines(text: str) -> Iterator[int]:
+    position, counted, line = text.index("[") + 1, 0, 1
+    while (gap := _BETWEEN_VALUES.match(text, position)) and text[gap.end()] != "]":
+        line, counted = line + text.count("\n", counted, gap.end()), gap.end()
+        yield line
+        position = _DECODER.raw_decode(text, gap.end())[1]
+
+
+def _lines(text: str) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(io.StringIO(text, newline=None), 1):
+        if line.strip():
+            try:
+                yield number, _DECODER.decode(line)
+            except (ValueError, RecursionError):
+                yield number, _Unreadable(line.strip())
+
+
+class _Unreadable(str):
+    pass
+
+
+def _item(value: Any, line: int | None, column: str | None) -> dict[str, Any]:
+    place = {"line": line} if line else {}
+    if isinstance(value, _Unreadable):
+        return {**place, "input": str(value), "error": "It is not valid JSON. Write one object or string on each line."}
+    if isinstance(value, str):
+        return {**place, "input": value}
+    if not isinstance(value, dict):
+        return {**place, "input": json.dumps(value), "error": "It is neither a string nor an object."}
+    if not column and (
+        str(value.get("kind")) in ROW_KINDS
+        or (value.keys() <= _REQUEST_FIELDS and len(value.keys() & {"url", "query"}) < 2)
+    ):
+        request = {name: field for name, field in value.items() if name in _REQUEST_FIELDS}
+        return {**place, **request, **({"columns": value} if request != value else {})}
+    named = [
+        name for name, field in value.items() if names_input(name, column) and isinstance(field, str) and field.strip()
+    ]
+    if len(named) > 1:
+        raise invalid(f"Several fields could hold the questions or URLs: {', '.join(named)}. Choose one with --column.")
+    if not named:
+        wanted = repr(column) if column else "question or url"
+        return {
+            **place,
+            "columns": value,
+            "error": f"It has no {wanted} field with text. Name the field with --column.",
+        }
+    return {**place, "input": value[named[0]], "columns": value, **({"kind": "fetch"} if names_urls(named[0]) else {})}

@@ -1,0 +1,143 @@
+"""A batch's results as a table or a report, in the order of its input."""
+
+import csv
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from fetchyard import Client
+from fetchyard.results import FetchResult, Item, Job, SearchResult, SummaryResult
+from fetchyard_cli.progress import counts
+from fetchyard_cli.running import every
+
+_RESULT_COLUMNS = ("state", "title", "answer", "markdown", "sources", "quotes", "unsupported", "warnings", "error")
+_ONLY_FOR = {"title": {"fetch"}, "markdown": {"fetch"}, "quotes": {"summarize"}, "unsupported": {"summarize"}}
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)*")
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_MARKUP = re.compile(r"[\\`*_\[\]<>#|&~]")
+_CELL_LENGTH = 32_767
+_CUT = " [Cut at the limit of a cell. Export as .jsonl for all of it.]"
+
+
+def write(client: Client, job: Job, form: str, path: Path) -> None:
+    if form == ".xlsx":
+        return _write_workbook(_table(client, job), path)
+    # The mark makes Excel read the file as UTF-8.
+    with path.open("w", encoding="utf-8" if form == ".md" else "utf-8-sig", errors="replace", newline="") as file:
+        if form == ".md":
+            file.write(f"# Batch {job.id}\n\n{counts(job)}.\n")
+            file.writelines(map(_section, client.export(job.id, state=None)))
+        else:
+            rows = ([_never_a_formula(cell) for cell in row] for row in _table(client, job))
+            csv.writer(file, delimiter="\t" if form == ".tsv" else ",").writerows(rows)
+    return None
+
+
+def _own_cells(item: Item) -> dict[str, str]:
+    cells = item.columns or {"input": item.input or item.url}
+    return {
+        name: "" if cell is None else cell if isinstance(cell, str) else json.dumps(cell, ensure_ascii=False)
+        for name, cell in cells.items()
+    }
+
+
+def _table(client: Client, job: Job) -> Iterator[list[str]]:
+    own: dict[str, str] = {}
+    kinds = set()
+    for item in every(lambda cursor: client.items(job.id, cursor=cursor, limit=1000)):
+        own |= _own_cells(item)
+        kinds.add(item.kind)
+    only_for = {**_ONLY_FOR, **dict.fromkeys(("answer", "sources"), frozenset({"search", "summarize", "crawl"}))}
+    ours = [name for name in _RESULT_COLUMNS if name not in only_for or kinds & only_for[name]]
+    taken = {name.casefold() for name in own}
+    yield [*own, *(_unused_name(name, taken) for name in ours)]
+    for item in client.export(job.id, state=None):
+        cells, results = _own_cells(item), _result_cells(item)
+        yield [*(cells.get(name, "") for name in own), *(results.get(name, "") for name in ours)]
+
+
+def _unused_name(name: str, taken: set[str]) -> str:
+    return _unused_name(f"fetchyard_{name}", taken) if name in taken else name
+
+
+def _result_cells(item: Item) -> dict[str, str]:
+    result = item.result
+    cells = {"state": item.state, "error": f"{item.error.code}: {item.error.message}" if item.error else ""}
+    cells["warnings"] = "\n".join(result.warnings) if result else ""
+    if isinstance(result, FetchResult):
+        return cells | {"title": result.title, "markdown": result.markdown}
+    if isinstance(result, SummaryResult):
+        return cells | {
+            "answer": result.answer,
+            "sources": "\n".join(f"[{each.n}] {each.url}" for each in result.citations),
+            "quotes": "\n".join(f"[{each.n}] {each.quote}" for each in result.citations),
+            "unsupported": "\n".join(result.unsupported),
+        }
+    if isinstance(result, SearchResult):
+        return cells | {
+            "answer": "\n".join(f"[{n}] {hit.title}: {hit.snippet}" for n, hit in enumerate(result.results, 1)),
+            "sources": "\n".join(f"[{n}] {hit.url}" for n, hit in enumerate(result.results, 1)),
+        }
+    return cells | {"answer": item.snippet or ""}
+
+
+def _never_a_formula(cell: str) -> str:
+    return "'" + cell if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+
+
+def _write_workbook(rows: Iterator[list[str]], path: Path) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import Cell, WriteOnlyCell
+
+    workbook = Workbook(write_only=True)
+    sheet = workbook.create_sheet("Results")
+    sheet.freeze_panes = "A2"
+
+    def text_cell(text: str) -> Cell:
+        # Excel counts a cell's length in UTF-16 units.
+        units = _NOT_IN_XML.sub("\ufffd", text).encode("utf-16-le")
+        kept = units[: 2 * (_CELL_LENGTH - len(_CUT))].decode("utf-16-le", "ignore") + _CUT
+        cell = WriteOnlyCell(sheet, kept if len(units) > 2 * _CELL_LENGTH else units.decode("utf-16-le"))
+        cell.data_type = "s"
+        return cell
+
+    for row in rows:
+        sheet.append([text_cell(text) if text else None for text in row])
+    workbook.save(path)
+
+
+def _section(item: Item) -> str:
+    cells, subject = _result_cells(item), item.input or item.url or "(empty)"
+    parts = [f"## {_literal(subject)}"]
+    if own := [
+        f"- {_literal(name)}: {_literal(cell)}" for name, cell in _own_cells(item).items() if cell and cell != subject
+    ]:
+        parts.append("\n".join(own))
+    if body := cells.get("answer") or cells.get("markdown"):
+        parts.append(_quoted(body))
+    for name in ("sources", "warnings"):
+        if lines := cells.get(name):
+            parts.append("\n".join(f"- {_literal(line)}" for line in lines.split("\n")))
+    if item.state != "done":
+        parts.append(f"**{item.state.capitalize()}.** {_literal(cells['error'])}".rstrip())
+    return "\n" + "\n\n".join(parts) + "\n"
+
+
+def _literal(text: str) -> str:
+    words = (
+        word if re.fullmatch(r"\[\d+\]|https?://[^<>\[\]`*]+", word) else _MARKUP.sub(r"\\\g<0>", word)
+        for word in text.split()
+    )
+    return " ".join(words)
+
+
+def _quoted(markdown: str) -> str:
+    """In a block quote, a page's headings and open fences cannot run into the rest of the report."""
+    from markdown_it import MarkdownIt
+
+    tokens = MarkdownIt().parse(markdown)
+    if any(each.type.startswith("html_") for token in tokens for each in (token, *(token.children or ()))):
+        markdown = "\n".join("    " + line for line in markdown.splitlines())
+    return "\n".join(f"> {line}".rstrip() for line in markdown.splitlines())

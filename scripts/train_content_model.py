@@ -178,7 +178,7 @@ def train(examples: list[Example], path: Path) -> None:
             embedded = functional.embedding_bag(ids[kept], weights["embedding"], counts.cumsum(0) - counts, mode="sum")
             embedded = embedded / counts.sqrt()[:, None]
             inputs = (embedded[:-1] + embedded[-1]) @ weights["tokens"] + scaled @ weights["numbers"] + weights["bias"]
-            loss(model.forward(torch, weights, inputs, layout, drop_channels), example).backward()
+            loss(model.forward(torch, weights, inputs, layout, product_with_dropout), example).backward()
             if seen % PAGES_A_STEP == 0:
                 torch.nn.utils.clip_grad_norm_(weights.values(), 1.0)
                 optimiser.step()
@@ -193,8 +193,8 @@ def train(examples: list[Example], path: Path) -> None:
     print(f"{path}: {len(examples)} pages, {len(vocabulary)} tokens, {path.stat().st_size // 1000} kB", flush=True)
 
 
-def drop_channels(values: torch.Tensor) -> torch.Tensor:
-    return values * functional.dropout(torch.ones(values.shape[1]), 0.15)
+def product_with_dropout(values: torch.Tensor, matrix: torch.Tensor) -> torch.Tensor:
+    return (values * functional.dropout(torch.ones(values.shape[1]), 0.15)) @ matrix
 
 
 def main() -> None:

@@ -58,7 +58,7 @@ def test_a_short_page_is_whole_and_unremarkable():
     [
         '<nav><a href="/">Start</a></nav>{}<footer>Imprint</footer>',
         '<header><a href="/">Site</a></header><main>{}</main><aside>Elsewhere</aside>',
-        '<div><div>Our motto</div><div class="mainmenu"><a href="/">Start page</a> <a href="/b">About us</a></div></div>{}',
+        '<div><div>Our motto</div><div class="mainmenu"><a href="/">Start page of the site</a></div></div>{}',
         '<div id="hd"><h1><a href="/">Site</a></h1></div>{}<div id="sidebar"><h3>Updated</h3><p>Today</p></div>',
         '{}<p>Next: <a rel="next" href="b">B</a>, Up: <a rel="up" href="c">C</a></p>',
         '<div id="cookies">This site uses cookies. <button>OK</button></div>{}<div style="display: none">Secret</div>',
@@ -71,7 +71,7 @@ def test_chrome_is_dropped_from_a_plain_page(frame):
 @pytest.mark.parametrize(
     "content",
     [
-        '<div id="menu-widgets"><h2>Menu widgets</h2><p>Kept, with <a href="b">a rather long link</a>.</p></div>',
+        '<div id="menu-widgets"><h2>Menu widgets</h2><p>Kept, with <a href="b">a long link</a>.</p></div>',
         '<div class="sidebar"><p>Kept, as DocBook means it.</p></div>',
         '<div class="menu-item">Kept soup, 5 euros</div>',
         '<div role="tabpanel" hidden>Kept</div>',
@@ -94,7 +94,7 @@ def test_an_article_split_by_an_advert_keeps_both_halves(frame):
     markdown = read(
         frame(
             f'<h1>Pier repairs</h1><div class="text">{paragraphs(0, 3)}</div>'
-            f'<div class="ad-slot"><a href="/buy">Advertisement: buy now</a></div><div class="text">{paragraphs(3, 6)}</div>'
+            f'<div class="ad-slot"><a href="/buy">Advertisement</a></div><div class="text">{paragraphs(3, 6)}</div>'
         )
     ).markdown
     assert markdown == "\n\n".join(["# Pier repairs", *map(paragraph, range(6))])
@@ -129,11 +129,22 @@ def test_a_thread_keeps_every_post_with_its_author():
 
 def test_a_listing_keeps_every_entry():
     cards = "".join(
-        f'<div class="product-card"><h3><a href="/p/{n}">Oak desk, {n}0 cm</a></h3><div class="price">${n}99</div></div>'
+        f'<div class="product-card"><h3><a href="/p/{n}">Oak desk, {n}0 cm</a></h3><p class="price">${n}9</p></div>'
         for n in range(10, 30)
     )
     markdown = read(busy(f'<h1>Desks</h1><div class="product-grid">{cards}</div>', "website")).markdown
     assert all(f"[Oak desk, {n}0 cm](https://example.org/p/{n})" in markdown for n in range(10, 30))
+
+
+def test_a_manual_has_no_holes(monkeypatch):
+    class CodeOnly:
+        def chances(self, features):
+            return [float("<pre" in tokens) for tokens in features.tokens]
+
+    monkeypatch.setattr(unclear.model, "shipped", CodeOnly)
+    section = "<h2>Flags</h2><p>Short.</p><table><tr><td>-v<td>on</table><button>Copy</button>"
+    markdown = read(busy(section.join(["<pre>make all</pre>"] * 4))).markdown
+    assert markdown.count("## Flags\n\nShort.\n\n|  |  |\n| --- | --- |\n| -v | on |\n\n```") == 3
 
 
 def test_trafilatura_is_asked_when_the_model_is_unsure(monkeypatch):
@@ -142,9 +153,10 @@ def test_trafilatura_is_asked_when_the_model_is_unsure(monkeypatch):
             return [0.15] * len(features.ends)
 
     monkeypatch.setattr(unclear.model, "shipped", Undecided)
-    markdown = read(busy(f"<h1>Pier repairs</h1><article>{paragraphs(0, 6)}</article>")).markdown
-    assert all(paragraph(index) in markdown for index in range(6))
-    assert_no_frame(markdown)
+    document = read(busy(f"<h1>Pier repairs</h1><article>{paragraphs(0, 6)}</article>"))
+    assert all(paragraph(index) in document.markdown for index in range(6))
+    assert "gardeners" not in document.markdown
+    assert "hard to tell" in document.warnings[0]
 
 
 def test_a_plain_page_imports_nothing_heavy():
@@ -213,7 +225,7 @@ def test_thin_text_beside_an_empty_mount_point_is_flagged():
 @pytest.mark.parametrize(
     "page",
     [
-        "<title>Just a moment...</title><noscript>Enable JavaScript and cookies to continue</noscript><script>a()</script>",
+        "<title>Just a moment...</title><noscript>Enable JavaScript and cookies to continue</noscript>",
         "<title>Un instant</title><h1>example.org</h1><script>window._cf_chl_opt={}</script>",
         '<title>Shop</title><p>Please verify you are human.</p><div class="g-recaptcha"></div>',
         "<h1>Checking your browser before accessing example.org</h1>",

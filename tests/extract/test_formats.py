@@ -94,9 +94,7 @@ def test_csv_becomes_a_table(body):
 
 
 def test_markdown_passes_through_and_gives_its_links():
-    text = (
-        "# Docs\n\n- [Start](start.md#a): see https://other.example/x.\n![p](p.png)\n\n```\n[no](no.md)\n```\n\n[r]: /r"
-    )
+    text = "# Docs\n\n[Start](start.md#a): https://other.example/x.\n![p](p.png)\n\n```\n[no](no.md)\n```\n\n[r]: /r"
     document = extract(text.encode(), "https://example.org/llms.txt", content_type="text/plain")
     assert (document.markdown, document.title) == (text, "Docs")
     assert [link.url for link in document.links] == [
@@ -115,7 +113,8 @@ def test_markdown_passes_through_and_gives_its_links():
         """<feed xmlns="http://www.w3.org/2005/Atom"><title>News</title><entry><title>Pier</title>
     <link rel="edit" href="/e"/><link href="/pier"/><updated>2024-03-09T10:00:00Z</updated>
     <author><name>Desk</name></author>
-    <content type="xhtml"><div xmlns="http://www.w3.org/1999/xhtml">It is <b>open</b>.</div></content></entry></feed>""",
+    <content type="xhtml"><div xmlns="http://www.w3.org/1999/xhtml">It is <b>open</b>.</div></content>
+    </entry></feed>""",
     ],
 )
 def test_feeds(feed):

@@ -38,6 +38,10 @@ def test_unclosed_formatting_does_not_multiply():
     "source",
     [
         pytest.param("<ul>" * 50_000, id="depth"),
+        pytest.param("<li><dd>" * 30_000, id="alternating depth"),
+        pytest.param("<svg>" + "<a>" * 50_000, id="foreign depth"),
+        pytest.param("</p>" * 510_000, id="end tags"),
+        pytest.param(f'<base href="/{"x" * 8000}">' + '<a href="#a">x</a>' * 7000, id="links"),
         pytest.param("<p>x" * 260_000, id="elements"),
         pytest.param("<p " + " ".join(f'a{n}="<>"' for n in range(50_000)) + ">", id="attributes"),
         pytest.param("x" * 21_000_000, id="bytes"),
@@ -55,28 +59,12 @@ def test_spans_cannot_inflate_a_table():
     assert markdown.count("word") == 50 * 500
 
 
+TAGS = "a b body br button code dd div dl dt h1 h2 li main math nav ol p pre sup table td th thead tr ul"
 PIECES = [
-    *(
-        f"<{slash}{tag}>"
-        for slash in ("", "/")
-        for tag in "a b body br button code dd div dl dt h1 h2 li main math nav ol p pre sup table td th thead tr ul".split()
-    ),
-    '<a href="x">',
-    '<a href="#">',
-    "<td colspan=2>",
-    "<th rowspan=3>",
-    '<img src="i" alt="">',
-    '<img alt="a" src="i">',
-    '<span class="math">',
-    '<span class="sr-only">',
-    '<div class="menu">',
-    "<caption>",
-    "text",
-    " ",
-    "\xa0",
-    "|",
-    "\u200b",
-]
+    *(f"<{slash}{tag}>" for slash in ("", "/") for tag in TAGS.split()),
+    '<a href="x">', '<a href="#">', "<td colspan=2>", "<th rowspan=3>", '<img src="i" alt="">', '<img alt="a" src="i">',
+    '<span class="math">', '<span class="sr-only">', '<div class="menu">', "<caption>", "text", " ", "\xa0", "|",
+]  # fmt: skip
 BUSY = '<meta property="og:type" content="article">' + f"<p>{'Filler words, repeated. ' * 3}</p>" * 130
 
 

@@ -22,8 +22,8 @@ def json_ld(data):
 def test_links_cover_the_whole_page_in_order():
     document = read("""<base href="/v2/"><link rel="next" href="n"><link rel="stylesheet" href="s.css">
     <nav><a href="a#top">A</a></nav><p>Text <a href="a" rel="nofollow">A</a><a href=" ../b\n" rel="ugc nofollow">B</a>
-    <a href="mailto:x@example.org">m</a><a href="http://[bad">x</a><a href="HTTP://other.example/c">C</a><a name="n"></a>
-    <map><area href="//other.example/d"></map><iframe src="e"></iframe>""")
+    <a href="mailto:x@example.org">m</a><a href="http://[bad">x</a><a href="HTTP://other.example/c">C</a>
+    <a name="n"></a><map><area href="//other.example/d"></map><iframe src="e"></iframe>""")
     assert document.links == [
         Link("https://example.org/v2/n"),
         Link("https://example.org/v2/a"),

@@ -1,6 +1,7 @@
 """The converter, judged by what a CommonMark reader makes of its output."""
 
 import html
+from itertools import pairwise
 
 import pytest
 from hypothesis import given, settings
@@ -25,7 +26,7 @@ def fences(markdown):
 def rows(markdown):
     table = []
     tokens = READER.parse(markdown)
-    for token, following in zip(tokens, tokens[1:], strict=False):
+    for token, following in pairwise(tokens):
         if token.type == "tr_open":
             table.append([])
         elif token.type in ("td_open", "th_open"):
@@ -36,12 +37,16 @@ def rows(markdown):
 @pytest.mark.parametrize(
     "source",
     [
-        '<div class="highlight-python"><div class="highlight"><pre><span class="k">if</span><span> </span><span>a</span>:\n'
+        '<div class="highlight-python"><div class="highlight"><pre>'
+        '<span class="k">if</span><span> </span><span>a</span>:\n'
         "<span>    </span><span>b</span>\n\n<span>c</span>\n</pre></div></div>",
-        '<pre><code class="language-python"><span class="token-line">if a:<br></span><span class="token-line">    b<br>'
-        '</span><span class="token-line"><br></span><span class="token-line">c</span></code><button>Copy</button></pre>',
+        '<pre><code class="language-python"><span class="token-line">if a:<br></span>'
+        '<span class="token-line">    b<br>'
+        '</span><span class="token-line"><br></span><span class="token-line">c</span></code>'
+        "<button>Copy</button></pre>",
         '<pre data-lang="python"><div>if a:</div><div>&nbsp;&nbsp;&nbsp;&nbsp;b</div><div><br></div><div>c</div></pre>',
-        '<pre class="sourceCode python"><span class="line"><span class="ln">1</span>if a:</span>\n'
+        '<pre class="sourceCode python">'
+        '<span class="line"><span class="ln">1</span>if a:</span>\n'
         '<span class="line">    b</span>\n<span class="line"></span>\n<span class="line">c</span></pre>',
         '<div class="highlight-python"><table><tr><td class="linenos"><pre>1\n2\n3\n4</pre></td>'
         "<td><pre>if a:\n    b\n\nc</pre></td></tr></table></div>",

@@ -22,11 +22,12 @@ _LANGUAGE_CLASS = re.compile(r"(?:^|\s)(?:(?:language|lang|highlight-source|high
 _LANGUAGE_NAME = re.compile(r"[a-z][\w+#-]{0,23}", re.ASCII)
 _NO_LANGUAGE = frozenset(("default", "none", "plain", "plaintext", "auto", "undefined", "null", "wrapper", "container"))
 # Pandoc, highlight.js and rustdoc give the language as a bare class.
-_BARE_LANGUAGES = frozenset(
-    """bash c clojure cpp csharp css diff dockerfile elixir erlang go haskell html ini java javascript js json julia
-    kotlin lua makefile ocaml perl php powershell python r ruby rust scala sh shell sql swift toml ts typescript xml
-    yaml""".split()
-)
+_BARE_LANGUAGES = frozenset((
+    "bash", "c", "clojure", "cpp", "csharp", "css", "diff", "dockerfile", "elixir", "erlang", "go", "haskell", "html",
+    "ini", "java", "javascript", "js", "json", "julia", "kotlin", "lua", "makefile", "ocaml", "perl", "php",
+    "powershell", "python", "r", "ruby", "rust", "scala", "sh", "shell", "sql", "swift", "toml", "ts", "typescript",
+    "xml", "yaml",
+))  # fmt: skip
 
 
 def is_block(source: LexborNode, tag: str, attrs: Mapping[str, str | None], parent_tag: str) -> bool:
@@ -50,7 +51,7 @@ def _assembled(block: LexborNode) -> str:
     parts: list[str] = []
     # A line of its own in the markup ends with a line break, unless the text brings one.
     break_due = False
-    stack: list[LexborNode | None] = list(block.iter(include_text=True))[::-1]
+    stack: list[LexborNode | None] = [*reversed(list(block.iter(include_text=True)))]
     while stack:
         node = stack.pop()
         if node is None:
@@ -78,13 +79,13 @@ def _assembled(block: LexborNode) -> str:
 
 def language(block: LexborNode) -> str:
     """The language that the block, its <code> or its nearest wrappers name."""
-    near = [child for child in block.iter() if child.tag == "code"][:1] + [block]
+    near = [*[child for child in block.iter() if child.tag == "code"][:1], block]
     wrappers: list[LexborNode] = []
     wrapper = block.parent
     while wrapper is not None and len(wrappers) < 7 and wrapper.tag in ("div", "figure", "td", "tr", "tbody", "table"):
         wrappers.append(wrapper)
         wrapper = wrapper.parent
-    if not wrappers or all(node.tag != "td" for node in wrappers[:2]):
+    if all(node.tag != "td" for node in wrappers[:2]):
         del wrappers[2:]  # only a table of line numbers puts the name further out
     for index, node in enumerate(near + wrappers):
         attrs = node.attributes

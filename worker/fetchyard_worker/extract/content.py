@@ -1,5 +1,7 @@
 """Choose the main content: by convention where it is plain to see, else by the content model."""
 
+import re
+
 from selectolax.lexbor import LexborHTMLParser
 
 from fetchyard_worker.extract import chrome, tree
@@ -14,6 +16,7 @@ _GENERATED = ", ".join((
     "#mw-content-text", "body.rustdoc #main-content", "#mdbook-content main", "#page-wrapper #content > main",
     "main#quarto-document-content", "#apicontent", "body.class-declaration-page main",
 ))  # fmt: skip
+_DOCUMENT_TOOL = re.compile(r"asciidoc|docbook|docutils|doxygen|gtk-doc|javadoc|makeinfo|texi2|sphinx|mkdocs", re.I)
 _LITTLE_CHARS = 400
 _SMALL_PAGE_TAGS = 250
 # The model's memory grows with the page, and a page this large is a book or a data dump.
@@ -22,7 +25,7 @@ _MARKETING_META = ("og:title", "og:type", "og:image", "og:url", "twitter:card")
 _TRAPPINGS = 'script[src*="//"], iframe, form, select, button, img[srcset], img[loading], div.post, div.blockpost'
 
 
-def choose(dom: LexborHTMLParser, html: str, metadata: Metadata, title: str) -> Node:
+def choose(dom: LexborHTMLParser, html: str, metadata: Metadata, title: str, warnings: list[str]) -> Node:
     generated = list({node.mem_id: node for node in dom.css(_GENERATED)}.values())
     if len(generated) == 1 and (root := tree.build(generated, skim=True)).size:
         root = _as_main(root.elements()[0])
@@ -33,7 +36,7 @@ def choose(dom: LexborHTMLParser, html: str, metadata: Metadata, title: str) -> 
         elif not _is_plain(dom, html, metadata):
             from fetchyard_worker.extract import unclear  # NumPy is for these pages alone
 
-            if unclear.select(root, html, metadata, title):
+            if unclear.select(root, html, metadata, title, warnings):
                 return root
         root = _marked_main(root)
     chrome.strip(root)
@@ -51,6 +54,8 @@ def _as_main(node: Node) -> Node:
 def _is_plain(dom: LexborHTMLParser, html: str, metadata: Metadata) -> bool:
     """Whether the page is small, or a document without the trappings of a shop, a forum or a news site."""
     if not _SMALL_PAGE_TAGS < html.count("<") < _HUGE_PAGE_TAGS:
+        return True
+    if _DOCUMENT_TOOL.match(metadata.meta.get("generator", "")):
         return True
     if metadata.types or any(key in metadata.meta for key in _MARKETING_META):
         return False

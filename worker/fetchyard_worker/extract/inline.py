@@ -25,18 +25,21 @@ _SPACE = re.compile(r"[ \t\n\r\f\v\xa0\x1c-\x1f\x85\u2028\u2029]{2,}|[\t\n\r\f\v
 _MAY_NEED_ESCAPE = re.compile(r"[\\*_`<&\]~]")
 _SYNTAX = re.compile(
     # TeX that the page leaves for MathJax comes first, and is kept.
-    r"(\\\([^\n]{1,400}?\\\)|\\\[[^\n]{1,800}?\\\]|\$\$[^$]{1,800}\$\$)"
+    r"(\\\((?:[^\\]|\\[^()]){1,800}+\\\)|\\\[(?:[^\\]|\\[^\[\]]){1,800}+\\\]|\$\$[^$]{1,800}\$\$)"
     r"|\\(?![\w ])|\\(?=_)|`|(?<! )\*|\*(?! )|(?<![^\W_])_|_(?![^\W_])|<(?=[a-zA-Z/!?])|&(?=#?\w+;)|(?<=\])\(|~(?=~)"
 )
-_BRACKET = re.compile(r"(\\.|`[^`]*`|!\[[^\]]*\]\([^)]*\))|[\[\]]")
+_BRACKET = re.compile(r"(\\.|`[^`]*`|!\[[^\[\]]*\]\([^()]*\))|[\[\]]")
 _UNSAFE_IN_TARGET = re.compile(r"[\s()<>\\|\"`]")
 _KEPT_SCHEMES = ("http:", "https:", "mailto:", "tel:", "ftp:", "file:")
 _SCREEN_READER_ONLY = re.compile(r"sr-only|visually-?hidden|screen-reader")
+_CHUNK_CHARS = 500_000
 _IMAGE_SOURCES = ("data-src", "data-lazy-src", "data-original", "src")
 
 
 def escape(text: str) -> str:
     """Keep text from being read as inline markdown or HTML."""
+    if len(text) > _CHUNK_CHARS:  # substitution holds every piece of its result at once
+        return "".join(escape(text[at : at + _CHUNK_CHARS]) for at in range(0, len(text), _CHUNK_CHARS))
     return _SYNTAX.sub(_escape_match, text) if _MAY_NEED_ESCAPE.search(text) else text
 
 
@@ -90,7 +93,7 @@ class InlineWriter:
         if tag == "br":
             return BREAK
         if tag == "img":
-            return self._image(node)
+            return self._image(node, "[" in marks)
         if tag == "math":
             return f"$${node.text()}$$" if node.get("display") else f"${node.text()}$"
         if tag == "checkbox":
@@ -134,17 +137,18 @@ class InlineWriter:
             return text
         return _padded_like(text, link(text.strip(), self.resolver.absolute(href)))
 
-    def _image(self, node: Node) -> str:
+    def _image(self, node: Node, in_link: bool) -> str:
         alt = " ".join(node.get("alt").replace("[", "(").replace("]", ")").split())
-        if not alt and ("alt" in node.attrs or node.get("width") in ("0", "1") or node.is_hidden()):
-            return ""  # decoration, or a tracking pixel
+        is_decoration = not alt and (in_link or "alt" in node.attrs)
+        if is_decoration or node.get("width") in ("0", "1") or "avatar" in node.get("class"):
+            return ""
         for attribute in _IMAGE_SOURCES:
             source = node.get(attribute).strip()
             if source and source[:5].lower() != "data:":
                 url = self.resolver.absolute(source)
                 if url.startswith(_KEPT_SCHEMES):
                     return "!" + link(escape(alt), url)
-        return "" if any(map(node.get, ("srcset", "data-srcset", "loading"))) else f" {escape(alt)} "
+        return f" {escape(alt)} "
 
 
 def _after_element(parts: list[str], previous: Node, node: Node, text: str) -> str:

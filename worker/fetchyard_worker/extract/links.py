@@ -6,9 +6,12 @@ from urllib.parse import urljoin, urlsplit
 
 from selectolax.lexbor import LexborHTMLParser
 
+from fetchyard.failures import FetchyardError
 from fetchyard_worker.extract.document import Link
 
 _MAX_URL_CHARS = 8192
+# A long base multiplies with the number of links.
+_MAX_TOTAL_CHARS = 50_000_000
 _WEB = re.compile(r"https?://[^/?#\s]")
 # An address without dot segments, white space or backslashes needs no tidying.
 _NEEDS_TIDYING = re.compile(r"[\x00-\x20\\\[\]]|/\.")
@@ -26,6 +29,7 @@ class Resolver:
     def __init__(self, base: str) -> None:
         self._base = base.partition("#")[0]
         self._known: dict[str, str] = {"": self._base}
+        self._room = _MAX_TOTAL_CHARS
         self._origin = self._join("/")[:-1]
 
     def absolute(self, reference: str) -> str:
@@ -35,6 +39,11 @@ class Resolver:
         if resolved is None:
             resolved = self._resolve(address)
             self._known[address] = resolved = resolved if len(resolved) <= _MAX_URL_CHARS else ""
+        self._room -= len(resolved)
+        if self._room < 0:
+            raise FetchyardError(
+                "too_large", "The page's links are too many and too long. Look for a version in parts."
+            )
         return resolved + mark + fragment if resolved and fragment else resolved
 
     def web(self, reference: str | None) -> str | None:

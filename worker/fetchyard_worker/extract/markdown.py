@@ -57,11 +57,10 @@ class _Writer:
         if self._nesting >= _MAX_NESTING or not (tag in _LISTS or tag in ("dl", "blockquote")):
             return self._content(node)
         self._nesting += 1
-        text = (
-            self._quote(node) if tag == "blockquote" else self._definitions(node) if tag == "dl" else self._list(node)
-        )
+        write_nested = {"blockquote": self._quote, "dl": self._definitions}.get(tag, self._list)
+        blocks = write_nested(node)
         self._nesting -= 1
-        return text
+        return blocks
 
     def _content(self, node: Node) -> list[str]:
         if node.leaf:

@@ -20,6 +20,7 @@ LAYERS = 2
 VIEWS = 10
 """How many views of its surroundings a layer gives a block: see `_surroundings`."""
 _WINDOW = 8
+_TILE_ROWS = 16
 
 Array = Any
 
@@ -48,14 +49,17 @@ def forward(
     weights: Mapping[str, Array],
     inputs: Array,
     page: Mapping[str, Array],
-    dropout: Callable[[Array], Array] = lambda values: values,
+    product: Callable[[Array, Array], Array],
 ) -> Array:
-    """Each block's log-odds, from the sum of its embedded tokens and numbers. `xp` is numpy or torch."""
+    """Each block's log-odds, from the sum of its embedded tokens and numbers.
+
+    `xp` is numpy or torch, and `product` multiplies matrices, with dropout in training.
+    """
     state = inputs.clip(0, None)
     for layer in range(LAYERS):
-        message = dropout(state) @ weights[f"message{layer}"]
+        message = product(state, weights[f"message{layer}"])
         seen = xp.concatenate([state, _surroundings(xp, message, page)], axis=1)
-        state = state + (dropout(seen) @ weights[f"update{layer}"] + weights[f"bias{layer}"]).clip(0, None)
+        state = state + (product(seen, weights[f"update{layer}"]) + weights[f"bias{layer}"]).clip(0, None)
     votes = state @ weights["output"]
     # A container's vote counts for everything in it, so that a section tends to stay or go as a whole.
     return votes[:, 0] + _over_ancestors(xp, votes[:, 1:], page)[:, 0]
@@ -75,6 +79,13 @@ def _over_ancestors(xp: Any, values: Array, page: Mapping[str, Array]) -> Array:
 
 def _running(xp: Any, values: Array) -> Array:
     return xp.concatenate([values[:1] * 0, values.cumsum(0)], axis=0)
+
+
+def _tiled_product(values: Array, matrix: Array) -> Array:
+    """OpenBLAS gives any larger product to threads that then spin, which doubles the CPU time of a page."""
+    rows, columns = values.shape
+    padded = np.concatenate([values, np.zeros((-rows % _TILE_ROWS, columns), values.dtype)])
+    return (padded.reshape(-1, _TILE_ROWS, columns) @ matrix).reshape(len(padded), -1)[:rows]
 
 
 def encode(features: Features, vocabulary: Mapping[str, int]) -> tuple[Integers, Integers]:
@@ -103,9 +114,9 @@ class Model:
         ids, offsets = encode(features, self.vocabulary)
         embedded = np.add.reduceat(self.weights["embedding"][ids], offsets)
         embedded /= np.sqrt(np.diff(offsets, append=len(ids)), dtype=np.float32)[:, None]
-        inputs = (embedded[:-1] + embedded[-1]) @ self.weights["tokens"]
-        inputs += features.numbers @ self.weights["numbers"] + self.weights["bias"]
-        odds = forward(np, self.weights, inputs, layout(features))
+        inputs = _tiled_product(embedded[:-1] + embedded[-1], self.weights["tokens"])
+        inputs += _tiled_product(features.numbers, self.weights["numbers"]) + self.weights["bias"]
+        odds = forward(np, self.weights, inputs, layout(features), _tiled_product)
         chances: list[float] = (1 / (1 + np.exp(-odds.clip(-30, 30)))).tolist()
         return chances
 

@@ -30,13 +30,18 @@ _TAG = re.compile(
     rf"""<(?:{_NOT_MARKUP}|(/?[a-zA-Z][^\s/>]*+)((?:[^>=]++|=\s*+"[^"]*+"|=\s*+'[^']*+'|=)*+))""",
 )
 _QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
-_NEVER_NESTED = frozenset(
-    "a area base br col dd dt embed frame hr img input li link meta option p param source td th tr track wbr".split()
-)
-_FORMATTING = frozenset("b big code em font i nobr s small strike strong tt u".split())
-_CLOSES_ITS_CONTENT = frozenset(
-    "article aside blockquote div dl footer header main nav ol section svg table ul".split()
-)
+_NEVER_NESTED = frozenset((
+    "a", "area", "base", "br", "col", "embed", "frame", "hr", "img", "input", "link", "meta", "option", "p", "param",
+    "source", "td", "th", "tr", "track", "wbr",
+))  # fmt: skip
+_CLOSED_BY = {"li": ("li",), "dd": ("dd", "dt"), "dt": ("dd", "dt")}
+_FORMATTING = frozenset((
+    "b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u",
+))  # fmt: skip
+_CLOSES_ITS_CONTENT = frozenset((
+    "article", "aside", "blockquote", "dd", "div", "dl", "dt", "footer", "header", "li", "main", "math", "nav", "ol",
+    "section", "svg", "table", "ul",
+))  # fmt: skip
 _FORMATTING_TAG = re.compile(rf"</?(?:span|{'|'.join(sorted(_FORMATTING))})(?:\s[^<>]*)?>", re.I)
 _FORMATTING_NAME = re.compile(rf"<(/?)(?=[bcefinstuBCEFINSTU])((?i:{'|'.join(sorted(_FORMATTING))}))[\s/>]")
 _WRAPPER_TAG = re.compile(r"</?(?:div|section|article|center|blockquote)(?:\s[^<>]*)?>", re.I)
@@ -80,7 +85,10 @@ def _is_tangled(html: str) -> bool:
     open_count: defaultdict[str, int] = defaultdict(int)
     unclosed_count: defaultdict[str, int] = defaultdict(int)
     elements = steps = unclosed = clones = 0
-    for found in _TAG.finditer(html):
+    for seen, found in enumerate(_TAG.finditer(html)):
+        # Comments and stray end tags make nodes too.
+        if elements > MAX_ELEMENTS or seen > 2 * MAX_ELEMENTS:
+            raise _too_large(f"has more than {MAX_ELEMENTS:,} elements")
         name, attributes = found.groups()
         if not name:
             continue
@@ -90,11 +98,12 @@ def _is_tangled(html: str) -> bool:
             raise _too_large("has a tag with thousands of attributes")
         if name[0] != "/":
             elements += 1
-            if elements > MAX_ELEMENTS:
-                raise _too_large(f"has more than {MAX_ELEMENTS:,} elements")
             if unclosed > 8:
                 clones += unclosed  # each is opened again inside every later block
-            if name not in _NEVER_NESTED:
+            if stack and name in _CLOSED_BY.get(stack[-1], ()):
+                open_count[stack.pop()] -= 1
+            is_foreign = open_count["svg"] or open_count["math"] or name == "svg"
+            if not attributes.endswith("/") if is_foreign else name not in _NEVER_NESTED:
                 stack.append(name)
                 open_count[name] += 1
                 if name in _FORMATTING:

@@ -22,6 +22,7 @@ _READERS = threading.BoundedSemaphore(4)
 _LIGATURES = {0xFB00: "ff", 0xFB01: "fi", 0xFB02: "fl", 0xFB03: "ffi", 0xFB04: "ffl", 0xA0: " ", 0xF0B7: "•"}
 # PDFium marks a hyphen at the end of a line with U+FFFE or U+0002.
 _BROKEN_WORD = re.compile(r"(?<!\w)(\w+)(?:[\ufffe\x02\xad]\n?|-\n)(\w+)")
+_DOT_LEADER = re.compile(r" ?(?:\. ?){6,}")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\xad\ufffe]")
 _WORD = re.compile(r"\w+(?:-\w+)*")
 # Only what would swallow or restyle the following text is escaped: a PDF's code and formulas stay readable.
@@ -48,8 +49,7 @@ def read(body: bytes, url: str) -> Document:
         warnings.append(f"{blank:,} of the PDF's {total:,} pages have no text layer: they are blank or scanned.")
     title = one_line(details.get("Title"))
     if not title or _NOT_A_TITLE.search(title):
-        lines = next(filter(None, texts)).split("\n", 5)[:5]
-        title = next((one_line(line) for line in lines if len(line) < 200 and re.search(r"[^\W\d]{2}", line)), "")
+        title = _opening_line(next(filter(None, texts)))
     return Document(
         "\n\n".join(f"[Page {number}]\n\n{_as_markdown(text)}" for number, text in enumerate(texts, 1) if text),
         title or title_from_url(url),
@@ -79,6 +79,12 @@ def _run_reader(body: bytes) -> tuple[dict[str, Any], list[str]]:
     raise FetchyardError("unsupported_type", "The PDF is damaged or cut short, and cannot be read. Get another copy.")
 
 
+def _opening_line(page: str) -> str:
+    lines = [line for line in page.split("\n", 6)[:6] if len(line) < 200 and re.search(r"[^\W\d]{2}", line)]
+    runs_on = len(lines) > 1 and lines[1][0].islower()
+    return one_line(" ".join(lines[: 1 + runs_on]))
+
+
 def _rejoin(found: re.Match[str], vocabulary: set[str]) -> str:
     """Drop a line-end hyphen, unless the word is a compound. The rest of the document is the dictionary."""
     head, tail = found.groups()
@@ -90,7 +96,7 @@ def _rejoin(found: re.Match[str], vocabulary: set[str]) -> str:
 
 def _as_markdown(text: str) -> str:
     """A line that ends a sentence well short of the margin ends its paragraph."""
-    lines = [line.rstrip() for line in _BLOCK_SYNTAX.sub(r"\\", text).split("\n")]
+    lines = [line.rstrip() for line in _BLOCK_SYNTAX.sub(r"\\", _DOT_LEADER.sub(" … ", text)).split("\n")]
     margin = sorted(map(len, lines))[len(lines) * 3 // 4]
     ends = [line.endswith((".", "!", "?", ":", "。")) and len(line) < 0.8 * margin for line in lines]
     return "\n".join(line + "\n" * end for line, end in zip(lines, ends, strict=True)).strip()

@@ -7,8 +7,7 @@ import contextlib
 import json
 import sys
 
-import pypdfium2
-from pypdfium2 import raw
+import pypdfium2  # type: ignore[import-untyped]
 
 _MAX_MEMORY_BYTES = 2 << 30
 
@@ -18,7 +17,8 @@ def main() -> None:
     try:
         pdf = pypdfium2.PdfDocument(sys.stdin.buffer.read())
     except pypdfium2.PdfiumError as error:
-        _send({"error": "encrypted" if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY) else "damaged"})
+        locked = error.err_code in (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY)
+        _send({"error": "encrypted" if locked else "damaged"})
         return
     details = {"pages": len(pdf)}
     for key in ("Title", "Author", "CreationDate"):

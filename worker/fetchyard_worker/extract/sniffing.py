@@ -30,6 +30,8 @@ _LABELS = {"application/xhtml+xml": HTML, "text/xml": XML, "text/json": JSON, "t
            "application/csv": CSV}  # fmt: skip
 _SUFFIXES = {"md": MARKDOWN, "markdown": MARKDOWN, "csv": CSV, "tsv": TSV, "json": JSON}
 _HEAD = 4096
+MAX_PARSED_CHARS = 5_000_000
+"""Parsed data takes many times the memory of its text, so larger data is passed on as it is."""
 
 
 def label(content_type: str | None) -> str:
@@ -69,7 +71,9 @@ def text_type(text: str, url: str, content_type: str | None) -> str:
         raise _unsupported(f"a file of type {stated}")
     if stated in (JSON, XML, CSV, TSV, MARKDOWN):
         return stated
-    if head.lstrip().startswith(("{", "[")) and is_json(text):
+    if head.lstrip().startswith(("{", "[")) and (
+        is_json(text) if len(text) < MAX_PARSED_CHARS else text[-100:].rstrip().endswith(("}", "]"))
+    ):
         return JSON
     if stated == HTML:
         return HTML

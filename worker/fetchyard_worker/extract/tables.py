@@ -7,6 +7,7 @@ from fetchyard_worker.extract.tree import HEADINGS, Node
 _MAX_COLUMNS = 200
 # Spans and padding may multiply a table's cells and text by about this much, and no more.
 _MAX_GROWTH = 12
+_CELL_COST = 5
 _LONG_CELL_CHARS = 300
 
 Grid = list[list[Node | None]]
@@ -59,6 +60,8 @@ def write(
         " / ".join(dict.fromkeys(lines[cell] for cell in column[:head] if cell and lines[cell]))
         for column in zip(*grid, strict=True)
     ]
+    if sum(map(len, header)) * sum(heavy) > _MAX_GROWTH * table.size + 50_000:
+        return None  # the header would be repeated out of all proportion
     blocks = [block for child in table.elements() if child.tag == "caption" for block in as_blocks(child)]
     pending: list[list[str]] = []
     header_due = any(header)
@@ -68,10 +71,10 @@ def write(
             if pending or header_due:
                 blocks.append(pipe_table(header, pending))
             pending, header_due = [], False
+            labels = dict(zip(row, header, strict=True)) if len(rows[index][0]) > 1 else {}
             for cell in rows[index][0]:
                 content = as_blocks(cell)
-                label = header[row.index(cell)] if cell in row and len(rows[index][0]) > 1 else ""
-                blocks += [f"**{label}:**", *content] if label and content else content
+                blocks += [f"**{labels[cell]}:**", *content] if labels.get(cell) and content else content
         elif any(texts := _row_texts(row, lines, as_line)):
             pending.append(texts)
     if pending or header_due:
@@ -135,7 +138,7 @@ def _span(cell: Node, attribute: str) -> int:
 
 def _grid(rows: list[list[Node]]) -> Grid | None:
     """The cell that covers each position, or None if the grid would be out of proportion to the markup."""
-    budget = 5000 + _MAX_GROWTH * sum(cell.size + 10 for cells in rows for cell in cells)
+    budget = 50_000 + _MAX_GROWTH * sum(cell.size + _CELL_COST for cells in rows for cell in cells)
     placed: list[dict[int, Node]] = [{} for _ in rows]
     starts = set()
     for index, cells in enumerate(rows):
@@ -146,9 +149,7 @@ def _grid(rows: list[list[Node]]) -> Grid | None:
             starts.add(column)
             width = min(_span(cell, "colspan"), _MAX_COLUMNS)
             covered = placed[index : index + _span(cell, "rowspan")]
-            budget -= len(covered) * (
-                width + (cell.size if len(cells) == 1 else cell.size * min(width, _MAX_GROWTH * 4))
-            )
+            budget -= len(covered) * width * (_CELL_COST + (cell.size if len(cells) > 1 else cell.size // width))
             if budget < 0:
                 return None
             for row in covered:
@@ -156,4 +157,8 @@ def _grid(rows: list[list[Node]]) -> Grid | None:
             column += width
     # A column in which no cell starts exists only because a span was written too wide.
     columns = sorted(starts)
-    return None if len(columns) * len(rows) > budget else [[row.get(column) for column in columns] for row in placed]
+    return (
+        None
+        if len(columns) * len(rows) * _CELL_COST > 4 * budget
+        else [[row.get(column) for column in columns] for row in placed]
+    )

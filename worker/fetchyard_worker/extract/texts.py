@@ -23,7 +23,6 @@ _LINK = re.compile(
     re.M,
 )
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|\{\s*\}|\[\s*\]|[{}\[\],:]|[^\s{}\[\],:"]+')
-_MAX_RESHAPED_CHARS = 5_000_000
 _MAX_INDENT = 20
 
 
@@ -41,7 +40,7 @@ def read_text(text: str, url: str, media_type: str) -> Document:
 def read_json(text: str, url: str) -> Document:
     text = text.strip()
     warnings = []
-    if len(text) < _MAX_RESHAPED_CHARS:
+    if len(text) < sniffing.MAX_PARSED_CHARS:
         if sniffing.is_json(text):
             text = _indented(text)
         else:
@@ -69,7 +68,7 @@ def _indented(text: str) -> str:
 
 def read_csv(text: str, url: str, media_type: str) -> Document:
     document = Document(fenced(text.strip(), "csv"), title_from_url(url), media_type=media_type)
-    if len(text) > _MAX_RESHAPED_CHARS:
+    if len(text) > sniffing.MAX_PARSED_CHARS:
         return document
     if text.startswith("sep="):  # Excel's hint
         delimiter, text = text[4:5], text.partition("\n")[2]

@@ -14,22 +14,24 @@ HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
 RUN = "run"
 """The tag of a leaf made for loose text that stands between blocks."""
 
-_BLOCKS = HEADINGS | frozenset(
-    """address article aside blockquote body caption center dd details dialog dir div dl dt fieldset figcaption figure
-    footer form header hgroup hr legend li main menu nav noframes noscript ol p search section summary table tbody td
-    tfoot th thead tr ul""".split()
-)
-_UNSEEN = frozenset(
-    """-comment -doctype area audio base canvas colgroup datalist embed frame head iframe link map meta noembed param rp
-    select source style svg template textarea title track video wbr mjx-assistive-mml""".split()
-)
+_BLOCKS = HEADINGS | frozenset((
+    "address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details", "dialog", "dir", "div",
+    "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hgroup", "hr", "legend", "li", "main",
+    "menu", "nav", "noframes", "noscript", "ol", "p", "search", "section", "summary", "table", "tbody", "td", "tfoot",
+    "th", "thead", "tr", "ul",
+))  # fmt: skip
+_UNSEEN = frozenset((
+    "-comment", "-doctype", "area", "audio", "base", "canvas", "colgroup", "datalist", "embed", "frame", "head",
+    "iframe", "link", "map", "meta", "noembed", "param", "rp", "select", "source", "style", "svg", "template",
+    "textarea", "title", "track", "video", "wbr", "mjx-assistive-mml",
+))  # fmt: skip
 _SPECIAL = frozenset(("code", "input", "math", "mjx-container", "script", *code.TAGS))
 _SPECIAL_CLASSES = formulas.CLASSES | code.CLASSES
-_UNSEEN_CLASSES = frozenset(
-    """MathJax MathJax_CHTML MathJax_Display MathJax_Preview MathJax_SVG blob-num headerlink hljs-ln-numbers linenodiv
-    linenos listing_lines material-icons material-icons-outlined material-symbols-outlined material-symbols-rounded
-    mw-editsection rouge-gutter viewcode-link""".split()
-)
+_UNSEEN_CLASSES = frozenset((
+    "MathJax", "MathJax_CHTML", "MathJax_Display", "MathJax_Preview", "MathJax_SVG", "blob-num", "headerlink",
+    "hljs-ln-numbers", "linenodiv", "linenos", "listing_lines", "material-icons", "material-icons-outlined",
+    "material-symbols-outlined", "material-symbols-rounded", "mw-editsection", "rouge-gutter", "viewcode-link",
+))  # fmt: skip
 _PERMALINK_MARKS = frozenset(("¶", "#", "§", "🔗", "⚓", "∞", "\u200b", "\uf0c1"))
 _PERMALINK_WORDS = frozenset(("permalink", "anchor", "top"))
 _WRAPPERS = frozenset(("div", "span", "font", "center", "section", "b", "i", "strong", "em"))

@@ -1,24 +1,25 @@
 """Choose the content of a page that conventions do not settle, and keep its structures whole."""
 
 import re
+from collections import defaultdict
+from itertools import accumulate
 
 from fetchyard_worker.extract import features, model, tables
 from fetchyard_worker.extract.features import Outline
 from fetchyard_worker.extract.metadata import Metadata
 from fetchyard_worker.extract.tree import HEADINGS, Node
 
-# Losing content costs a reader more than a stray line does.
-THRESHOLD = 0.4
-POWER = 1
 _MAX_BLOCKS = 25_000
 _UNSURE_BELOW = 0.62
 _JUDGE_WEIGHT = 0.3
 _MAX_JUDGED_CHARS = 1_000_000
+_MOST = 0.6
+_THREAD_TYPES = ("DiscussionForumPosting", "QAPage")
 _AUTHOR_NAMES = frozenset((".author", ".username", ".user", ".creator", ".poster", ".postauthor", ".hnuser", ".fn"))
 _NOT_A_NAME = re.compile(r"[:|]|^\W*\d[\d\W]*\w?$")
 
 
-def select(root: Node, html: str, metadata: Metadata, title: str) -> bool:
+def select(root: Node, html: str, metadata: Metadata, title: str, warnings: list[str]) -> bool:
     """Prune `root` to its content. False, with nothing pruned, if no content stands out."""
     page = features.outline(root)
     if len(page.nodes) > _MAX_BLOCKS:
@@ -27,10 +28,14 @@ def select(root: Node, html: str, metadata: Metadata, title: str) -> bool:
     confidence = _confidence(page, chances)
     if confidence < _UNSURE_BELOW and len(html) < _MAX_JUDGED_CHARS:
         chances = _with_second_opinion(page, chances, html)
-    threshold = THRESHOLD * confidence**POWER
-    kept = [bool(text) and chance > threshold for text, chance in zip(page.texts, chances, strict=True)]
+    # A block raises the expected F1 if its chance is over half of that F1. So doubt keeps more, not less.
+    kept = [bool(text) and chance > confidence / 2 for text, chance in zip(page.texts, chances, strict=True)]
     if not any(kept):
         return False
+    if confidence < _UNSURE_BELOW:
+        warnings.append("The page's main content was hard to tell from the rest. Use whole_page to get all of it.")
+    _keep_manual_whole(page, kept)
+    _keep_repeats(page, kept, is_thread=not metadata.types.isdisjoint(_THREAD_TYPES))
     _keep_structures_whole(page, kept)
     _keep_authors(page, kept)
     _keep_headings(page, kept, title)
@@ -39,14 +44,17 @@ def select(root: Node, html: str, metadata: Metadata, title: str) -> bool:
 
 
 def _confidence(page: Outline, chances: list[float]) -> float:
-    """The F1 that the model expects of its own choice."""
-    expected = right = chosen = 0.0
-    for text, chance in zip(page.texts, chances, strict=True):
-        expected += chance * len(text)
-        if chance > THRESHOLD:
-            chosen += len(text)
-            right += chance * len(text)
-    return 2 * right / (chosen + expected + 1)
+    """The best F1 that the model can expect, if its chances are right."""
+    ranked = sorted(
+        ((chance, len(text)) for text, chance in zip(page.texts, chances, strict=True) if text), reverse=True
+    )
+    expected = sum(chance * size for chance, size in ranked)
+    best = right = chosen = 0.0
+    for chance, size in ranked:
+        right += chance * size
+        chosen += size
+        best = max(best, 2 * right / (chosen + expected))
+    return best
 
 
 def _with_second_opinion(page: Outline, chances: list[float], html: str) -> list[float]:
@@ -71,6 +79,50 @@ def _kept_share(page: Outline, kept: list[bool], leaves: list[int]) -> float:
     return sum(len(page.texts[leaf]) for leaf in leaves if kept[leaf]) / (
         sum(len(page.texts[leaf]) for leaf in leaves) or 1
     )
+
+
+def _keep_manual_whole(page: Outline, kept: list[bool]) -> None:
+    """A text with several code blocks is technical, and has no adverts among its terse tables and headings."""
+    code = [index for index, node in enumerate(page.nodes) if node.tag == "pre"]
+    if sum(kept[index] for index in code) < 3:
+        return
+    totals = [0, *accumulate(len(text) * keep for text, keep in zip(page.texts, kept, strict=True))]
+    body = max(index for index, end in enumerate(page.ends) if totals[end] - totals[index] > 0.9 * totals[-1])
+    inside = [index for index in range(body, page.ends[body]) if kept[index] or page.nodes[index].tag == "pre"]
+    hidden_until = 0
+    for index in range(inside[0], inside[-1]):
+        node = page.nodes[index]
+        if node.tag == "button" or "@hidden" in page.names[index]:
+            hidden_until = max(hidden_until, page.ends[index])
+        elif page.texts[index] and index >= hidden_until:
+            is_structure = node.tag in HEADINGS or not {"<pre", "<td", "<th", "<dt"}.isdisjoint(page.names[index])
+            kept[index] = kept[index] or is_structure or ("<p" in page.names[index] and 2 * node.linked < node.size)
+    kept[inside[-1]] = True
+
+
+def _keep_repeats(page: Outline, kept: list[bool], is_thread: bool) -> None:
+    """Posts and entries come from one template, so a part that stays in most of them stays in all."""
+    places: list[int] = []
+    groups: defaultdict[int, list[int]] = defaultdict(list)
+    bodies: defaultdict[str, list[int]] = defaultdict(list)
+    holders: list[str] = []
+    for index, (names, parent) in enumerate(zip(page.names, page.parents, strict=True)):
+        node = page.nodes[index]
+        places.append(hash((places[parent] if index else 0, node.tag, node.get("class"), names[0])))
+        holders.append(node.get("class") or (holders[parent] if index else ""))
+        if page.texts[index]:
+            groups[places[index]].append(index)
+            bodies[holders[index]].append(index)
+    for leaves in groups.values():
+        is_repeated = len({page.parents[leaf] for leaf in leaves}) > 2
+        if is_repeated and sum(kept[leaf] for leaf in leaves) > _MOST * len(leaves):
+            for leaf in leaves:
+                kept[leaf] = True
+    if is_thread:
+        # Replies can look like an article's comments, but their bodies are marked up as the first post's is.
+        name, leaves = max(bodies.items(), key=lambda item: sum(len(page.texts[i]) for i in item[1] if kept[i]))
+        for leaf in leaves if name else ():
+            kept[leaf] = True
 
 
 def _keep_structures_whole(page: Outline, kept: list[bool]) -> None:
@@ -120,7 +172,7 @@ def _keep_authors(page: Outline, kept: list[bool]) -> None:
 
 
 def _keep_headings(page: Outline, kept: list[bool], title: str) -> None:
-    """A heading stays with the text under it, and the headline stays."""
+    """A heading stays with the text under it, an answer with its question, and the headline always."""
     following = None
     headline_due = True
     for index in reversed(range(len(kept))):
@@ -130,6 +182,11 @@ def _keep_headings(page: Outline, kept: list[bool], title: str) -> None:
         if node.tag in HEADINGS and following is not None and kept[following] and not node.is_hidden():
             below = page.nodes[following].tag
             kept[index] = kept[index] or below not in HEADINGS or below > node.tag
+        if kept[index] and following is not None and page.texts[index].endswith("?"):
+            answer = page.nodes[following]
+            kept[following] = kept[following] or (
+                answer.size > 80 and not answer.linked and len(page.texts[index]) < 150
+            )
         headline_due = headline_due and not (kept[index] and node.tag == "h1")
         following = index
     if headline_due:
@@ -148,8 +205,9 @@ def _prune(node: Node, kept: set[Node]) -> bool:
         return False
     remaining: list[Node | str] = []
     last_stayed = next(stay for stay in stays if stay is not None)
+    is_content = stays.count(True) >= 2 * stays.count(False)
     for child, stay in zip(children, stays, strict=True):
-        if stay or (stay is None and last_stayed):
+        if stay or (stay is None and last_stayed and is_content):
             remaining.append(child)
         elif child.tag in ("td", "th"):
             child.children, child.leaf = [], True  # the cell holds its column's place

@@ -13,10 +13,14 @@ from fetchyard_worker.extract.tree import Node
 
 _THIN_CHARS = 250
 _SCRIPTS = 'script[src], script:not([type]), script[type*="javascript"], script[type="module"]'
-_MOUNT_POINTS = "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, #react-root, app-root, [ng-app], [data-reactroot]"
+_MOUNT_POINTS = (
+    "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, #react-root, #data-preloaded, "
+    "app-root, [ng-app], [data-reactroot]"
+)
 _PLACEHOLDER = re.compile(
-    r"\b(?:enable|requires?|needs?|turn on|without|activate) javascript|javascript (?:is |must be )?(?:required|disabled"
-    r"|enabled|not available)|^\W*(?:loading|please wait)\b[\w ]{0,20}\W*$",
+    r"\b(?:enable|requires?|needs?|turn on|without|activate) javascript"
+    r"|javascript (?:is |must be )?(?:required|disabled|enabled|not available)"
+    r"|^\W*(?:loading|please wait)\b[\w ]{0,20}\W*$",
     re.I,
 )
 
@@ -30,7 +34,7 @@ def read(html: str, url: str, selector: str | None, whole_page: bool) -> Documen
     root = _selected(dom, selector, warnings) if selector else None
     scoped = root is not None
     if root is None:
-        root = tree.build([dom.body]) if whole_page else content.choose(dom, html, metadata, title)
+        root = tree.build([dom.body]) if whole_page else content.choose(dom, html, metadata, title, warnings)
     if root.size <= challenge.MAX_TEXT_CHARS and challenge.blocks_reader(dom, html):
         raise challenge.challenge_error()
     if not scoped and not whole_page:

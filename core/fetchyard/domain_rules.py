@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, NamedTuple
@@ -74,7 +74,7 @@ class DomainRules:
     boosts: Patterns
     has_llms_txt: Patterns
     skips_adblock: Patterns
-    tier_skips: dict[str, Patterns] = field(default_factory=dict)
+    tier_skips: dict[str, Patterns]
 
     def skips_tier(self, tier: str, url: str) -> bool:
         return tier in self.tier_skips and self.tier_skips[tier](url)
@@ -121,7 +121,9 @@ _BUILT_IN_BOOSTS = {
 def _compile(file: _File) -> dict[str | None, DomainRules]:
     skipped = {tier for tiers in file.tier_skip.values() for tier in tiers}
     skips = {tier: Patterns(key for key, tiers in file.tier_skip.items() if tier in tiers) for tier in skipped}
-    base = DomainRules(*map(Patterns, (file.block, file.boost, file.llms_txt, file.adblock_skip)), tier_skips=skips)
+    base = DomainRules(
+        Patterns(file.block), Patterns(file.boost), Patterns(file.llms_txt), Patterns(file.adblock_skip), skips
+    )
     built_in = {name: _Profile.model_construct(boost=boosts.split()) for name, boosts in _BUILT_IN_BOOSTS.items()}
     rules: dict[str | None, DomainRules] = {None: base}
     for name, profile in (built_in | file.profiles).items():

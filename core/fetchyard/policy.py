@@ -24,7 +24,7 @@ class Policy:
         self, settings: Settings, *, private_hosts: tuple[str, ...] = (), domain_profile: str | None = None
     ) -> None:
         self._settings = settings
-        self._private_hosts = private_hosts
+        self.private_hosts = private_hosts
         self.rules = rules_for(settings, domain_profile)
 
     def check_url(self, url: str) -> None:
@@ -54,7 +54,7 @@ class Policy:
 
     def _opens(self, host: str, address: str) -> bool:
         allowed = self._settings.allow_private
-        return host in self._private_hosts or _is_listed(address, allowed) or _is_listed(host, allowed)
+        return host in self.private_hosts or _is_listed(address, allowed) or _is_listed(host, allowed)
 
 
 @lru_cache(maxsize=4096)

@@ -1,10 +1,11 @@
 """Gets a page by the cheapest way that works: the policy, the fast paths, robots.txt, the live tiers, the archive."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from fetchyard import urls
-from fetchyard.failures import FetchyardError
+from fetchyard.failures import FetchyardError, invalid
 from fetchyard.policy import Policy
 from fetchyard.settings import Settings
 from fetchyard.store.database import Database
@@ -14,10 +15,13 @@ from fetchyard_worker.net.web import Web
 from fetchyard_worker.robots import Robots, RobotsCache
 from fetchyard_worker.routing import Router
 from fetchyard_worker.tiers.base import Errand, Fetched, PageRequest, Tier, check_status
+from fetchyard_worker.tiers.firecrawl import FirecrawlTier
 from fetchyard_worker.tiers.lineup import line_up
 from fetchyard_worker.visit import Visit, Walk
 
 __all__ = ["Cascade", "Download", "Fetched", "PageRequest", "Robots", "Visit"]
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -49,6 +53,8 @@ class Cascade:
             request.policy.check_url(spec.url)
             for selector in filter(None, (spec.target_selector, spec.wait_for_selector)):
                 check_selector(selector)
+            if spec.archive and not any(tier.kind == "archive" for tier in self._tiers):
+                raise invalid("archive needs the wayback tier, which FETCHYARD_TIERS leaves out. Add it there.")
         except FetchyardError as error:
             return Visit(error=error)
         walk = Walk(Errand(request, self._robots, spec.timeout_seconds or self._settings.fetch_timeout_seconds))
@@ -98,7 +104,14 @@ class Cascade:
 
     def map_site(self, url: str, policy: Policy, *, limit: int) -> list[str]:
         """The site's URLs as Firecrawl knows them, where it is set up."""
-        return []
+        firecrawl = next((tier for tier in self._tiers if isinstance(tier, FirecrawlTier)), None)
+        if firecrawl is None or policy.rules.skips_tier(firecrawl.name, url):
+            return []
+        try:
+            return firecrawl.map_site(urls.clean(url), policy, limit)
+        except FetchyardError as error:
+            log.warning("The crawl goes on without Firecrawl's map. %s", error.message)
+            return []
 
     def _robots_allow(self, walk: Walk) -> bool:
         errand = walk.errand
@@ -131,7 +144,7 @@ class Cascade:
             else:
                 walk.attempt(tier)
         # Where the chosen tiers broke down before the site answered, one GET is cheap and may still do.
-        if not walk.over and "http" in skips and all(e.blame == "tier" and e.status is None for e in walk.failures):
+        if not walk.over and "http" in skips and walk.site_is_unheard:
             walk.attempt(next(tier for tier in tiers if tier.name == "http"))
         if len(usable) > 1:
             self._router.learn(walk.host, walk.visit.tallies)

@@ -30,7 +30,7 @@ class Memo(Generic[_Value]):
         """`make` returns the value and the seconds for which it holds."""
         asked_at = time.monotonic()
         with self._changing:
-            slot = self._slots[key] = self._slots.pop(key, None) or _Slot()
+            slot = self._slots[key] = self._slots.pop(key) if key in self._slots else _Slot()
             if len(self._slots) > self._size:
                 del self._slots[next(iter(self._slots))]
         with slot.making:

@@ -50,6 +50,10 @@ class Walk:
         return any(error.blame == "page" and not isinstance(error, ScriptShell) for error in self.failures)
 
     @property
+    def site_is_unheard(self) -> bool:
+        return all(map(_is_breakdown, self.failures))
+
+    @property
     def has_thin_page(self) -> bool:
         return self._thin is not None
 
@@ -85,7 +89,7 @@ class Walk:
         visit = self.visit
         if visit.page or visit.not_modified or visit.too_soon:
             return visit
-        if self._thin and not any(error.code.startswith(("blocked", "out_of", "robots")) for error in self.failures):
+        if self._thin:
             # The best there is. Its document says that it is thin.
             visit.page = self._thin
             for attempt in visit.attempts:
@@ -138,6 +142,11 @@ def _is_tiers_own(error: FetchyardError) -> bool:
     return error.blame == "tier" or error.code == "challenge" or isinstance(error, ScriptShell)
 
 
+def _is_breakdown(error: FetchyardError) -> bool:
+    """The tier failed before it learned anything about the page."""
+    return error.blame in ("tier", "us") and error.status is None
+
+
 def _weight(error: FetchyardError) -> tuple[bool, ...]:
-    from_site = error.blame != "tier" or error.status is not None
+    from_site = not _is_breakdown(error)
     return _is_final(error), from_site and not _is_tiers_own(error), error.code == "challenge", from_site

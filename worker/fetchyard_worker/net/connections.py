@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import SplitResult
 
-import requests
+import certifi
 import urllib3
 from requests.adapters import HTTPAdapter
 from urllib3.connection import HTTPConnection, HTTPSConnection
@@ -83,7 +83,7 @@ class _Connection(HTTPConnection):
         self._used = False
         return line
 
-    def request(self, method: str, url: str, body: Any = None, headers: Any = None, **options: Any) -> None:  # type: ignore[override]
+    def request(self, method: str, url: str, body: Any = None, headers: Any = None, **options: Any) -> None:
         exchange = current.get()
         if self.sock is None:
             self.connect()
@@ -98,7 +98,7 @@ class _Connection(HTTPConnection):
         super().request(method, target, body, headers, **options)
 
 
-class _TlsConnection(_Connection, HTTPSConnection):  # type: ignore[misc]
+class _TlsConnection(_Connection, HTTPSConnection):
     pass
 
 
@@ -114,7 +114,7 @@ class Adapter(HTTPAdapter):
         url = current.get().url
         origin = (url.scheme, url.netloc)
         with self._changing:
-            pool = self._pools[origin] = self._pools.pop(origin, None) or self._new_pool(url)
+            pool = self._pools[origin] = self._pools.pop(origin) if origin in self._pools else self._new_pool(url)
             if len(self._pools) > _MAX_ORIGINS:
                 # A pool closes its connections once the last call that uses it has let go of it.
                 del self._pools[next(iter(self._pools))]
@@ -150,5 +150,5 @@ class Adapter(HTTPAdapter):
     def _tls(self) -> ssl.SSLContext:
         context = urllib3.util.create_urllib3_context()
         context.load_default_certs()
-        context.load_verify_locations(os.environ.get("REQUESTS_CA_BUNDLE") or requests.certs.where())
+        context.load_verify_locations(os.environ.get("REQUESTS_CA_BUNDLE") or certifi.where())
         return context

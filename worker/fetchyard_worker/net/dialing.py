@@ -36,11 +36,7 @@ def dial(host: str, port: int, *, policy: Policy | None, deadline: float, proxy:
     if proxy is None:
         return Line(*_connect(_permitted(host, port, policy, deadline), deadline))
     address = None if policy is None or proxy.resolves else check_host(host, port, policy, deadline)
-    try:
-        line, _ = _connect(_look_up(proxy.host, proxy.port, deadline), deadline)
-    except OSError as error:
-        message = f"Cannot reach the proxy: {describe(error)}. Start it, or correct {proxy.setting}."
-        raise FetchyardError("unreachable", message, blame="us", transient=True) from None
+    line = reach_proxy(proxy, deadline)
     # The proxy's own look-up could give another address. Under TLS the certificate would expose that. Plain HTTP has
     # no such proof, so it is tunnelled to the checked address.
     pinned = address if not tls and address != host and not urls.is_loopback(host) else None
@@ -52,6 +48,14 @@ def dial(host: str, port: int, *, policy: Policy | None, deadline: float, proxy:
         line.close()
         raise
     return Line(line, address)
+
+
+def reach_proxy(proxy: Proxy, deadline: float) -> socket.socket:
+    try:
+        return _connect(_look_up(proxy.host, proxy.port, deadline), deadline)[0]
+    except OSError as error:
+        message = f"Cannot reach the proxy: {describe(error)}. Start it, or correct {proxy.setting}."
+        raise FetchyardError("unreachable", message, blame="us", transient=True) from None
 
 
 def check_host(host: str, port: int, policy: Policy, deadline: float) -> str:

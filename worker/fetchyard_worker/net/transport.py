@@ -46,12 +46,17 @@ class Reply:
 
     @property
     def retry_after(self) -> float | None:
-        value = self.headers.get("Retry-After", "").strip()
-        if value.replace(".", "", 1).isdecimal():
-            return float(value[:12])
-        then = parse_date(value)
-        # The server's own clock, since ours may differ from it.
-        return None if then is None else max(0.0, then - (parse_date(self.headers.get("Date", "")) or time.time()))
+        return parse_retry_after(self.headers)
+
+
+def parse_retry_after(headers: Mapping[str, str]) -> float | None:
+    """`headers` has lower-case names, or ignores case."""
+    value = headers.get("retry-after", "").strip()
+    if value.replace(".", "", 1).isdecimal():
+        return float(value[:12])
+    then = parse_date(value)
+    # The server's own clock, since ours may differ from it.
+    return None if then is None else max(0.0, then - (parse_date(headers.get("date", "")) or time.time()))
 
 
 def parse_date(header: str) -> float | None:

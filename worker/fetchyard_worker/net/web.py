@@ -70,13 +70,18 @@ class Web:
         *,
         deadline: float,
         headers: Mapping[str, str] | None = None,
+        validators: Mapping[str, str] | None = None,
         limit: SizeLimit | None = None,
         before_redirect: Callable[[str], None] | None = None,
     ) -> Reply:
-        """Follow redirects to the final reply. `headers` may hold credentials, so they stay within the first origin."""
+        """Follow redirects to the final reply.
+
+        `headers` may hold credentials, so they stay within the first origin. `validators` go to the first URL alone.
+        """
         home, cookies = origin(url), None
         for _ in range(self._settings.max_redirects + 1):
             sent = dict(headers) if headers and origin(url) == home else {}
+            sent, validators = {**sent, **(validators or {})}, None
             if cookies:
                 cookies.add_cookie_header(carrier := urllib.request.Request(url))
                 sent |= carrier.unredirected_hdrs

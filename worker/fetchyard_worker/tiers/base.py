@@ -1,6 +1,7 @@
 """The interface of a tier, and what it is given and gives back."""
 
 import contextlib
+import itertools
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -14,7 +15,8 @@ from fetchyard.specs import FetchSpec
 from fetchyard.work import Tally
 from fetchyard_worker.extract import Document, extract, is_challenge
 from fetchyard_worker.extract.challenge import challenge_error
-from fetchyard_worker.net.web import Web, status_error
+from fetchyard_worker.extract.inline import escape
+from fetchyard_worker.net.web import RedirectLoop, Web, status_error
 from fetchyard_worker.robots import RobotsCache
 
 _LARGE_BODY_BYTES = 2_000_000
@@ -74,8 +76,14 @@ class Errand:
     def policy(self) -> Policy:
         return self.request.policy
 
-    def check_robots(self, url: str) -> None:
-        self.robots.get(url, self.policy, self.timeout).check(url)
+    @property
+    def wants_text_only(self) -> bool:
+        """Neither the page's own markup nor its links are asked for, so another source of its text will do."""
+        spec = self.request.spec
+        return not (spec.target_selector or spec.whole_page or self.request.whole_site)
+
+    def robots_allow(self, url: str) -> bool:
+        return self.robots.get(url, self.policy, self.timeout).allows(url)
 
     def check_redirect(self, target: str) -> None:
         """Raises unless the page may lead on to `target`, a clean URL."""
@@ -88,7 +96,18 @@ class Errand:
             raise FetchyardError(
                 code, f"The page redirects to a refused address. {error.message}", blame="us"
             ) from None
-        self.check_robots(target)
+        self.robots.get(target, self.policy, self.timeout).check(target)
+
+    def redirect_checker(self, limit: int) -> Callable[[str], None]:
+        """`check_redirect` for one tier's try, which may be sent on `limit` times."""
+        hops = itertools.count(1)
+
+        def check(target: str) -> None:
+            if next(hops) > limit:
+                raise RedirectLoop(limit)
+            self.check_redirect(target)
+
+        return check
 
     def read(self, body: bytes, url: str, content_type: str | None) -> Document:
         spec = self.request.spec
@@ -96,6 +115,14 @@ class Errand:
             return extract(
                 body, url, content_type=content_type, target_selector=spec.target_selector, whole_page=spec.whole_page
             )
+
+    def compose(self, title: str, *blocks: str) -> Document:
+        """A document from blocks of markdown that a fast path has written."""
+        title = " ".join(title.split())
+        text = "\n\n".join([f"# {escape(title)}", *(block.strip("\r\n") for block in blocks if block.strip())])
+        document = self.read(text.encode(errors="replace"), self.url, "text/markdown; charset=utf-8")
+        document.title = title
+        return document
 
 
 class Tier(ABC):
@@ -121,6 +148,10 @@ class Tier(ABC):
     @abstractmethod
     def fetch(self, errand: Errand) -> Fetched:
         """Raises FetchyardError, Miss or NotModified."""
+
+    def check(self) -> str | None:
+        """Try the tier for `fetchyard doctor`. Returns what was found, or raises FetchyardError with the cure."""
+        return None
 
     def close(self) -> None:  # noqa: B027
         """Let go of what the tier has started."""

@@ -1,0 +1,65 @@
+"""`fetchyard doctor`: tries each configured part, and says what mends those that fail."""
+
+import json
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fetchyard.failures import FetchyardError
+from fetchyard_cli.terminal import count, say, show
+
+if TYPE_CHECKING:
+    from fetchyard.results import Capability
+    from fetchyard.settings import Settings
+
+_LABELS = {"on": ("works", "green"), "unverified": ("FAILS", "red"), "off": ("off", None)}
+
+
+def doctor(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
+    """Try each configured part, and say what works and what mends the rest."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    from fetchyard.settings import load_settings
+    from fetchyard_worker import research
+    from fetchyard_worker.tiers import lineup
+
+    settings = load_settings()
+    if not as_json:
+        say("Trying each part. Starting the browser and the models takes some seconds.")
+    with ThreadPoolExecutor() as pool:
+        groups = [
+            pool.submit(diagnose, settings) for diagnose in (_diagnose_engine, lineup.diagnose, research.diagnose)
+        ]
+    parts = [part for group in groups for part in group.result()]
+    failing = [part.name for part in parts if part.state == "unverified"]
+    if as_json:
+        show(json.dumps({"ok": not failing, "items": [part.model_dump() for part in parts]}))
+    else:
+        width = max(len(part.name) for part in parts)
+        for part in parts:
+            label, color = _LABELS[part.state]
+            show(f"{part.name:{width}}  {label:5}  {part.detail}".rstrip(), color)
+        say(f"To mend: {', '.join(failing)}." if failing else "Every configured part works.")
+    if failing:
+        raise typer.Exit(1)
+
+
+def _diagnose_engine(settings: "Settings") -> list["Capability"]:
+    from fetchyard import Client
+    from fetchyard.results import Capability
+
+    try:
+        with Client(settings) as client:
+            workers, health = client.workers(), client.health()
+    except FetchyardError as error:
+        return [Capability(name="database", state="unverified", detail=error.message)]
+    store = "Postgres" if settings.database_url else f"SQLite in {settings.home}"
+    broker = Capability(name="broker", state="on", detail="Redis" if settings.broker_url else "embedded")
+    if health.broker != "ok":
+        broker.state, broker.detail = "unverified", "Cannot reach Redis. Start it, or correct FETCHYARD_BROKER_URL."
+    running = Capability(name="workers", state="on", detail=f"{count(len(workers), 'worker')} alive")
+    if not workers and settings.autostart and not settings.broker_url:
+        running.detail = "None is running. They start with the first job."
+    elif not workers:
+        running.state, running.detail = "unverified", "None is alive. Run `fetchyard worker` or `fetchyard serve`."
+    return [Capability(name="database", state="on", detail=store), broker, running]

@@ -1,0 +1,228 @@
+"""The browser tier, with a real Chromium."""
+
+import contextlib
+import gzip
+import json
+import subprocess
+import sys
+import tempfile
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
+from pathlib import Path
+
+import psutil
+import pytest
+
+from fetchyard.policy import Policy
+from fetchyard.settings import Settings
+from fetchyard_worker.tiers.chromium.locate import find_chromium
+from tests.fetching.helpers import CHALLENGE, HTML, PROSE, SHELL, Fetcher, endless, outcomes, pages_asked, port_of
+from tests.support.programs import require
+from tests.support.servers import until
+from tests.support.site import Site, page, redirect
+
+FILL = f"document.getElementById('root').innerHTML = '<h1>Rendered</h1><p>{PROSE}</p>';"
+
+
+def app(script=FILL):
+    return {"*": SHELL, "/app.js": (200, {"Content-Type": "text/javascript"}, script)}
+
+
+def browser_processes(root=None):
+    found = []
+    for child in psutil.Process(root).children():
+        with contextlib.suppress(psutil.Error):
+            if any(word.endswith("chromium.child") for word in child.cmdline()):
+                found += [child, *child.children(recursive=True)]
+    return found
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.fixture(scope="module")
+def browsing(tmp_path_factory):
+    require(find_spec("crawl4ai") and find_chromium(Settings()), "chromium")
+    home = tmp_path_factory.mktemp("browser")
+    rules = {"adblock_skip": ["127.0.0.1/unfiltered"], "tier_skip": {"127.0.0.1/direct": ["http"]}}
+    (home / "domains.json").write_text(json.dumps(rules))
+    with Site({"/list.txt": (200, {}, "[Adblock Plus 2.0]\n/banner-ad.js\n/track^\n@@/track?consent\n")}) as lists:
+        settings = {"domains_file": home / "domains.json", "adblock_filters_url": f"{lists.url}/list.txt"}
+        with contextlib.closing(Fetcher(home, tiers="http,browser", max_page_bytes=2_000_000, **settings)) as fetcher:
+            yield fetcher
+
+
+def test_a_script_shell_is_rendered_and_the_next_page_skips_http(browsing, make_site):
+    site = make_site(app() | {"/notes.json": (200, {"Content-Type": "application/json"}, '{"kept": 1}')})
+    first = browsing.visit(f"{site.url}/one")
+    assert outcomes(first) == [("http", "failed"), ("browser", "ok")]
+    assert first.page.document.markdown == f"# Rendered\n\n{PROSE.strip()}"
+    assert (first.page.address, first.page.warnings) == ("127.0.0.1", [])
+    second = browsing.visit(f"{site.url}/two")
+    assert outcomes(second) == [("http", "skipped"), ("browser", "ok")]
+    assert site.requests.count("/two") == 1
+    assert all("Fetchyard/" in headers["User-Agent"] for headers in site.headers)
+    assert '"kept": 1' in browsing.text(f"{site.url}/notes.json")
+
+
+def test_a_page_cannot_reach_a_server_that_is_not_allowed(browsing, make_site):
+    secret = make_site({"*": page("Secret")}, host="127.0.0.2")
+    script = f"""
+        fetch('{secret.url}/fetch').catch(() => 0); fetch('/bounce').catch(() => 0);
+        new WebSocket('ws{secret.url[4:]}/socket'); new EventSource('{secret.url}/events');
+        new Worker(URL.createObjectURL(new Blob(["fetch('{secret.url}/worker')"])));
+        navigator.sendBeacon('{secret.url}/beacon'); window.open('{secret.url}/popup');
+        for (const tag of ['iframe', 'script', 'img'])
+            document.body.append(Object.assign(document.createElement(tag), {{src: '{secret.url}/' + tag}}));
+        {FILL}"""
+    site = make_site(app(script) | {"/bounce": redirect(secret.url), "/direct/away": redirect(secret.url)})
+    assert "Rendered" in browsing.text(f"{site.url}/direct", screenshot=True)
+    assert browsing.error(f"{site.url}/direct/away").code == "blocked_address"
+    assert "/bounce" in site.requests
+    assert secret.requests == []
+
+    allowed = Policy(browsing.settings, private_hosts=("127.0.0.2",))
+    browsing.page(f"{site.url}/direct", request={"policy": allowed})
+    assert {"/fetch", "/iframe", "/script"} <= set(secret.requests)
+
+
+def test_the_browser_asks_before_it_follows_a_redirect(browsing, make_site):
+    routes = {
+        "/robots.txt": (200, {}, "User-agent: *\nDisallow: /barred"),
+        "/direct/script": "<script>location = '/barred'</script>",
+        "/direct/status": redirect("/barred"),
+        "/direct/fine": "<script>location = '/landing'</script>",
+        "/landing": page("Landing", text=PROSE),
+    }
+    site = make_site(routes)
+    assert browsing.error(f"{site.url}/direct/script").code == "robots_disallowed"
+    assert browsing.error(f"{site.url}/direct/status").code == "robots_disallowed"
+    assert "/barred" not in site.requests
+    assert browsing.page(f"{site.url}/direct/fine").final_url == f"{site.url}/landing"
+
+
+def test_images_fonts_and_ads_are_not_loaded(browsing, make_site):
+    head = (
+        "<style>@font-face{font-family:f;src:url(/f.woff2)}p{font-family:f}</style><script src=/banner-ad.js></script>"
+    )
+    body = "<img src=/i.png><video src=/v.mp4 autoplay></video><script>fetch('/track');fetch('/track?consent')</script>"
+    site = make_site({"/direct": page("Ads", text=PROSE + body, head=head)})
+    site.routes["/unfiltered"] = site.routes["/direct"]
+    browsing.page(f"{site.url}/direct")
+    assert set(pages_asked(site)) - {"/favicon.ico"} == {"/direct", "/track?consent"}
+    browsing.page(f"{site.url}/unfiltered", wait_for_selector="p")
+    assert {"/banner-ad.js", "/track"} <= set(site.requests)
+
+
+def test_no_cookie_or_storage_passes_between_pages(browsing, make_site):
+    script = f"{FILL} root.append('seen:' + document.cookie + localStorage.a); document.cookie='a=1'; localStorage.a=1"
+    site = make_site(app(script))
+    for _ in range(2):
+        assert "seen:undefined" in browsing.text(f"{site.url}/direct", whole_page=True)
+    assert {
+        headers["Cookie"] for headers, path in zip(site.headers, site.requests, strict=True) if path == "/direct"
+    } == {None}
+
+
+def test_a_selector_is_waited_for_and_a_screenshot_taken(browsing, make_site):
+    late = "<script>setTimeout(() => document.querySelector('main').innerHTML += '<p id=late>Late news.', 900)</script>"
+    site = make_site({"/": page("Early", text=PROSE, head=late)})
+    visit = browsing.visit(site.url, wait_for_selector="#late", screenshot=True)
+    assert outcomes(visit) == [("http", "skipped"), ("browser", "ok")]
+    assert "Late news." in visit.page.document.markdown
+    assert visit.page.screenshot.startswith(b"\x89PNG")
+    never = browsing.page(site.url, wait_for_selector="#never", timeout_seconds=4)
+    assert "matched nothing" in never.warnings[0]
+
+
+def test_text_in_shadow_roots_is_read(browsing, make_site):
+    site = make_site(app(f"root.attachShadow({{mode: 'open'}}).innerHTML = '<h1>Hidden</h1><p>{PROSE}</p>'"))
+    assert PROSE.strip() in browsing.text(f"{site.url}/direct")
+
+
+def test_failures_in_the_browser_keep_their_codes(browsing, make_site):
+    bomb = gzip.compress(b"<p>" + b"a " * 5_000_000)
+    routes = {
+        "/direct/busy": (429, {"Retry-After": 7}, b""),
+        "/direct/bomb": (200, {**HTML, "Content-Encoding": "gzip"}, bomb),
+        "/direct/challenge": (403, HTML, CHALLENGE),
+        "/direct/loop": redirect("/direct/loop"),
+        "/direct/dropped": lambda _: None,
+    }
+    site = make_site(routes)
+    paths = ("missing", "busy", "bomb", "challenge", "loop", "dropped")
+    with ThreadPoolExecutor(3) as pool:
+        errors = list(pool.map(lambda path: browsing.error(f"{site.url}/direct/{path}"), paths))
+    codes = ["not_found", "rate_limited", "too_large", "challenge", "http_error", "unreachable"]
+    assert [error.code for error in errors] == codes
+    assert errors[1].retry_after == 7
+
+
+def test_many_pages_with_timeouts_leave_nothing_behind(browsing, make_site):
+    stuck = {
+        "/direct/3": "<p>Busy</p><script>while (true) {}</script>",
+        "/direct/7": endless(b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n", b" ", 0.2),
+    }
+    site = make_site({"*": page("Fine", text=PROSE), **stuck})
+
+    def usage():
+        family = browser_processes()
+        return len(family), family[0].num_fds(), family[0].memory_info().rss
+
+    def code(number):
+        seconds = 2 if f"/direct/{number}" in stuck else 60
+        visit = browsing.visit(f"{site.url}/direct/{number}", timeout_seconds=seconds)
+        return visit.error and visit.error.code
+
+    browsing.page(f"{site.url}/direct")
+    processes, files, memory = usage()
+    with ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(code, range(12))) == [*[None] * 3, "timeout", *[None] * 3, "timeout", *[None] * 4]
+    until(lambda: usage()[0] <= processes and usage()[1] <= files, 20, "processes and files to be let go")
+    assert usage()[2] < memory + 30_000_000
+
+
+def test_a_killed_browser_is_replaced_and_leaves_no_process(browsing, make_site):
+    asked = threading.Event()
+    site = make_site(
+        app() | {"/direct/held": lambda request: asked.set() or (request.server.site.closed.wait() and None)}
+    )
+    with ThreadPoolExecutor(1) as pool:
+        held = pool.submit(browsing.error, f"{site.url}/direct/held")
+        assert asked.wait(40)
+        family = browser_processes()
+        family[0].kill()
+    assert held.result().transient
+    until(lambda: all(map(is_gone, family)), 30, "Chromium to end")
+    assert "Rendered" in browsing.text(f"{site.url}/direct")
+
+
+def test_the_browser_dies_with_its_worker(browsing):
+    program = (
+        "import sys; from fetchyard.settings import Settings;"
+        "from fetchyard_worker.tiers.chromium.process import Chromium;"
+        "browser = Chromium(Settings(), 'test'); print(browser.describe(), flush=True); sys.stdin.read()"
+    )
+    with subprocess.Popen([sys.executable, "-c", program], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as worker:
+        assert worker.stdout.readline().startswith(b"Chromium ")
+        family = browser_processes(worker.pid)
+        folder = Path(family[0].cmdline()[-2])
+        assert len(family) > 2
+        assert folder.parent == Path(tempfile.gettempdir())
+        worker.kill()
+    until(lambda: all(map(is_gone, family)) and not folder.exists(), 30, "the browser to end")
+
+
+def test_a_browser_that_cannot_start_degrades_to_http(browsing, make_fetcher, make_site):
+    fetcher = make_fetcher(tiers="http,browser", browser_path="/bin/false")
+    site = make_site({"/": page("Plain")})
+    visit = fetcher.visit(site.url, screenshot=True)
+    assert outcomes(visit)[1:] == [("browser", "failed"), ("http", "ok")]
+    assert "FETCHYARD_BROWSER_PATH" in visit.attempts[1].reason
+    assert "No browser rendered" in visit.page.warnings[0]
+    assert fetcher.stats(f"127.0.0.1:{port_of(site)}").tiers["browser"].fail == 0

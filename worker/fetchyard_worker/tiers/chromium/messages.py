@@ -1,0 +1,62 @@
+"""What a worker and its browser process say to each other, as lines of JSON."""
+
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict
+
+from fetchyard.failures import Blame, FetchyardError
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+
+class Order(_Part):
+    url: str
+    seconds: float
+    wait_for_selector: str | None
+    screenshot: bool
+    private_hosts: tuple[str, ...]
+    domain_profile: str | None
+
+
+class Rendering(_Part):
+    url: str
+    status: int
+    headers: dict[str, str] = {}
+    html: str = ""
+    screenshot: str | None = None
+    """A PNG in base64."""
+    address: str | None = None
+    warnings: list[str] = []
+
+
+class Failure(_Part):
+    code: str
+    message: str
+    blame: Blame
+    transient: bool
+
+    @classmethod
+    def of(cls, error: FetchyardError) -> Self:
+        return cls(code=error.code, message=error.message, blame=error.blame, transient=error.transient)
+
+    def error(self) -> FetchyardError:
+        return FetchyardError(self.code, self.message, blame=self.blame, transient=self.transient)
+
+
+class Message(_Part):
+    """One field beside `id` is set. The id 0 is for the start of the process."""
+
+    id: int = 0
+    order: Order | None = None
+    proceed: bool | None = None
+    """The worker's answer to `leads_to`."""
+    ready: str | None = None
+    leads_to: str | None = None
+    """The page is about to be replaced by this URL."""
+    rendering: Rendering | None = None
+    failure: Failure | None = None
+
+    def line(self) -> bytes:
+        return self.model_dump_json().encode() + b"\n"

@@ -74,6 +74,8 @@ def test_chrome_is_dropped_from_a_plain_page(frame):
         '<div id="menu-widgets"><h2>Menu widgets</h2><p>Kept, with <a href="b">a long link</a>.</p></div>',
         '<div class="sidebar"><p>Kept, as DocBook means it.</p></div>',
         '<div class="menu-item">Kept soup, 5 euros</div>',
+        '<div class="top-story"><a href="b">Kept</a> today</div>',
+        f"{paragraphs(0, 3)}<p>Built with care, Kept for years.</p>",
         '<div role="tabpanel" hidden>Kept</div>',
         "<blockquote>Words<footer>Kept</footer></blockquote>",
         '<nav><ul><li><a href="/">Kept, since there is nothing else</a></li></ul></nav>',
@@ -217,9 +219,17 @@ def test_an_empty_page_does_not_ask_for_a_browser():
     assert (type(caught.value), caught.value.code) == (FetchyardError, "no_content")
 
 
-def test_thin_text_beside_an_empty_mount_point_is_flagged():
-    document = read('<h1>Shop</h1><div id="root"></div><script src="/app.js"></script>')
-    assert (document.markdown, document.needs_browser, len(document.warnings)) == ("# Shop", True, 1)
+@pytest.mark.parametrize(
+    "body",
+    [
+        '<div id="root"></div>',
+        "<div>Loading...</div>",
+        f'<nav>{"<a href=/x>Another department</a> " * 30}</nav><div id="root"></div>',
+    ],
+)
+def test_thin_text_that_awaits_scripts_is_flagged(body):
+    document = read(f'<h1>Shop</h1>{body}<script src="/app.js"></script>')
+    assert (document.markdown[:6], document.needs_browser, len(document.warnings)) == ("# Shop", True, 1)
 
 
 @pytest.mark.parametrize(
@@ -246,6 +256,7 @@ def test_a_verification_page_is_a_challenge(page):
         f"<title>Just a moment...</title><p>Verify you are human, it says.</p>{paragraphs(0, 6)}",
         '<title>On walls</title><p>The page says "verify you are human" and sets <code>_cf_chl_opt</code>.</p>',
         '<title>Contact</title><form><p>Write to us.</p><textarea></textarea><div class="g-recaptcha"></div></form>',
+        "<h1>On walls</h1><p>Some sites ask you to verify you are human. This is why.</p>",
         "<title>403 Forbidden</title><h1>Access denied</h1>",
     ],
 )

@@ -76,4 +76,7 @@ def blocks_reader(dom: LexborHTMLParser, html: str) -> bool:
     widget = any(found[0] not in text for found in _WIDGET.finditer(html))
     if titled:
         return demands or widget or len(text) < 100
-    return demands and (widget or (len(text) < _TERSE_CHARS and not page.holds(("article",))))
+    if demand is None or not demands:
+        return False
+    is_order = demand[0][0].isupper() or text.lower().endswith("please ", 0, demand.start())
+    return widget or (is_order and len(text) < _TERSE_CHARS and not page.holds(("article",)))

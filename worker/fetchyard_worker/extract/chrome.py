@@ -17,10 +17,11 @@ _SURE_NAME = re.compile(
     r"|share (?:buttons?|bar|links?)|social (?:share|links?|icons?)|search ?(?:box|form|bar)|catlinks|navbox|ft)\b"
 )
 _MENU_NAME = re.compile(r"(?<!u)nav(?![aey])|menu|side ?bar|tool ?bar|top ?bar|\b(?:quickview|toplang|bottomlang)\b")
-_MARGIN_NAME = re.compile(r"\b(?:header|hd|head|banner|related|pager|path|tabs|top|share|social|edit|logo)\b")
+_MARGIN_NAME = re.compile(r"\b(?:header|banner|related|pager|share|social|logo)\b|^(?:hd|head|path|tabs|top|edit)$")
 _PAGER_LABEL = re.compile(r"\W*(?:next|prev|previous|up|home|top|contents|table of contents|index|back)?\W*", re.I)
 _COOKIE_NOTICE = re.compile(r"\b(?:we|site|website) uses? cookies\b", re.I)
-_COLOPHON = re.compile(r"©|copyright\b|\(c\) ?\d{4}|(?:generated|powered|built|created) (?:by|with|on|using)\b", re.I)
+_COPYRIGHT = re.compile(r"©|copyright (?:©|\(c\)|\d{4})|\(c\) ?\d{4}", re.I)
+_MADE_WITH = re.compile(r"(?:generated|powered|built|created) (?:by|with|on|using)\b", re.I)
 _SHORT_CHARS = 300
 _NOTICE_CHARS = 1500
 
@@ -182,12 +183,18 @@ def _trim_edges(root: Node) -> None:
     is_masthead = sum(leaf.size - leaf.linked for leaf in lead) < 150 and (
         2 * sum(leaf.size for leaf in lead) < root.size or (opening > 0 and leaves[opening].tag == "h1")
     )
-    doomed = [leaf for leaf in lead if _is_link_list(leaf)] if is_masthead else []
+    has_body = len(leaves) > opening + 1
+    doomed = [leaf for leaf in lead if _is_link_list(leaf)] if is_masthead and has_body else []
     if root.size - root.linked > _SHORT_CHARS:
         for leaf in reversed(leaves[max(opening + 2, len(leaves) - 4) :]):
-            is_row = leaf.linked > 0.7 * leaf.size and len(_anchors(leaf)) > 2 and "|" in leaf.raw_text()
-            if leaf.tag == "pre" or leaf.size > _SHORT_CHARS or not (is_row or _COLOPHON.match(leaf.text())):
+            if leaf.tag == "pre" or leaf.size > _SHORT_CHARS or not _is_small_print(leaf):
                 break
             doomed.append(leaf)
     for leaf in doomed:
         leaf.children, leaf.size = [], 0
+
+
+def _is_small_print(leaf: Node) -> bool:
+    text = leaf.text()
+    is_row_of_links = leaf.linked > 0.7 * leaf.size and text.count("|") > 1
+    return is_row_of_links or bool(_COPYRIGHT.match(text) or (_MADE_WITH.match(text) and _has_link(leaf)))

@@ -20,8 +20,8 @@ _CONTROL_BYTE = re.compile(rb"[\x00-\x07\x0b\x0e-\x1a\x1c-\x1f]")
 _PROLOGUE = r"\s*(?:(?:<\?[^>]*>|<!--.*?-->)\s*)*+"
 _HTML_DOCUMENT = re.compile(_PROLOGUE + r"<(?:!doctype\s+html|html|head|body)[\s>]", re.I | re.S)
 _HTML_FRAGMENT = re.compile(
-    _PROLOGUE + r"<(?:a|article|b|br|div|font|h[1-6]|iframe|link|main|meta|nav|p|pre|script|section|span|style|table"
-    r"|title|ul)[\s>/]",
+    _PROLOGUE + r"<(?:a|article|aside|b|base|blockquote|br|center|details|div|dl|figure|font|form|frameset|h[1-6]"
+    r"|header|iframe|img|link|main|meta|nav|noscript|ol|p|pre|script|section|span|style|table|title|ul)[\s>/]",
     re.I | re.S,
 )
 _FEED = re.compile(_PROLOGUE + r"<(?:rss|feed|rdf:RDF)[\s>]", re.S)

@@ -21,7 +21,7 @@ _PLACEHOLDER = re.compile(
     r"\b(?:enable|requires?|needs?|turn on|without|activate) javascript"
     r"|javascript (?:is |must be )?(?:required|disabled|enabled|not available)"
     r"|^\W*(?:loading|please wait)\b[\w ]{0,20}\W*$",
-    re.I,
+    re.I | re.M,
 )
 
 
@@ -53,8 +53,12 @@ def read(html: str, url: str, selector: str | None, whole_page: bool) -> Documen
         warnings=warnings,
     )
     document.feeds, document.canonical = links.feeds_and_canonical(dom, resolver)
-    if not document.redirect and (not text or (own_text is not None and not scoped)):
+    if document.redirect:
+        return document
+    if not text or (own_text is not None and not scoped):
         _judge_thin(document, own_text or "", dom, resolver)
+    elif not scoped and root.size - root.linked < _THIN_CHARS and dom.css_first(_SCRIPTS) and _has_empty_mount(dom):
+        _ask_for_browser(document)  # only the menus came with the page
     return document
 
 
@@ -98,7 +102,7 @@ def _or_stated_article(root: Node, metadata: Metadata) -> Node:
 
 
 def _own_text(root: Node) -> str | None:
-    """The text of a thin result; None for any other."""
+    """The text of a thin result, a line for each block; None for any other."""
     parts = []
     size = 0
     for node in root.walk():
@@ -107,13 +111,13 @@ def _own_text(root: Node) -> str | None:
             if size > _THIN_CHARS:
                 return None
             parts.append(node.text())
-    return " ".join(parts)
+    return "\n".join(parts)
 
 
 def _judge_thin(document: Document, text: str, dom: LexborHTMLParser, resolver: links.Resolver) -> None:
     """A short page is fine. One that is short because its content is missing must say so."""
     scripted = dom.css_first(_SCRIPTS) is not None
-    placeholder = bool(_PLACEHOLDER.search(text)) and len(text) < 160
+    placeholder = 0 < len(text) < 160 and all(map(_PLACEHOLDER.search, text.split("\n")))
     if scripted and (placeholder or not document.markdown or (not text and dom.css_first(_MOUNT_POINTS))):
         raise ScriptShell(
             "no_content", "The page is empty until its scripts run. Fetch it with the browser tier, which runs them."
@@ -125,16 +129,24 @@ def _judge_thin(document: Document, text: str, dom: LexborHTMLParser, resolver: 
     elif not document.markdown:
         raise FetchyardError("no_content", "The page has no text. Check the address, or try whole_page.")
     elif scripted and _awaits_scripts(dom, text):
-        document.needs_browser = True
-        document.warnings.append("The page has little text until its scripts run, so content may be missing.")
+        _ask_for_browser(document)
     elif not text:
         document.warnings.append("The page has pictures but no text.")
     elif (body := tree.build([dom.body])).size - body.linked > 8 * _THIN_CHARS:
         document.warnings.append("Little of the page looked like main content. Use whole_page to get all of it.")
 
 
+def _ask_for_browser(document: Document) -> None:
+    document.needs_browser = True
+    document.warnings.append("The page has little text until its scripts run, so content may be missing.")
+
+
+def _has_empty_mount(dom: LexborHTMLParser) -> bool:
+    return any(len(node.text(strip=True)) < 40 for node in dom.css(f"{_MOUNT_POINTS}, main:empty, #content:empty")[:5])
+
+
 def _awaits_scripts(dom: LexborHTMLParser, text: str) -> bool:
-    if any(len(node.text(strip=True)) < 40 for node in dom.css(f"{_MOUNT_POINTS}, main:empty, #content:empty")[:5]):
+    if _has_empty_mount(dom):
         return True
     notices = [text, *(node.text() for node in dom.css("noscript")[:20])]
     return any(map(_PLACEHOLDER.search, notices)) or sum(len(node.text()) for node in dom.css("script")) > 20_000

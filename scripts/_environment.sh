@@ -1,0 +1,53 @@
+# Sourced by the scripts here. Makes .venv with the pinned versions, and again whenever the pins change.
+# shellcheck shell=bash
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+venv=$root/.venv
+
+find_python() {
+  for candidate in "${PYTHON:-}" python3.11 python3.12 python3.13 python3; do
+    if "$candidate" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+      echo "$candidate"
+      return
+    fi
+  done
+  echo "Fetchyard needs Python 3.11 or newer. Install it, or name it in PYTHON." >&2
+  return 1
+}
+
+pip_install() {
+  "$venv/bin/python" -m pip install --disable-pip-version-check --constraint "$root/constraints.txt" "$@"
+}
+
+# On Linux the usual torch brings several GB of CUDA libraries, which are useless without a GPU.
+install_cpu_torch() {
+  [ "$(uname -s)" = Linux ] && ! nvidia-smi -L >/dev/null 2>&1 || return 0
+  local torch
+  torch=$(grep '^torch==' "$root/constraints.txt")+cpu
+  pip_install --no-deps "$torch" 2>/dev/null ||
+    pip_install --no-deps --retries 1 --index-url https://download.pytorch.org/whl/cpu "$torch" ||
+    echo "The CPU build of torch is out of reach, so the much larger default build follows."
+}
+
+# prepare_environment NAME [PIP ARGUMENTS]: NAME tells apart the sets of packages that .venv has.
+prepare_environment() {
+  local stamp=$venv/.installed-$1 wanted python
+  shift
+  wanted="$root $(cat "$root/pyproject.toml" "$root/constraints.txt" | cksum)"
+  [ "$(cat "$stamp" 2>/dev/null)" != "$wanted" ] || return 0
+  {
+    echo "Setting up $venv. This takes a few minutes, once."
+    if ! "$venv/bin/python" -m pip --version >/dev/null 2>&1; then
+      python=$(find_python)
+      "$python" -m venv --clear "$venv"
+    fi
+    echo "[1/3] pip"
+    pip_install --quiet --upgrade pip
+    echo "[2/3] torch"
+    install_cpu_torch
+    echo "[3/3] Fetchyard and its libraries"
+    (cd "$root" && pip_install --editable '.[all]' "$@" 2>&1) |
+      awk '/^(Collecting|Installing collected|ERROR|error)/ { print "  " substr($0, 1, 110); fflush() }'
+  } >&2
+  echo "$wanted" >"$stamp"
+}

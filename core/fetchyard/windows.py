@@ -13,6 +13,8 @@ from fetchyard.passages import blocks, label
 # Pieces of text and their cost in tokens. The caller's tokenizer is unknown, so these err on the high side.
 _PIECES = (
     (r" ?[A-Za-z]{20}", 12),  # A run this long is a code, not a word.
+    (r" ?[a-z]?[b-df-hj-np-tv-xz]{4}", 3),  # And so, mostly, is a run of consonants.
+    (r"[\u0410-\u044f]", 0.6),
     (r" ?[A-Z]?[a-z]{1,5}| ?[A-Z]{1,2}|[0-9]{1,2}| {1,8}(?![!-/:-~])|\n{1,2}| ?[!-/:-@\[-`{-~]{1,2}|[\0-\u052f]", 1),
     (
         r"[\u0590-\u06ff\u0900-\u097f\u0e00-\u0e7f\u1e00-\u206f\u3000-\u30ff\u4e00-\u9fff\uac00-\ud7a3\uff00-\uff5e]",

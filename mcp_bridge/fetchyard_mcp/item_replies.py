@@ -21,7 +21,6 @@ from fetchyard_mcp.research_replies import cited_answer
 from fetchyard_mcp.view import View
 
 _CRAWL_PAGE, _BATCH_PAGE = 50, 20
-_STOPS = {"max_pages": "It stopped at max_pages; the site has more.", "max_depth": "It stopped at max_depth."}
 
 
 async def items_reply(call: Call, job: Job, view: View, room: int) -> Reply:
@@ -36,12 +35,13 @@ async def items_reply(call: Call, job: Job, view: View, room: int) -> Reply:
     heading = [f"{job.kind.capitalize()} {job.id} {'' if job.finished else 'is '}{job.state}: {counts(job)}."]
     if isinstance(job.result, CrawlResult):
         data.stopped_by, changes = job.result.stopped_by, job.result.changes
-        heading.append(_STOPS.get(data.stopped_by, ""))
+        if data.stopped_by in ("max_pages", "max_depth"):
+            heading.append(f"It stopped at {data.stopped_by}.")
         if changes.previous_job_id:
             kinds = (f"{getattr(changes, name)} {name}" for name in ("new", "changed", "unchanged", "removed"))
             heading.append(f"Since the last crawl: {', '.join(kinds)}.")
     listed = ("\n\n" if is_batch else "\n").join(text for _, text in shown)
-    reply = Reply(lines(" ".join(filter(None, heading)), listed and untrusted(listed), how_to_use(job)), data)
+    reply = Reply(lines(" ".join(heading), listed and untrusted(listed), how_to_use(job)), data)
     if listing.next:
         reply.go_on(job.id, view.but(after=listing.next))
     elif not job.finished:
@@ -69,6 +69,6 @@ def _entry(item: Item, room: int) -> tuple[Entry, str]:
         return entry, lines(f"Question: {entry.input}", text, *(f"Warning: {each}" for each in entry.warnings or ()))
     entry.title, entry.snippet = item.title and clip(item.title, 200), item.snippet and clip(item.snippet, 200)
     note = item.change if item.change in ("changed", "removed") else item.state
-    first = " ".join(filter(None, ("-", entry.url or entry.input, entry.title, note != "done" and f"({note})")))
+    first = " ".join(filter(None, ("-", entry.url or entry.input, entry.title, f"({note})" * (note != "done"))))
     detail = error_text(entry.error) if entry.error else entry.snippet
     return entry, lines(first, detail and f"  {detail}")

@@ -152,7 +152,8 @@ def _passages(page: Page, passages: list[Passage], view: View, room: int) -> tup
 
 
 def _fitting(rows: Iterable[str], view: View, room: int) -> list[str]:
-    kept, size = [], 0
+    kept: list[str] = []
+    size = 0
     for row in rows:
         size += len(row)
         if kept and size > (view.max_chars or 10 * room):

@@ -25,7 +25,7 @@ _ADVICE = {
     "challenge": "Try fetch_url with archive=true, or another source.",
     "unreachable": "Check the address, or try fetch_url with archive=true.",
     "rate_limited": "Call again later.",
-    "search_unavailable": 'Meanwhile fetch_url, crawl_site and search with source="library" work.',
+    "search_unavailable": "Meanwhile, fetch_url and crawl_site work.",
 }
 
 

@@ -69,7 +69,7 @@ def cited_answer(summary: SummaryResult, room: int) -> tuple[str, list[Citation]
         sources.append(f"[{citation.n}] {title} {citation.url} (offset {citation.start})")
         if summary.mode == "llm":  # An extractive answer is its own quotes.
             sources.append(f'    "{" ".join(quote.split())}"')
-    return answer, citations, "\n\n".join(filter(None, (answer, sources and lines("Sources:", *sources))))
+    return answer, citations, lines(f"{answer}\n\nSources:", *sources) if sources else answer
 
 
 def _head(text: str, tokens: int) -> str:
@@ -103,7 +103,7 @@ def _hit_text(rank: int, hit: Hit) -> str:
         f"{rank}. {hit.title}",
         f"{hit.url} ({', '.join(filter(None, facts))})",
         *(map(excerpt_text, hit.passages) if hit.passages else [hit.content]),
-        hit.error and f"The page was not read. {error_text(hit.error)}",
+        f"The page was not read. {error_text(hit.error)}" if hit.error else None,
         hit.next and f"[The page goes on: {hit.next}]",
     )
 

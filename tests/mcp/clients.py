@@ -3,12 +3,14 @@
 import contextlib
 import json
 import re
+import threading
 
 import mcp
 from anyio.from_thread import start_blocking_portal
 
 from tests.support.deployment import COMMAND
 from tests.support.servers import free_port
+from tests.support.site import page
 
 
 class Caller:
@@ -18,8 +20,15 @@ class Caller:
     def ask(self, method, *arguments, **options):
         return self._portal.call(lambda: method(*arguments, **options))
 
-    def call(self, tool, **arguments):
+    def once(self, tool, **arguments):
         return Answer(self.ask(self.client.call_tool, tool, arguments))
+
+    def call(self, tool, **arguments):
+        """Call, and collect the job if it outlasts the call."""
+        answer = self.once(tool, **arguments)
+        while answer.data.get("state") in ("queued", "running"):
+            answer = self.once("get_job", job_id=answer.data["job_id"], cursor=answer.data.get("cursor"))
+        return answer
 
     def ok(self, tool, **arguments):
         answer = self.call(tool, **arguments)
@@ -37,15 +46,8 @@ class Caller:
         pairs = re.findall(r'(\w+)=("(?:[^"\\]|\\.)*"|\w+)', rest)
         return self.ok(tool, **{name: json.loads(value) for name, value in pairs})
 
-    def done(self, tool, **arguments):
-        """Call, and collect the job if it outlasts the call."""
-        answer = self.ok(tool, **arguments)
-        while answer.data.get("state") in ("queued", "running"):
-            answer = self.follow(answer.next)
-        return answer
-
     def pages_of(self, tool, **arguments):
-        answers = [self.done(tool, **arguments)]
+        answers = [self.ok(tool, **arguments)]
         while answers[-1].next:
             answers.append(self.follow(answers[-1].next))
         return answers
@@ -87,6 +89,16 @@ def connect(server, **options):
 def stdio(deployment, **variables):
     environment = {**deployment.environment, **{name: str(value) for name, value in variables.items()}}
     return mcp.StdioServerParameters(command=COMMAND, args=["mcp"], env=environment, cwd=deployment.home)
+
+
+def held_page(title="Slow", *links):
+    """A route that answers only once the event is set, and the event."""
+    released = threading.Event()
+    return lambda _: page(title, *links) if released.wait(60) else None, released
+
+
+def markdown(text):
+    return 200, {"Content-Type": "text/markdown; charset=utf-8"}, text
 
 
 def serve(deployment):

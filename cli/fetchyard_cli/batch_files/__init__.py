@@ -5,6 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from charset_normalizer import from_bytes
+
 from fetchyard.failures import invalid
 from fetchyard_cli.batch_files import grids, records, tables
 from fetchyard_worker.extract.charset import decode
@@ -25,6 +27,8 @@ def read_items(
         items = tables.items(grids.from_workbook(content, name, sheet), column, note)
     else:
         text = decode(content, None) if content else ""
+        if "\0" in text and (wide := from_bytes(content, cp_isolation=["utf_16_le", "utf_16_be"]).best()):
+            text = str(wide)  # UTF-16 without its mark, which no browser would guess.
         if content.startswith((_OLD_OFFICE, b"%PDF", b"\x1f\x8b")) or "\0" in text:
             raise invalid(f"{name} is not a kind of file that a batch reads. Save it as .xlsx, .csv or .txt.")
         if suffix in (".json", ".jsonl", ".ndjson") or (

@@ -56,7 +56,7 @@ def commit(database: Database, finished: Sequence[Finished]) -> Committed:
 
 
 def _commit(connection: Connection, finished: Sequence[Finished], settings: Settings) -> Committed:
-    owners = set(connection.execute(_OWNERS, {"ids": [step.id for step, _ in finished]}).tuples())
+    owners = set(connection.execute(_OWNERS, {"ids": [step.id for step, _ in finished]}))
     ours = _with_live_snapshots(connection, [pair for pair in finished if (pair[0].id, pair[0].token) in owners])
     committed = Committed(ours)
     if not ours:

@@ -63,7 +63,7 @@ def _count_skipped_links(job: OpenJob) -> dict[str, int]:
     reached_after_all = sa.exists().where(steps.c.job_id == job.row.id, steps.c.key == skipped_links.c.key)
     job.connection.execute(skipped_links.delete().where(ours, reached_after_all))
     reasons = sa.select(skipped_links.c.reason, sa.func.count()).where(ours).group_by(skipped_links.c.reason)
-    return dict(job.connection.execute(reasons).tuples().all())
+    return dict(job.connection.execute(reasons).all())
 
 
 def _mark_changes(job: OpenJob) -> dict[str, Any]:
@@ -87,7 +87,7 @@ def _mark_changes(job: OpenJob) -> dict[str, Any]:
     counts = (
         sa.select(steps.c.change, sa.func.count()).where(*ours, steps.c.change.is_not(None)).group_by(steps.c.change)
     )
-    return {**dict(job.connection.execute(counts).tuples().all()), "previous_job_id": previous}
+    return {**dict(job.connection.execute(counts).all()), "previous_job_id": previous}
 
 
 def _why_only_one_page(scope: str, not_followed: dict[str, int]) -> str:

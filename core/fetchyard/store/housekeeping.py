@@ -70,7 +70,7 @@ def _delete_job(database: Database, job_id: str, pruned: Pruned) -> None:
 def _delete_unused(connection: Connection, candidates: Sequence[str]) -> int:
     in_use = [sa.exists().where(table.c.snapshot_id == snapshots.c.id) for table in (steps, cited, jobs)]
     query = sa.select(snapshots.c.id, snapshots.c.text_id).where(snapshots.c.id.in_(candidates), ~sa.or_(*in_use))
-    unused = dict(connection.execute(query).tuples().all())
+    unused = dict(connection.execute(query).all())
     if not unused:
         return 0
     connection.execute(pages.delete().where(pages.c.snapshot_id.in_(unused)))

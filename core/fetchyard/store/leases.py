@@ -42,6 +42,6 @@ def _unlocked(condition: sa.ColumnElement[bool]) -> sa.Select[int]:
 def _free(connection: Connection, condition: sa.ColumnElement[bool], *, lost: bool) -> int:
     update = steps.update().where(steps.c.id.in_(_unlocked(condition)))
     update = update.values(state="queued", losses=steps.c.losses + int(lost), **NO_LEASE)
-    freed = connection.execute(update.returning(steps.c.job_id, steps.c.lane, steps.c.host)).tuples().all()
+    freed = connection.execute(update.returning(steps.c.job_id, steps.c.lane, steps.c.host)).all()
     open_queues(connection, dict.fromkeys(map(tuple, freed), clock(connection)))
     return len(freed)

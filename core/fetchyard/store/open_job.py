@@ -58,7 +58,7 @@ def step_states(connection: Connection, job_id: str, keys: Iterable[str]) -> dic
     states: dict[str, str] = {}
     remaining = iter(keys)
     while chunk := list(islice(remaining, _KEYS_AT_ONCE)):
-        states.update(connection.execute(_STATES, {"job": job_id, "keys": chunk}).tuples().all())
+        states.update(connection.execute(_STATES, {"job": job_id, "keys": chunk}).all())
     return states
 
 

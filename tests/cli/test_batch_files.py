@@ -1,0 +1,100 @@
+"""A batch reads files as people save them."""
+
+import openpyxl
+import pytest
+
+from fetchyard import FetchyardError
+from fetchyard_cli.batch_files import read_items
+
+ONE, TWO = "What is a café, really?", "Why is the sky blue?"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def run(name, text=None, encoding="utf-8", column=None, sheet=None):
+        if text is not None:
+            (tmp_path / name).write_bytes(text.encode(encoding))
+        return read_items(str(tmp_path / name), column=column, sheet=sheet, note=lambda _: None)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.txt", f"{ONE}\n\n{TWO}"),
+        ("a.txt", f"# My list\r\n{ONE}\r\n{TWO}\r\n"),
+        ("a.txt", f"Things for Monday\n\n{ONE}\n{TWO}\n"),
+        ("a.txt", f"id\tquestion\n1\t{ONE}\n2\t{TWO}"),
+        ("a.csv", f"Question\r{ONE}\r{TWO}\r"),
+        ("a.csv", f'"{ONE}"\n{TWO}\n'),
+        ("a.csv", f'id, Search Query ,owner\n1, "{ONE}",x\n,,\n2,{TWO},y\n'),
+        ("a.csv", f"Questions;;\nAs of May;;\n;;\nNr;FRAGE;Wer\n1;{ONE};x\n2;{TWO};y\n"),
+        ("a.csv", f"sep=|\nid|question\n1|{ONE}\n2|{TWO}\n"),
+        ("a.csv", f"1;{ONE};x\n2;{TWO};y\n"),
+        ("a.csv", f"no;to ask\n1;{ONE}\n2;{TWO}\n"),
+        ("a.tsv", f"question\turl\n{ONE}\t\n{TWO}\t\n"),
+        ("a.json", f'["{ONE}",\n "{TWO}"]'),
+        ("a.json", f'{{"questions": [{{"id": 1, "Question": "{ONE}"}}, "{TWO}"]}}'),
+        ("a.jsonl", f'{{"question": "{ONE}", "n": NaN}}\n\n"{TWO}"\n'),
+    ],
+)
+def test_layouts(read, name, text):
+    items = read(name, text)
+    assert [item["input"] for item in items] == [ONE, TWO]
+    assert not any("error" in item for item in items)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"])
+def test_encodings(read, encoding):
+    assert [item["input"] for item in read("a.csv", f"id;question\n1;{ONE}\n2;{TWO}\n", encoding)] == [ONE, TWO]
+
+
+def test_a_first_line_without_a_question_mark_is_kept(read):
+    assert len(read("a.txt", f"postgres vacuum\n{ONE}\n{TWO}\n")) == 3
+
+
+def test_rows_keep_their_lines_and_columns_and_a_bad_one_fails_alone(read):
+    rows = f'id,question\n1,"Two\nlines?"\n2,{ONE}\n3,"An open quote?\n4,{TWO}\n'
+    items = read("a.csv", rows)
+    assert [(item["line"], "error" in item) for item in items] == [(2, False), (4, True), (5, False), (6, False)]
+    assert items[-1]["columns"] == {"id": "4", "question": TWO}
+    assert [(item["line"], "error" in item) for item in read("a.jsonl", '"A?"\n{oops\n"B?"')] == [
+        (1, False),
+        (2, True),
+        (3, False),
+    ]
+
+
+def test_an_ambiguous_table_asks_for_a_column(read):
+    text = f"question,url\n{TWO},https://example.org/\n"
+    with pytest.raises(FetchyardError, match=r"1 \('question'\), 2 \('url'\).*--column"):
+        read("a.csv", text)
+    assert read("a.csv", column="URL")[0]["input"] == read("a.csv", column="2")[0]["input"] == "https://example.org/"
+    with pytest.raises(FetchyardError, match="No column is named 'topic'"):
+        read("a.csv", column="topic")
+
+
+def test_workbooks(read, tmp_path):
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["Notes for the team"])
+    for row in (["Research plan"], [], [None, "No", "Question"], [None, 1, ONE]):
+        (workbook["Plan"] if "Plan" in workbook else workbook.create_sheet("Plan")).append(row)
+    workbook.save(tmp_path / "a.xlsx")
+    assert read("a.xlsx") == [{"input": ONE, "line": 4, "columns": {"No": "1", "Question": ONE}}]
+    with pytest.raises(FetchyardError, match="Its sheets are: Sheet, Plan"):
+        read("a.xlsx", sheet="Other")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "says"),
+    [
+        ("a.txt", "", "no questions"),
+        ("a.csv", "question\n", "no questions"),
+        ("a.json", '["a",', "not valid JSON"),
+        ("a.xlsx", "PK\3\4x", "damaged"),
+    ],
+)
+def test_useless_files_say_why(read, name, text, says):
+    with pytest.raises(FetchyardError, match=says):
+        read(name, text)

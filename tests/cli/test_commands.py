@@ -1,0 +1,159 @@
+"""The command line, as a user runs it."""
+
+import csv
+import json
+import signal
+import subprocess
+import sys
+
+import openpyxl
+import pytest
+
+from tests.support.deployment import COMMAND, Deployment
+from tests.support.servers import free_port, until
+from tests.support.site import page
+
+
+@pytest.fixture
+def idle(tmp_path):
+    with Deployment(tmp_path / "home") as deployment:
+        yield deployment
+
+
+@pytest.fixture(scope="module")
+def on_demand(tmp_path_factory):
+    settings = {"FETCHYARD_AUTOSTART": "true", "FETCHYARD_ALLOW_PRIVATE": "", "FETCHYARD_WORKER_PROCESSES": 1}
+    with Deployment(tmp_path_factory.mktemp("home"), **settings) as deployment:
+        yield deployment
+
+
+@pytest.mark.parametrize(
+    ("arguments", "variables", "status", "says"),
+    [
+        (["fetch", "ht!tp://x"], {}, 2, "is not a web address"),
+        (["crawl", "http://127.0.0.1/", "--max-pages", "2000000"], {}, 2, "FETCHYARD_MAX_CRAWL_PAGES"),
+        (["crawl", "http://127.0.0.1/", "--out", "/dev/null/pages"], {}, 2, "not a writable folder"),
+        (["jobs", "show", "nope"], {}, 1, "There is no job 'nope'"),
+        (["search", "x", "--in", "nope"], {}, 1, "There is no job 'nope'"),
+        (["batch", "absent.csv"], {}, 2, "Cannot read absent.csv"),
+        (["jobs", "list"], {"FETCHYARD_LEASE_SECONDS": "soon"}, 2, "Bad value for FETCHYARD_LEASE_SECONDS"),
+        (["jobs", "list"], {"FETCHYARD_DATABASE_URL": "mysql://a:hunter2@b/c"}, 2, "FETCHYARD_DATABASE_URL"),
+        (
+            ["jobs", "list"],
+            {"FETCHYARD_DATABASE_URL": "postgresql://a:hunter2@127.0.0.1:PORT/c"},
+            1,
+            "Cannot use Postgres at",
+        ),
+        (["jobs", "list"], {"FETCHYARD_HOME": "/dev/null/home"}, 2, "Cannot write to the data folder"),
+    ],
+)
+def test_bad_input_gets_one_clear_line(idle, arguments, variables, status, says):
+    idle.variables |= {name: value.replace("PORT", str(free_port())) for name, value in variables.items()}
+    run = idle.run(*arguments)
+    assert (run.returncode, run.stdout, run.stderr.count("\n")) == (status, "", 1), run.stderr
+    assert says in run.stderr and "hunter2" not in run.stderr
+
+
+@pytest.mark.parametrize(("arguments", "also"), [(["--help"], {"sqlalchemy", "pydantic"}), (["jobs", "list"], set())])
+def test_quick_commands_import_nothing_heavy(idle, arguments, also):
+    idle.run("db", "upgrade")
+    run = subprocess.run(
+        [sys.executable, "-X", "importtime", COMMAND, *arguments], env=idle.environment, capture_output=True, text=True
+    )
+    imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+    heavy = {
+        "torch",
+        "transformers",
+        "crawl4ai",
+        "trafilatura",
+        "celery",
+        "fastapi",
+        "mcp",
+        "alembic",
+        "numpy",
+        "requests",
+    }
+    assert run.returncode == 0 and "typer" in imported
+    assert not imported & (heavy | also)
+
+
+def test_a_waiting_command_says_that_no_worker_runs_and_ctrl_c_leaves_the_job(idle):
+    command = [COMMAND, "fetch", "http://127.0.0.1/"]
+    with subprocess.Popen(
+        command, env=idle.environment, stderr=subprocess.PIPE, text=True, preexec_fn=default_ctrl_c
+    ) as waiting:
+        assert "No worker is running" in waiting.stderr.readline()
+        waiting.send_signal(signal.SIGINT)
+        farewell = waiting.stderr.read()
+    (job,) = json.loads(idle.run("jobs", "list", "--json").stdout)["items"]
+    assert job["state"] == "queued" and f"fetchyard jobs cancel {job['id']}" in farewell
+    assert "is cancelled" in idle.run("jobs", "cancel", job["id"]).stdout
+
+
+def default_ctrl_c():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def test_the_demo_answers_with_a_citation(idle):
+    run = idle.run("demo")
+    assert run.returncode == 0, run.stderr
+    assert "When a loaf goes wrong" in run.stdout
+    assert "12 to 16 hours" in run.stdout and "[1] Rising and proofing" in run.stdout
+
+
+def test_allow_private_is_for_one_job_only(on_demand, make_site):
+    site = make_site({"/": page("Private")})
+    assert "# Private" in on_demand.run("fetch", site.url, "--allow-private").stdout
+    refused = on_demand.run("fetch", site.url)
+    assert (refused.returncode, refused.stdout) == (1, "")
+    assert "blocked_address" in refused.stderr
+
+
+def test_a_crawl_is_written_as_files_with_safe_names(on_demand, make_site, tmp_path):
+    links = ["/a", "/A", "/a/b.html", "/..%2F..%2Fescape", "/con", "/q?x=1/2", "/" + "long" * 100, "/a.md/x"]
+    site = make_site({"/": page("Home", *links), **{link: page(f"Page {n}") for n, link in enumerate(links)}})
+    run = on_demand.run("crawl", site.url, "--allow-private", "--json", "--out", tmp_path / "out")
+    names = {file.relative_to(tmp_path / "out").as_posix() for file in tmp_path.rglob("*.md")}
+    assert len({name.lower() for name in names}) == 9
+    assert {"index.md", "a.md", "a/b.md", "_con.md", "q@x=1_2.md", "a_md/x.md"} <= names
+    assert (tmp_path / "out/a/b.md").read_text().startswith(f'---\nurl: "{site.url}/a/b.html"\ntitle: "Page 2"\n')
+
+    job = json.loads(run.stdout)["id"]
+    lines = [json.loads(line) for line in on_demand.run("jobs", "export", job).stdout.splitlines()]
+    assert [(line["url"], line["title"], line["markdown"][:6]) for line in lines][:1] == [
+        (site.url + "/", "Home", "# Home")
+    ]
+    on_demand.run("jobs", "export", job, "--out", tmp_path / "llms-full.txt")
+    assert (tmp_path / "llms-full.txt").read_text().count("\nURL: ") == len(lines) == 9
+
+
+def test_batch_results_keep_order_and_columns_and_hold_no_formula(on_demand, make_site, tmp_path):
+    site = make_site({"/a": page("=1+1"), "/b": page("B", text="word " * 9000)})
+    rows = f"Links to read\n\nID;URL;State\n-1;{site.url}/a;=SUM(A1)\n2;nonsense;ä\n3;{site.url}/b;@x\n"
+    (tmp_path / "in.csv").write_text(rows, encoding="utf-16")
+    run = on_demand.run("batch", tmp_path / "in.csv", "--allow-private", "--json", "--out", tmp_path / "out.csv")
+    table = list(csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines(keepends=True)))
+    cells = [(row["ID"], row["State"], row["fetchyard_state"], row["title"]) for row in table]
+    assert cells == [("-1", "'=SUM(A1)", "done", "'=1+1"), ("2", "ä", "failed", ""), ("3", "'@x", "done", "B")]
+    assert "Line 5: " in table[1]["error"]
+
+    job = json.loads(run.stdout)["id"]
+    for name in ("out.xlsx", "out.md", "out.jsonl"):
+        assert on_demand.run("jobs", "export", job, "--out", tmp_path / name).returncode == 0
+    sheet = openpyxl.load_workbook(tmp_path / "out.xlsx").active
+    assert (sheet["C2"].value, sheet["C2"].data_type) == ("=SUM(A1)", "s")
+    assert len(sheet["F4"].value) == 32_767 and sheet["F4"].value.endswith("for all of it.]")
+    assert (tmp_path / "out.md").read_text().count("\n## ") == 3
+    assert [json.loads(line)["line"] for line in (tmp_path / "out.jsonl").read_text().splitlines()] == [4, 5, 6]
+
+
+def test_stopped_jobs_are_adopted_and_idle_workers_leave(on_demand, make_site):
+    site = make_site({"/": lambda _: page("Late") if site.requests.count("/") > 1 else site.closed.wait(60) and None})
+    job = on_demand.run("fetch", site.url, "--allow-private", "--detach").stdout.strip()
+    until(lambda: "/" in site.requests)
+    assert on_demand.run("stop").stdout == "Stopped the workers.\n"
+    assert not on_demand.client.workers()
+
+    on_demand.variables["FETCHYARD_IDLE_EXIT_SECONDS"] = "1"
+    assert "# Late" in on_demand.run("jobs", "wait", job).stdout
+    until(lambda: not on_demand.client.workers(), what="the idle workers to leave")

@@ -1,24 +1,60 @@
-"""Puts the routes together."""
+"""Puts the routes, the dashboard and the guard together."""
+
+from functools import cache, partial
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
 
 from fetchyard import FetchyardError, __version__
 from fetchyard_api import job_routes, store_routes
+from fetchyard_api.access import Access
+from fetchyard_api.dashboard import forms, job_pages, pages, reference
+from fetchyard_api.dashboard.rendering import error_page
+from fetchyard_api.description import describe
 from fetchyard_api.errors import as_own_error, error_reply
+from fetchyard_api.guard import Guard
+from fetchyard_api.replies import failures
 from fetchyard_api.service import Service
 
 
-def create_app(service: Service) -> FastAPI:
-    app = FastAPI(title="Fetchyard", version=__version__, docs_url=None, redoc_url=None)
-    app.state.service = service
-    for router in (job_routes.router, store_routes.router, store_routes.open_router):
-        app.include_router(router)
+def create_app(service: Service, mcp: ASGIApp) -> FastAPI:
+    """`mcp` serves the path /mcp."""
+    app = FastAPI(
+        title="Fetchyard",
+        version=__version__,
+        summary="Fetch, crawl, search and cited answers, as durable jobs.",
+        docs_url=None,
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+        responses=failures(403, 421),
+    )
+    app.state.service, app.state.access = service, Access(service.settings)
+    app.openapi = cache(partial(describe, app))  # type: ignore[method-assign]
+    for router in (job_routes.router, store_routes.router):
+        app.include_router(router, responses=failures(400, 401, 503))
+    app.include_router(store_routes.open_router)
+    for router in (job_pages.router, pages.router, forms.router, reference.router):
+        app.include_router(router, include_in_schema=False)
+    app.mount("/static", StaticFiles(packages=[("fetchyard_api.dashboard", "static")]))
+    app.router.add_route("/mcp", mcp)  # type: ignore[arg-type]
     for kind in (FetchyardError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, _on_error)
+    app.add_middleware(Guard, app.state.access, service.settings.max_request_bytes, _refuse)
     return app
 
 
 async def _on_error(request: Request, error: Exception) -> Response:
-    return error_reply(as_own_error(request, error))
+    response = _refuse(request, as_own_error(request, error))
+    if isinstance(error, HTTPException):
+        response.headers.update(error.headers or {})
+    return response
+
+
+def _refuse(request: Request, error: FetchyardError) -> Response:
+    for_programs = request.scope["path"].startswith(("/v1/", "/mcp", "/health", "/metrics", "/openapi.json"))
+    if for_programs or "text/html" not in request.headers.get("accept", "") or error.code == "unknown_host":
+        return error_reply(error)
+    return error_page(request, error)

@@ -34,12 +34,15 @@ def status_of(error: FetchyardError) -> int:
     return _STATUSES.get(error.code, 400)
 
 
+def error_json(error: FetchyardError) -> str:
+    return ErrorReply(error=Error(code=error.code, message=error.message)).model_dump_json()
+
+
 def error_reply(error: FetchyardError) -> Response:
     headers = {"WWW-Authenticate": "Bearer"} if error.code == "unauthorized" else {}
     if error.transient:
         headers["Retry-After"] = str(math.ceil(error.retry_after or _RETRY_SECONDS))
-    body = ErrorReply(error=Error(code=error.code, message=error.message)).model_dump_json()
-    return Response(body, status_of(error), headers, "application/json")
+    return Response(error_json(error), status_of(error), headers, "application/json")
 
 
 def as_own_error(request: Request, error: Exception) -> FetchyardError:

@@ -11,6 +11,8 @@ from pydantic_core import from_json
 from fetchyard.export_lines import export_line
 from fetchyard.failures import invalid
 from fetchyard.results import Change, Item, ItemState, Job, JobKind, JobState, Listing, Pruned, SkippedLink
+from fetchyard.specs import JobSpec, parse_spec
+from fetchyard_api.events import events
 from fetchyard_api.replies import Cursor, Limit, failures, media, reply
 from fetchyard_api.service import Served
 
@@ -37,9 +39,10 @@ async def submit_job(
     ] = None,
 ) -> Response:
     """Store a job and return it. It goes on whether or not you wait."""
-    job = await service.submit(await asyncio.to_thread(_parse, await request.body()), idempotency_key)
+    spec = await asyncio.to_thread(_parse, await request.body())
+    job = await service.submit(spec, idempotency_key=idempotency_key)
     if wait and not job.finished:
-        job = await service.wait(job.id, wait)
+        job = await service.wait_for_caller(request, job.id, wait)
     return reply(job, 200 if job.finished else 202, {"Location": f"/v1/jobs/{job.id}"})
 
 
@@ -48,31 +51,31 @@ async def list_jobs(
     service: Served, cursor: Cursor = "", limit: Limit = 50, kind: JobKind | None = None, state: JobState | None = None
 ) -> Response:
     """Newest first, and without their results."""
-    return reply(await service.client.jobs(cursor=cursor, limit=limit, kind=kind, state=state))
+    return reply(await service.jobs(cursor=cursor, limit=limit, kind=kind, state=state))
 
 
 @router.get("/{job_id}", response_model=Job, responses=failures(404))
-async def get_job(service: Served, job_id: str, wait: Wait = 0) -> Response:
+async def get_job(request: Request, service: Served, job_id: str, wait: Wait = 0) -> Response:
     """The job with its result. If it cannot move, its last warning says why."""
-    return reply(await service.wait(job_id, wait))
+    return reply(await service.wait_for_caller(request, job_id, wait))
 
 
 @router.delete("/{job_id}", response_model=Pruned, responses=failures(404, 409))
 async def delete_job(service: Served, job_id: str) -> Response:
     """Delete a job that has ended, and the snapshots that no other job holds or cites."""
-    return reply(await service.client.delete(job_id))
+    return reply(await service.delete(job_id))
 
 
 @router.post("/{job_id}/cancel", response_model=Job, responses=failures(404))
 async def cancel_job(service: Served, job_id: str) -> Response:
     """Stop the job and keep what it has done. A job that has ended stays as it is."""
-    return reply(await service.client.cancel(job_id))
+    return reply(await service.cancel(job_id))
 
 
 @router.post("/{job_id}/retry", response_model=Job, responses=failures(404, 409))
 async def retry_job(service: Served, job_id: str) -> Response:
     """Run again only what failed or was cancelled."""
-    return reply(await service.client.retry(job_id))
+    return reply(await service.retry(job_id))
 
 
 @router.get("/{job_id}/items", response_model=Listing[Item], responses=failures(404))
@@ -86,8 +89,7 @@ async def list_items(
     results: Annotated[bool, Query(description="Add each done item's whole result.")] = False,
 ) -> Response:
     """A crawl's pages or a batch's rows, in order, also while the job runs."""
-    client = service.client
-    return reply(await client.items(job_id, cursor=cursor, limit=limit, state=state, change=change, results=results))
+    return reply(await service.items(job_id, cursor=cursor, limit=limit, state=state, change=change, results=results))
 
 
 @router.get(
@@ -99,16 +101,28 @@ async def export_items(
     service: Served, job_id: str, state: ItemState | Literal["all"] = "done", change: OnlyChange = None
 ) -> Response:
     """The items with their results, streamed as JSON Lines. A page carries `url`, `title` and `markdown`."""
-    await service.client.items(job_id, limit=1)  # An unknown job must fail before the stream begins.
-    items = service.client.export(job_id, state=None if state == "all" else state, change=change)
+    await service.items(job_id, limit=1)  # An unknown job must fail before the stream begins.
+    items = service.export(job_id, state=None if state == "all" else state, change=change)
     headers = {"Content-Disposition": f'attachment; filename="{job_id}.jsonl"'}
     return StreamingResponse(_chunks(items), headers=headers, media_type="application/x-ndjson")
+
+
+@router.get(
+    "/{job_id}/events",
+    response_class=StreamingResponse,
+    responses=media("text/event-stream", "`progress` events, then `finished`. Each carries the job.") | failures(404),
+)
+async def stream_events(service: Served, job_id: str) -> Response:
+    """The job as server-sent events, until it ends. A reader that comes back gets the job as it then stands."""
+    job = await service.job(job_id)
+    # X-Accel-Buffering keeps nginx from holding the events back.
+    return StreamingResponse(events(service, job), headers={"X-Accel-Buffering": "no"}, media_type="text/event-stream")
 
 
 @router.get("/{job_id}/skipped-links", response_model=Listing[SkippedLink], responses=failures(404))
 async def list_skipped_links(service: Served, job_id: str, cursor: Cursor = "", limit: Limit = 100) -> Response:
     """The URLs that a crawl saw and did not request, each with the reason."""
-    return reply(await service.client.skipped_links(job_id, cursor=cursor, limit=limit))
+    return reply(await service.skipped_links(job_id, cursor=cursor, limit=limit))
 
 
 @router.get(
@@ -118,17 +132,17 @@ async def list_skipped_links(service: Served, job_id: str, cursor: Cursor = "", 
 )
 async def get_diff(service: Served, job_id: str, snapshot_id: str) -> Response:
     """How a page of this crawl differs from the previous crawl's."""
-    return PlainTextResponse(await service.client.diff(job_id, snapshot_id))
+    return PlainTextResponse(await service.diff(job_id, snapshot_id))
 
 
-def _parse(body: bytes) -> dict[str, Any]:
+def _parse(body: bytes) -> JobSpec:
     try:
         request = from_json(body, allow_inf_nan=False)
     except ValueError as error:
         raise invalid(f"The body is not JSON: {error}.") from None
     if not isinstance(request, dict):
         raise invalid('The body must be an object, such as {"kind": "fetch", "url": "https://example.com"}.')
-    return request
+    return parse_spec(request)
 
 
 async def _chunks(items: AsyncIterator[Item]) -> AsyncIterator[str]:

@@ -38,6 +38,13 @@ def listen(host: str, port: int, settings: Settings) -> socket.socket:
     return listener
 
 
+def name_of(host: str) -> str:
+    """The name to put in a URL for a server that listens on `host`."""
+    name = host.strip("[]").lower()
+    name = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(name, name)
+    return f"[{name}]" if ":" in name else name
+
+
 def stop_on_signals() -> threading.Event:
     stop = threading.Event()
     for name in (signal.SIGINT, signal.SIGTERM):

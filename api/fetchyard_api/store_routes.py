@@ -15,7 +15,7 @@ open_router = APIRouter()
 @router.get("/snapshots/{snapshot_id}", tags=["Snapshots"], response_model=Snapshot, responses=failures(404))
 async def get_snapshot(service: Served, snapshot_id: str) -> Response:
     """A page as it was at one time. Passages and citations give character offsets into its `markdown`."""
-    return reply(await service.client.snapshot(snapshot_id))
+    return reply(await service.snapshot(snapshot_id))
 
 
 @router.get(
@@ -26,19 +26,19 @@ async def get_snapshot(service: Served, snapshot_id: str) -> Response:
 )
 async def get_screenshot(service: Served, snapshot_id: str) -> Response:
     """The picture that a fetch with `screenshot` took."""
-    return Response(await service.client.screenshot(snapshot_id), media_type="image/png")
+    return Response(await service.screenshot(snapshot_id), media_type="image/png")
 
 
 @router.get("/domains", tags=["Domains"], response_model=Listing[DomainStats])
 async def list_domains(service: Served, cursor: Cursor = "", limit: Limit = 100) -> Response:
     """How each tier has fared on each host."""
-    return reply(await service.client.domains(cursor=cursor, limit=limit))
+    return reply(await service.domains(cursor=cursor, limit=limit))
 
 
 @router.get("/domains/{host}", tags=["Domains"], response_model=DomainStats, responses=failures(404))
 async def get_domain(service: Served, host: str) -> Response:
     """How each tier has fared on one host."""
-    if stats := await service.client.domain(host):
+    if stats := await service.domain(host):
         return reply(stats)
     raise FetchyardError("not_found", f"Nothing is known of {host[:80]!r}. Fetch one of its pages first.", blame="us")
 
@@ -51,5 +51,5 @@ async def get_domain(service: Served, host: str) -> Response:
 )
 async def get_health(service: Served) -> Response:
     """Needs no token. `degraded` means that jobs are accepted but cannot run now."""
-    health = await service.client.health()
+    health = await service.health()
     return reply(health, 503 if health.status == "down" else 200)

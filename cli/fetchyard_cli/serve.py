@@ -10,7 +10,7 @@ from fetchyard_cli.terminal import say
 if TYPE_CHECKING:
     import socket
 
-    from fetchyard.async_client import AsyncClient
+    from fetchyard_api.service import Service
 
 
 def serve(
@@ -24,33 +24,34 @@ def serve(
     import asyncio
 
     from fetchyard import logs
-    from fetchyard.async_client import AsyncClient
     from fetchyard.settings import load_settings
     from fetchyard_api import server
+    from fetchyard_api.service import Service
     from fetchyard_worker.supervisor import supervise
 
-    settings = load_settings().model_copy(update={"autostart": False})
+    settings = load_settings()
     logs.configure(settings)
     with server.listen(host, port, settings) as listener:
-        client = AsyncClient(settings)
+        service = Service(settings.model_copy(update={"server_names": (*settings.server_names, server.name_of(host))}))
         stop = server.stop_on_signals()
         supervisor = threading.Thread(target=supervise, args=(settings, stop.is_set))
         if not no_workers:
             supervisor.start()
         try:
-            asyncio.run(_answer(client, listener, stop))
+            asyncio.run(_answer(service, listener, stop, f"http://{server.name_of(host)}:{listener.getsockname()[1]}"))
         finally:
             stop.set()
             if not no_workers:
                 supervisor.join()
 
 
-async def _answer(client: "AsyncClient", listener: "socket.socket", stop: threading.Event) -> None:
+async def _answer(service: "Service", listener: "socket.socket", stop: threading.Event, url: str) -> None:
     from fetchyard_api import server
     from fetchyard_api.app import create_app
-    from fetchyard_api.service import Service
+    from fetchyard_mcp.http import mcp_endpoint
 
-    async with client:
-        service = Service(client)
-        say(f"Serving on port {listener.getsockname()[1]}")
-        await server.run(create_app(service), service, listener, stop)
+    mcp, mcp_lifespan = mcp_endpoint(service)
+    async with service, mcp_lifespan:
+        app = create_app(service, mcp)
+        say(f"Dashboard: {url}\nHTTP API:  {url}/docs\nMCP:       {url}/mcp")
+        await server.run(app, service, listener, stop)

@@ -9,15 +9,53 @@ from fetchyard.failures import FetchyardError
 if TYPE_CHECKING:
     from fetchyard.async_client import AsyncClient
     from fetchyard.client import Client
+    from fetchyard.domain_stats import DomainStats, DomainTotals, TierStats
+    from fetchyard.results import (
+        Attempt,
+        BatchResult,
+        Capability,
+        Changes,
+        Citation,
+        CrawlResult,
+        DirectAnswer,
+        Error,
+        FetchResult,
+        Health,
+        Infobox,
+        Item,
+        Job,
+        Listing,
+        Passage,
+        Progress,
+        Pruned,
+        SearchHit,
+        SearchResult,
+        SkippedLink,
+        Snapshot,
+        SummaryResult,
+        Worker,
+    )
     from fetchyard.settings import Settings
+    from fetchyard.specs import BatchSpec, CrawlSpec, Draft, FetchSpec, JobSpec, SearchSpec, SummarizeSpec
 
-# Loaded on first use, so that `fetchyard --help` does not wait for SQLAlchemy.
-_HOMES = {"AsyncClient": "async_client", "Client": "client", "Settings": "settings"}
+__all__ = [
+    "AsyncClient", "Attempt", "BatchResult", "BatchSpec", "Capability", "Changes", "Citation", "Client",
+    "CrawlResult", "CrawlSpec", "DirectAnswer", "DomainStats", "DomainTotals", "Draft", "Error", "FetchResult",
+    "FetchSpec", "FetchyardError", "Health", "Infobox", "Item", "Job", "JobSpec", "Listing", "Passage", "Progress",
+    "Pruned", "SearchHit", "SearchResult", "SearchSpec", "Settings", "SkippedLink", "Snapshot", "SummarizeSpec",
+    "SummaryResult", "TierStats", "Worker", "__version__",
+]  # fmt: skip
 
-__all__ = ["AsyncClient", "Client", "FetchyardError", "Settings", "__version__"]
+# A type checker that saw this would accept any name, misspelt or not.
+if not TYPE_CHECKING:
 
-
-def __getattr__(name: str) -> object:
-    if name not in _HOMES:
+    def __getattr__(name: str) -> object:
+        """Load on first use, lightest module first, so that `fetchyard --help` does not wait for SQLAlchemy."""
+        if name in __all__:
+            for home in ("results", "domain_stats", "specs", "settings", "client", "async_client"):
+                if hasattr(module := import_module(f"{__name__}.{home}"), name):
+                    return getattr(module, name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

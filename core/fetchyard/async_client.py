@@ -7,8 +7,10 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Itera
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial, wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from weakref import WeakKeyDictionary
 
 from fetchyard.client import EXPORT_PAGE, Client, draft_request, result_of
+from fetchyard.lookout import Lookout
 from fetchyard.results import (
     BatchResult,
     Change,
@@ -22,17 +24,20 @@ from fetchyard.results import (
     SummaryResult,
 )
 from fetchyard.settings import Settings
+from fetchyard.specs import JobSpec
+from fetchyard.store import activity
+from fetchyard.store.database import Connection
 
 _Arguments = ParamSpec("_Arguments")
 _Value = TypeVar("_Value")
 
 
 def _twin(
-    method: Callable[Concatenate[Client, _Arguments], _Value],
+    method: Callable[Concatenate[Client, _Arguments], _Value], *, writes: bool = False
 ) -> Callable[Concatenate["AsyncClient", _Arguments], Coroutine[Any, Any, _Value]]:
     @wraps(method)
     async def twin(self: "AsyncClient", /, *arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Value:
-        return await self._in_thread(partial(method, self._client, *arguments, **options))
+        return await self._in_thread(partial(method, self._client, *arguments, **options), writes=writes)
 
     return twin
 
@@ -43,10 +48,14 @@ class AsyncClient:
     def __init__(self, settings: Settings | None = None) -> None:
         self._client = Client(settings)
         self.settings = self._client.settings
-        self._threads = ThreadPoolExecutor(6, thread_name_prefix="fetchyard")
+        # Writes that queue for a lock must not hold up reads. Together they fit the pool of connections.
+        self._readers = ThreadPoolExecutor(5, thread_name_prefix="fetchyard-read")
+        self._writers = ThreadPoolExecutor(3, thread_name_prefix="fetchyard-write")
+        self._lookouts: WeakKeyDictionary[asyncio.AbstractEventLoop, Lookout] = WeakKeyDictionary()
 
     async def close(self) -> None:
-        await asyncio.to_thread(self._threads.shutdown)
+        for threads in (self._readers, self._writers):
+            await asyncio.to_thread(threads.shutdown)
         self._client.close()
 
     async def __aenter__(self) -> Self:
@@ -92,13 +101,16 @@ class AsyncClient:
     ) -> Job:
         """As `Client.wait`. `on_progress` may be async."""
         watch = self._client._watch(job_id, timeout)
+        lookout = self._lookouts.setdefault(
+            asyncio.get_running_loop(), Lookout(lambda job_ids: self._read(activity.pulses, job_ids))
+        )
         while True:
             job = await self._in_thread(watch.poll)
             if on_progress and inspect.isawaitable(reported := on_progress(job)):
                 await reported
-            if (pause := watch.pause()) is None:
+            if watch.pause() is None:
                 return job
-            await asyncio.sleep(pause)
+            await lookout.sleep(watch, job, wants_progress=on_progress is not None)
 
     async def export(
         self, job_id: str, *, state: ItemState | None = "done", change: Change | None = None
@@ -113,12 +125,18 @@ class AsyncClient:
             if not (cursor := listing.next):
                 return
 
-    submit = _twin(Client.submit)
+    async def submit(
+        self, request: JobSpec | Mapping[str, Any], *, idempotency_key: str | None = None, allow_private: bool = False
+    ) -> Job:
+        """As `Client.submit`."""
+        call = partial(self._client.submit, request, idempotency_key=idempotency_key, allow_private=allow_private)
+        return await self._in_thread(call, writes=True)
+
     job = _twin(Client.job)
-    cancel = _twin(Client.cancel)
-    retry = _twin(Client.retry)
-    delete = _twin(Client.delete)
-    prune = _twin(Client.prune)
+    cancel = _twin(Client.cancel, writes=True)
+    retry = _twin(Client.retry, writes=True)
+    delete = _twin(Client.delete, writes=True)
+    prune = _twin(Client.prune, writes=True)
     jobs = _twin(Client.jobs)
     items = _twin(Client.items)
     skipped_links = _twin(Client.skipped_links)
@@ -129,12 +147,25 @@ class AsyncClient:
     domain = _twin(Client.domain)
     domains = _twin(Client.domains)
     domain_totals = _twin(Client.domain_totals)
-    clear_cache = _twin(Client.clear_cache)
+    clear_cache = _twin(Client.clear_cache, writes=True)
     workers = _twin(Client.workers)
     health = _twin(Client.health)
 
-    async def _in_thread(self, call: Callable[[], _Value]) -> _Value:
-        return await asyncio.get_running_loop().run_in_executor(self._threads, contextvars.copy_context().run, call)
+    async def _in_thread(self, call: Callable[[], _Value], *, writes: bool = False) -> _Value:
+        threads = self._writers if writes else self._readers
+        return await asyncio.get_running_loop().run_in_executor(threads, contextvars.copy_context().run, call)
+
+    async def _read(
+        self,
+        query: Callable[Concatenate[Connection, _Arguments], _Value],
+        *arguments: _Arguments.args,
+        **options: _Arguments.kwargs,
+    ) -> _Value:
+        def read() -> _Value:
+            with self._client._database.read() as connection:
+                return query(connection, *arguments, **options)
+
+        return await self._in_thread(read)
 
     async def _run(self, kind_of_result: type[_Value], *, allow_private: bool = False, **request: Any) -> _Value:
         job = await self.submit(request, allow_private=allow_private)

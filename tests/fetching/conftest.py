@@ -1,4 +1,5 @@
 import contextlib
+import shutil
 import socket
 
 import pytest
@@ -30,9 +31,17 @@ def resolver(monkeypatch):
     return fake
 
 
+@pytest.fixture(scope="session")
+def migrated_home(tmp_path_factory):
+    home = tmp_path_factory.mktemp("migrated")
+    Fetcher(home).close()
+    return home
+
+
 @pytest.fixture
-def make_fetcher(tmp_path):
+def make_fetcher(tmp_path, migrated_home):
     """Fetchers of one test share a database, as the workers of a deployment do."""
+    shutil.copytree(migrated_home, tmp_path / "home")
     with contextlib.ExitStack() as stack:
         yield lambda **settings: stack.enter_context(contextlib.closing(Fetcher(tmp_path / "home", **settings)))
 

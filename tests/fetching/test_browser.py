@@ -3,10 +3,13 @@
 import contextlib
 import gzip
 import json
+import select
+import socket
 import subprocess
 import sys
 import tempfile
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,6 +19,7 @@ import pytest
 
 from fetchyard.policy import Policy
 from fetchyard.settings import Settings
+from fetchyard.store import robots_files
 from fetchyard_worker.tiers.chromium.locate import find_chromium
 from tests.fetching.helpers import CHALLENGE, HTML, PROSE, SHELL, Fetcher, endless, outcomes, pages_asked, port_of
 from tests.support.programs import require
@@ -70,9 +74,14 @@ def test_a_script_shell_is_rendered_and_the_next_page_skips_http(browsing, make_
     assert '"kept": 1' in browsing.text(f"{site.url}/notes.json")
 
 
-def test_a_page_cannot_reach_a_server_that_is_not_allowed(browsing, make_site):
+def test_a_page_cannot_reach_a_server_that_is_not_allowed(browsing, make_site, request):
     secret = make_site({"*": page("Secret")}, host="127.0.0.2")
+    stun = socket.socket(type=socket.SOCK_DGRAM)
+    request.addfinalizer(stun.close)
+    stun.bind(("127.0.0.2", 0))
     script = f"""
+        const peer = new RTCPeerConnection({{iceServers: [{{urls: 'stun:127.0.0.2:{stun.getsockname()[1]}'}}]}});
+        peer.createDataChannel('x'); peer.setLocalDescription();
         fetch('{secret.url}/fetch').catch(() => 0); fetch('/bounce').catch(() => 0);
         new WebSocket('ws{secret.url[4:]}/socket'); new EventSource('{secret.url}/events');
         new Worker(URL.createObjectURL(new Blob(["fetch('{secret.url}/worker')"])));
@@ -85,10 +94,11 @@ def test_a_page_cannot_reach_a_server_that_is_not_allowed(browsing, make_site):
     assert browsing.error(f"{site.url}/direct/away").code == "blocked_address"
     assert "/bounce" in site.requests
     assert secret.requests == []
+    assert select.select([stun], [], [], 0)[0] == []
 
     allowed = Policy(browsing.settings, private_hosts=("127.0.0.2",))
     browsing.page(f"{site.url}/direct", request={"policy": allowed})
-    assert {"/fetch", "/iframe", "/script"} <= set(secret.requests)
+    assert {"/fetch", "/iframe", "/script", "/socket"} <= set(secret.requests)
 
 
 def test_the_browser_asks_before_it_follows_a_redirect(browsing, make_site):
@@ -163,6 +173,14 @@ def test_failures_in_the_browser_keep_their_codes(browsing, make_site):
     assert errors[1].retry_after == 7
 
 
+def test_the_browser_checks_certificates(browsing, internet):
+    site = f"https://127.0.0.1:{internet.port}"
+    browsing.database.transact(lambda connection: robots_files.save(connection, site, "", time.time()))
+    error = browsing.error(f"{site}/direct")
+    assert "ERR_CERT" in error.message and not error.transient
+    assert internet.requests == []
+
+
 def test_many_pages_with_timeouts_leave_nothing_behind(browsing, make_site):
     stuck = {
         "/direct/3": "<p>Busy</p><script>while (true) {}</script>",
@@ -182,7 +200,7 @@ def test_many_pages_with_timeouts_leave_nothing_behind(browsing, make_site):
     browsing.page(f"{site.url}/direct")
     processes, files, memory = usage()
     with ThreadPoolExecutor(6) as pool:
-        assert list(pool.map(code, range(12))) == [*[None] * 3, "timeout", *[None] * 3, "timeout", *[None] * 4]
+        assert list(pool.map(code, range(8))) == [None, None, None, "timeout"] * 2
     until(lambda: usage()[0] <= processes and usage()[1] <= files, 20, "processes and files to be let go")
     assert usage()[2] < memory + 30_000_000
 

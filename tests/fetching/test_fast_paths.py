@@ -26,7 +26,7 @@ def kiwix(tmp_path_factory):
     for name in ("index.html", "Lighthouse", "Café_(drink)"):
         (folder / "book" / name).write_text(page(name, "Beacon", text=PROSE), encoding="utf-8")
     (folder / "book/icon.png").write_bytes(b"\x89PNG\r\n\x1a\n")
-    (folder / "redirects.tsv").write_text("Pharos\tPharos\tLighthouse\n")
+    (folder / "book/Pharos").symlink_to("Lighthouse")  # becomes a redirect entry
     book, port = folder / "wikipedia_en_test_2024-01.zim", free_port()
     facts = [
         "-w",
@@ -46,7 +46,7 @@ def kiwix(tmp_path_factory):
         "-n",
         "other",
     ]
-    command = ["zimwriterfs", *facts, "-j", "-r", folder / "redirects.tsv", folder / "book", book]
+    command = ["zimwriterfs", *facts, "-j", folder / "book", book]
     subprocess.run(command, check=True, capture_output=True)
     command = ["kiwix-serve", "-i", "127.0.0.1", "-p", str(port), "-r", "/shelf", book]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:

@@ -26,6 +26,16 @@ ENCODERS = {
 OK_HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"
 
 
+def raw(reply):
+    return lambda request: request.wfile.write(reply) and None
+
+
+def test_early_hints_and_a_false_encoding_are_passed_over(fetcher, make_site):
+    hints = b"HTTP/1.1 103 Early Hints\r\nLink: </a.css>\r\n\r\n"
+    site = make_site({"/": raw(hints + OK_HEAD + b"Content-Encoding: gzip, utf-8\r\n\r\n" + page("Hinted").encode())})
+    assert fetcher.page(site.url).document.title == "Hinted"
+
+
 def test_a_page_costs_one_get_on_a_reused_connection(fetcher, make_site):
     ports = set()
     site = make_site({"*": lambda request: ports.add(request.client_address) or page("Plain")})
@@ -177,8 +187,9 @@ def test_the_deadline_covers_headers_body_and_redirects(fetcher, make_site):
         ((200, {"Content-Type": "image/png"}, b"\x89PNG\r\n\x1a\n" + bytes(99)), "unsupported_type", False, None),
         ((200, {}, b"PK\x03\x04mimetypeapplication/epub+zip"), "unsupported_type", False, None),
         (lambda _: None, "unreachable", True, None),
-        (lambda request: request.wfile.write(b"not http\r\n\r\n") and None, "unreachable", True, None),
-        (lambda request: request.wfile.write(OK_HEAD + b"Content-Length: 99\r\n\r\nhalf") and None, "unreachable", True, None),
+        (raw(b"not http\r\n\r\n"), "unreachable", True, None),
+        (raw(OK_HEAD + b"Transfer-Encoding: chunked\r\n\r\n4\r\nhalf\r\n"), "unreachable", True, None),
+        (raw(OK_HEAD + b"Content-Length: 99\r\n\r\nhalf"), "unreachable", True, None),
     ],
 )  # fmt: skip
 def test_each_failure_has_its_code(fetcher, make_site, reply, code, transient, retry_after):
@@ -206,7 +217,7 @@ def test_a_connection_that_the_server_closed_while_idle_is_replaced(fetcher, mak
 @pytest.mark.parametrize(
     ("charset", "text"),
     [
-        ("shift_jis", "灯台守は毎晩、天気と通り過ぎる船を日誌に書きとめていました。"),
+        ("shift_jis", "これは日本の灯台についての文章です。灯台守は毎日、天気と船のことを日誌に書いていました。"),
         ("gbk", "灯塔看守人每天晚上都把天气和过往的船只记录在日志里。"),
     ],
 )
@@ -224,11 +235,11 @@ def test_charsets(fetcher, make_site, charset, text, declared):
         ("application/octet-stream", PDF, "Tide tables for the bay."),
         ("application/json", '{"tide":"high"}', '"tide": "high"'),
         ("application/xml", "<tides><tide>high water</tide></tides>", "high water"),
-        ("application/rss+xml", "<rss><channel><title>T</title><item><title>Neap</title></item></channel></rss>", "Neap"),
+        ("application/rss+xml", "<rss><channel><item><title>Neap</title></item></channel></rss>", "Neap"),
         ("text/csv", "time,tide\n6,high\n", "| 6 | high |"),
         ("text/markdown", "# Tides\n\n*high*", "# Tides\n\n*high*"),
         ("text/plain", "high  water", "high  water"),
-        ("text/html", page("On challenges", text=f'Pages that say "Verify you are human" are common. {PROSE}'), "common"),
+        ("text/html", page("On challenges", text=f'Many say "Verify you are human". {PROSE}'), "Many"),
     ],
 )  # fmt: skip
 def test_file_types_come_out_readable(fetcher, make_site, content_type, body, expected):

@@ -170,7 +170,8 @@ def test_firecrawl(using, services, make_site, version):
 
 @pytest.mark.parametrize(
     ("status", "said", "transient"),
-    [(401, "FIRECRAWL_API_KEY", False), (402, "credits", False), (408, "408", True), (429, "429", True), (200, "form", False)],
+    [(401, "FIRECRAWL_API_KEY", False), (402, "credits", False), (408, "408", True), (429, "429", True),
+     (200, "form", False)],
 )  # fmt: skip
 def test_firecrawls_own_errors_are_not_the_pages(using, services, make_site, status, said, transient):
     services.replies["scrape"] = as_json({"success": False, "error": "Refused for fc-key"}, status)

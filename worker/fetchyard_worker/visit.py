@@ -77,7 +77,8 @@ class Walk:
         except FetchyardError as error:
             attempt.outcome, attempt.reason = "failed", error.message
             worked = False if _is_tiers_own(error) else None
-            if tier.kind == "live" or (tier.kind == "archive" and self.errand.request.spec.archive):
+            asked_for = tier.kind == "archive" and self.errand.request.spec.archive
+            if tier.kind == "live" or asked_for or (tier.kind == "fast_path" and _is_told_to_wait(error)):
                 self.failures.append(error)
         attempt.seconds = round(time.monotonic() - started, 4)
         self.visit.attempts.append(attempt)
@@ -133,9 +134,13 @@ class Walk:
         )
 
 
+def _is_told_to_wait(error: FetchyardError) -> bool:
+    return error.blame == "host" and (error.code == "rate_limited" or error.retry_after is not None)
+
+
 def _is_final(error: FetchyardError) -> bool:
-    told_to_wait = error.blame == "host" and (error.code == "rate_limited" or error.retry_after is not None)
-    return error.code in _FINAL_CODES or told_to_wait or (error.code == "robots_disallowed" and not error.transient)
+    barred = error.code == "robots_disallowed" and not error.transient
+    return barred or error.code in _FINAL_CODES or _is_told_to_wait(error)
 
 
 def _is_tiers_own(error: FetchyardError) -> bool:

@@ -66,6 +66,11 @@ class _TimedResponse(http.client.HTTPResponse):
     def __init__(self, line: socket.socket, *arguments: Any, **options: Any) -> None:
         super().__init__(_TimedReader(line), *arguments, **options)  # type: ignore[arg-type]
 
+    def _read_status(self) -> tuple[str, int, str]:
+        # http.client passes over 100 Continue, but would take 103 Early Hints for the reply.
+        version, status, reason = super()._read_status()  # type: ignore[misc]
+        return version, 100 if status in (102, 103) else status, reason
+
 
 class _Connection(HTTPConnection):
     response_class = _TimedResponse

@@ -22,7 +22,7 @@ from fetchyard_worker.net.dialing import describe, remaining
 from fetchyard_worker.net.proxies import Proxies
 
 _ERROR_BODY = SizeLimit(500_000, cut=True)
-_LIBRARY_ERRORS = (OSError, urllib3.exceptions.HTTPError, http.client.HTTPException)
+_LIBRARY_ERRORS = (OSError, ValueError, urllib3.exceptions.HTTPError, http.client.HTTPException)
 
 
 @dataclass(slots=True)

@@ -9,6 +9,9 @@ from platformdirs import user_cache_path
 from fetchyard.settings import Settings
 
 _PROGRAMS = (
+    # The headless shell opens no window for each page, and so costs far less.
+    "chromium-headless-shell",
+    "chrome-headless-shell",
     "chromium",
     "chromium-browser",
     "google-chrome",
@@ -32,5 +35,5 @@ def find_chromium(settings: Settings) -> str | None:
 def _playwrights_own() -> str | None:
     folder = os.environ.get("PLAYWRIGHT_BROWSERS_PATH") or user_cache_path("ms-playwright", False, opinion=False)
     installed = (path for name in _IN_PLAYWRIGHT for path in Path(folder).glob(f"chromium*/chrome*/{name}"))
-    newest = max(installed, key=lambda path: path.stat().st_mtime, default=None)
+    newest = max(installed, key=lambda path: ("headless" in path.name, path.stat().st_mtime), default=None)
     return str(newest) if newest else None

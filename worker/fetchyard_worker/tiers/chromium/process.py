@@ -24,9 +24,10 @@ _QUEUE_SECONDS = 120
 _OVERRUN_SECONDS = 15
 _PAUSE_AFTER_FAILED_START_SECONDS = 60
 _PAGES_PER_PROCESS = 500
-# The browser runs strangers' code, so its environment holds no secret.
+# The browser runs strangers' code, so it gets no more of the environment than it needs.
 _INHERITED = ("PATH", "LANG", "LC_", "TZ", "PYTHON", "LD_", "DYLD_", "SYSTEM", "WINDIR", "PLAYWRIGHT_", "SSL_",
-              "HOME", "USERPROFILE", "LOCALAPPDATA", "FONTCONFIG_", "REQUESTS_CA_BUNDLE")  # fmt: skip
+              "HOME", "USERPROFILE", "LOCALAPPDATA", "FONTCONFIG_", "REQUESTS_CA_BUNDLE", "HTTPS_PROXY",
+              "NO_PROXY")  # fmt: skip
 
 
 class _Process:

@@ -28,6 +28,7 @@ _FLAGS = [
     # Nothing may leave but through the proxy.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",  # as the headless shell spells it
     "--disable-quic",
     "--disable-background-networking",
     "--disable-sync",
@@ -113,7 +114,8 @@ class Renderer:
         manager = self._crawler.browser_manager
         options = manager._build_browser_args()
         flags = [flag for flag in options["args"] if not flag.startswith(_UNWANTED_FLAGS)]
-        manager._build_browser_args = lambda: {**options, "args": flags, "executable_path": path}
+        environment = {name: value for name, value in os.environ.items() if not name.upper().endswith("_PROXY")}
+        manager._build_browser_args = lambda: {**options, "args": flags, "executable_path": path, "env": environment}
         await self._crawler.start()
 
     async def _after_goto(self, _page: object, *, config: Any, **_: object) -> None:

@@ -22,7 +22,7 @@ _ALWAYS_BLOCKED = {"Media", "Ping", "CSPViolationReport", "Prefetch", "Manifest"
 _ONLY_FOR_SCREENSHOTS = {"Image", "Font"}
 _AWAITED = {"Document", "Script", "XHR", "Fetch"}
 _MAX_SETTLE_SECONDS = 8
-_PATIENCE_WITH_A_REQUEST_SECONDS = 5
+_PATIENCE_WITH_REQUESTS_SECONDS = 5
 _MAX_SCREENSHOT_PIXELS = 10_000
 _ALL_RESOURCES_TO_PAGE_LIMIT = 5
 _TEXT_LENGTH = "document.body ? document.body.innerText.length : 0"
@@ -49,7 +49,7 @@ class Tab:
         self.stopped: asyncio.Future[FetchyardError] = asyncio.Future()
         """Set when the page must not load any further."""
         self._navigated = False
-        self._pending: dict[str, float] = {}
+        self._pending: set[str] = set()
         self._bytes: Counter[str] = Counter()
 
     async def watch(self, page: Page) -> None:
@@ -75,25 +75,26 @@ class Tab:
                     f"wait_for_selector {selector!r} matched nothing in time, so content may be missing."
                 )
                 return
-        changed_at, length = time.monotonic(), -1
+        changed_at = busy_at = time.monotonic()
+        length = -1
         end = changed_at + min(_MAX_SETTLE_SECONDS, (self.deadline - changed_at) * 0.7)
         while (now := time.monotonic()) < end:
             try:
                 current = await self._page.evaluate(_TEXT_LENGTH)
             except BrowserError:
                 current = -1  # between two documents
-            if current != length or current < 0 or self._is_loading(now):
+            if current != length or current < 0:
                 changed_at, length = time.monotonic(), current
+            if self._pending or changed_at > busy_at:
+                busy_at = time.monotonic()
             # The less there is to read, the likelier it is that a timer has yet to bring it.
-            if now - changed_at >= (
-                0.25 if length > 250 or selector or self.status >= 404 else 1 if length > 40 else 4
-            ):
-                return
+            quiet = 0.25 if length > 250 or selector or self.status >= 404 else 1 if length > 40 else 4
+            # Some pages never stop making requests.
+            if now - busy_at >= quiet or now - changed_at >= (1 if selector else _PATIENCE_WITH_REQUESTS_SECONDS):
+                break
             await asyncio.sleep(0.08)
         if self._pending and not selector:
-            self.warnings.append(
-                "The page was still loading when it was read. If content is missing, use wait_for_selector."
-            )
+            self.warnings.append("The page was still loading when read. If content is missing, use wait_for_selector.")
 
     async def has_shadow_text(self) -> bool:
         return bool(await self._page.evaluate(_HAS_SHADOW_TEXT))
@@ -114,14 +115,10 @@ class Tab:
             return base64.b64encode(image).decode()
         return None
 
-    def _is_loading(self, now: float) -> bool:
-        # Some requests stay open for as long as the page does.
-        return any(now - since < _PATIENCE_WITH_A_REQUEST_SECONDS for since in self._pending.values())
-
     async def _judge(self, event: dict[str, Any]) -> None:
         url, kind, request = event["request"]["url"], event["resourceType"], {"requestId": event["requestId"]}
         if kind in _AWAITED and "networkId" in event:
-            self._pending[event["networkId"]] = time.monotonic()
+            self._pending.add(event["networkId"])
         if kind == "Document" and event["frameId"] == self._frame:
             allowed = not self._navigated or await self._may_go_to(url)
             self._navigated, self.url, self.status = True, url, 0
@@ -149,7 +146,7 @@ class Tab:
             self.headers["content-type"] = response["mimeType"]
 
     def _note_end(self, event: dict[str, Any]) -> None:
-        self._pending.pop(event["requestId"], None)
+        self._pending.discard(event["requestId"])
 
     def _count(self, event: dict[str, Any]) -> None:
         """The lengths are those after decompression."""

@@ -13,7 +13,7 @@ _SHORT = 200
 _LONGEST_LABEL = 120
 _FIRST_TERM_LEVEL = 7
 
-_LINE = re.compile(r"^([ >]*+)(\S[^\n]*)", re.MULTILINE)
+_LINE = re.compile(r"^((?:[ >]++|[^\S\n])*+)(\S[^\n]*)", re.MULTILINE)
 _OPENING = re.compile(
     r"(?:[-*+] |\d{1,9}[.)] )*(?P<fence>`{3,}(?=[^`]*$)|~{3,})|(?P<heading>#{1,6}) |(?P<item>[-*+] |\d{1,9}[.)] )|\|"
 )
@@ -53,7 +53,7 @@ def blocks(markdown: str) -> Iterator[Block]:
                 fence = ""
             end = line.end()
             continue
-        opening = _OPENING.match(text)
+        opening = None if text[0].isalpha() else _OPENING.match(text)
         if opening or not held or line.start() > end + 1 or held.kind in ("heading", "row", "code"):
             if held:
                 yield Block(held.kind, held.start, end, held.indent, held.first_line)
@@ -81,6 +81,7 @@ def cut(markdown: str) -> list[Span]:
     """Passages in order. None overlaps another, and none is longer than MAX_PASSAGE."""
     spans: list[Span] = []
     trail: list[tuple[int, str]] = []
+    headings: tuple[str, ...] = ()
     table_header = ""
     previous: Block | None = None
     for block in blocks(markdown):
@@ -88,13 +89,14 @@ def cut(markdown: str) -> list[Span]:
         in_table = block.kind == "row" and previous is not None and previous.kind == "row"
         if not in_table:
             table_header = label(block.first_line).strip("| ") if block.kind == "row" else ""
+        if moved:
+            headings = tuple(name for _, name in trail)
         if previous and _joins(markdown, spans[-1], previous, block, moved):
             last = spans.pop()
-            headings = tuple(name for _, name in trail) if moved else last.headings
             span = Span(last.start, block.end, headings, last.table_header)
         else:
-            span = Span(block.start, block.end, tuple(name for _, name in trail), table_header if in_table else "")
-        spans += _within_limit(markdown, span)
+            span = Span(block.start, block.end, headings, table_header if in_table else "")
+        spans += _pieces(markdown, span) if span.end - span.start > MAX_PASSAGE else (span,)
         previous = block
     return spans
 
@@ -134,7 +136,7 @@ def _joins(markdown: str, span: Span, previous: Block, block: Block, moved: bool
     return size <= _TARGET or introduced or span.end - span.start < _SHORT
 
 
-def _within_limit(markdown: str, span: Span) -> Iterator[Span]:
+def _pieces(markdown: str, span: Span) -> Iterator[Span]:
     start = span.start
     while (left := span.end - start) > MAX_PASSAGE:
         # Even pieces, so that the last is not a scrap.
@@ -146,4 +148,4 @@ def _within_limit(markdown: str, span: Span) -> Iterator[Span]:
         while start < span.end and markdown[start].isspace():
             start += 1
     if start < span.end:
-        yield span if start == span.start else span._replace(start=start)
+        yield span._replace(start=start)

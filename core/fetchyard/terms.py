@@ -31,7 +31,8 @@ _PARTS = re.compile(r"[._+#]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _LINK_TARGET = re.compile(r"\]\((?:<[^>\n]*>|[^()\s]*+(?:\([^()\s]*+\)[^()\s]*+)*+)(?: \"[^\"\n]*\")?\)")
 _PREFIX_LETTERS = 5
 _LONGEST_TERM = 64
-_REMEMBERED = 50_000
+_REMEMBERED = 60_000
+_PUNCTUATION = "`*()[]{}<>.,;:!?'\"|-=/“”‘’"
 
 
 class _Vocabulary(dict[str, str]):
@@ -43,8 +44,12 @@ class _Vocabulary(dict[str, str]):
         self._stemming = threading.Lock()
 
     def __missing__(self, run: str) -> str:
+        bare = run.strip(_PUNCTUATION)
+        if len(bare) < len(run):
+            return self[bare]
         with self._stemming:
-            terms = " ".join(self._terms(run))
+            is_plain = run.isascii() and run.isalpha() and run[1:].islower() and not self._prefixes
+            terms: str = self._stemmer.stemWord(run.lower()[:_LONGEST_TERM]) if is_plain else " ".join(self._terms(run))
         if len(run) <= _LONGEST_TERM:
             if len(self) >= _REMEMBERED:
                 self.clear()

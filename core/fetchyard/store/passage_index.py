@@ -1,6 +1,8 @@
 """Writes the passage index: FTS5 on SQLite, a GIN index on Postgres. Each distinct text is indexed once."""
 
 from collections.abc import Iterable
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -37,20 +39,21 @@ class Prepared(NamedTuple):
 
 
 def prepare(markdown: str, title: str) -> Prepared:
-    entries = entries_of(markdown, title)
+    entries = _entries_of(markdown, title)
     lines = "\n".join("\t".join((str(entry.start), str(entry.end), *entry[2:])) for entry in entries)
     return Prepared(pack(lines), [_indexed(entry) for entry in entries])
 
 
-def entries_of(markdown: str, title: str) -> list[Entry]:
+def _entries_of(markdown: str, title: str) -> list[Entry]:
     english = reads_as_english(markdown[len(markdown) // 4 :])
     title = passages.label(title)
     entries = []
-    for start, end, headings, table_header in passages.cut(markdown)[: 1 << NUMBER_BITS]:
-        *outer, name = (title, *(heading for heading in headings if heading not in title))
-        shown = passages.HEADING_SEPARATOR.join(filter(None, (*headings, table_header)))
-        texts = (name, " ".join((*outer, table_header)), markdown[start:end])
-        entries.append(Entry(start, end, " ".join(shown.split()), *(terms_of(text, english=english) for text in texts)))
+    for (headings, table_header), spans in groupby(passages.cut(markdown)[: 1 << NUMBER_BITS], key=itemgetter(2, 3)):
+        *outer, nearest = (title, *(heading for heading in headings if heading not in title))
+        shown = " ".join(passages.HEADING_SEPARATOR.join(filter(None, (*headings, table_header))).split())
+        name, context = terms_of(nearest, english=english), terms_of(" ".join((*outer, table_header)), english=english)
+        for start, end, _, _ in spans:
+            entries.append(Entry(start, end, shown, name, context, terms_of(markdown[start:end], english=english)))
     return entries
 
 
@@ -97,6 +100,7 @@ def remove(connection: Connection, text_ids: list[int]) -> None:
 
 def _reclaim(connection: Connection, removed: int) -> None:
     """FTS5 frees a deleted row only when segments merge. The work is bounded, since it holds the write lock."""
+    connection.exec_driver_sql("SAVEPOINT flushed")  # It makes FTS5 write out the deletions that it holds in memory.
     merge = "INSERT INTO passage_index (passage_index, rank) VALUES ('merge', ?)"
     connection.exec_driver_sql(merge, (-(2000 + 4 * removed),))
 

@@ -12,11 +12,12 @@ from fetchyard_worker.ranking.reranker import Report
 UNSUPPORTED = "[unsupported]"
 _LISTED = r"(?:sources?[ :#]*)?\d{1,6}"
 _MARK = re.compile(
-    rf"(?P<code>```.*?(?:```|\Z)|`[^`\n]*`)|[ ]*(?:[\[【]\^?(?P<listed>{_LISTED}(?:\s*(?:[,;–-]|and)\s*{_LISTED})*)[\]】]"
+    rf"(?P<code>```.*?(?:```|\Z)|`[^`\n]*`)"
+    rf"|[ ]*(?:[\[【]\^?(?P<listed>{_LISTED}(?:\s*(?:[,;–-]|and)\s*{_LISTED})*)[\]】]"
     rf"|\((?P<named>sources?[ :#]*\d{{1,6}}(?:\s*(?:[,;]|and)\s*{_LISTED})*)\)|\[(?:n|unsupported)\])",
     re.IGNORECASE | re.DOTALL,
 )
-_FINAL_STOP = re.compile(r"[.!?:。！？]*\Z")
+_FINAL_STOP = re.compile(r" ?([.!?:。！？]*)\Z")
 _MOST_CHECKED, _LONGEST_LEAD_IN = 60, 60
 
 
@@ -95,4 +96,4 @@ def _marked(claim: str, sentence: Sentence, marks: str) -> str:
         return f"{claim}\n{marks}"
     if sentence.kind == "row":
         return f"{claim.removesuffix('|').rstrip()} {marks} |"
-    return _FINAL_STOP.sub(lambda stop: f" {marks}{stop[0]}", claim, count=1)
+    return _FINAL_STOP.sub(lambda stop: f" {marks}{stop[1]}", claim, count=1)

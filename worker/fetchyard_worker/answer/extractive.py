@@ -1,5 +1,6 @@
 """An answer without a language model: the few sentences that answer the question, quoted as they stand."""
 
+import math
 import re
 import textwrap
 from collections.abc import Sequence
@@ -12,12 +13,14 @@ from fetchyard_worker.ranking.bm25 import Query, Scorer
 from fetchyard_worker.ranking.passages import Candidate
 from fetchyard_worker.ranking.plain import plain, without_links
 from fetchyard_worker.ranking.reranker import Report, Reranker
+from fetchyard_worker.ranking.rows import is_header, labelled_row
 
 _MOST_EXCERPTS = 3
-_CLOSE_SCORE, _CLOSE_LOGIT = 0.78, 1.5
+_CLOSE_SCORE, _CLOSE_LOGIT, _FAR_LOGIT = 0.82, 1.5, 2.0
 _ENOUGH, _MOST_PROSE, _MOST_CODE = 200, 520, 800
 _REFERS_BACK = re.compile(
-    r"(this|these|that|those|it|its|they|their|he|she|his|her|however|otherwise|instead|but|thus|therefore|such|if so)\b",
+    r"(this|these|that|those|it|its|they|their|he|she|his|her|however|otherwise|instead|but|thus|therefore"
+    r"|such|if so)\b",
     re.IGNORECASE,
 )
 _FOOTNOTE = re.compile(r"(`[^`\n]*`)|[ ]?(?<![\w\]])(?:\\?\[\d{1,3}\\?\])+")
@@ -29,6 +32,10 @@ class Excerpt(NamedTuple):
     """Neighbours, with offsets into the source's text."""
 
     @property
+    def section(self) -> tuple[str, str]:
+        return self.source.page.snapshot_id, self.source.entry.heading
+
+    @property
     def quote(self) -> str:
         return self.source.text[self.parts[0].start : self.parts[-1].end]
 
@@ -36,15 +43,31 @@ class Excerpt(NamedTuple):
 def answering(question: str, sources: Sequence[Candidate], reranker: Reranker, report: Report) -> list[Excerpt]:
     """One excerpt of the best passage, and one of each that comes close to it and says something else."""
     excerpts: list[Excerpt] = []
+    bar = -math.inf
     for source in sources:
         if len(excerpts) == _MOST_EXCERPTS or (excerpts and source.score < _CLOSE_SCORE * excerpts[0].source.score):
             break
         if parts := _readable(source):
             merits = _merits(question, source, parts, reranker, report)
             excerpt = Excerpt(source, _around(source.text, parts, merits))
-            if not any(_repeats(excerpt.quote, earlier.quote) for earlier in excerpts):
-                excerpts.append(excerpt)
-    return excerpts
+            if max(merits) >= bar and not any(_repeats(excerpt.quote, earlier.quote) for earlier in excerpts):
+                excerpts.append(_with_term(excerpt))
+                bar = max(bar, max(merits) - _FAR_LOGIT)
+        if len(excerpts) == 1:
+            excerpts += _definition_of(excerpts[0], sources)
+    # Excerpts of one section read best in the section's own order.
+    sections = [excerpt.section for excerpt in excerpts]
+    return sorted(excerpts, key=lambda excerpt: (sections.index(excerpt.section), excerpt.source.entry.start))
+
+
+def _definition_of(best: Excerpt, sources: Sequence[Candidate]) -> list[Excerpt]:
+    """Where the best excerpt is a detail of a long definition, how that definition starts."""
+    for source in sources:
+        parts = [part for part in sentences(source.text) if part.kind != "heading"][:2]
+        opening = Excerpt(source, parts)
+        if source is not best.source and opening.section == best.section and parts and parts[0].kind == "term":
+            return [opening]
+    return []
 
 
 def summing_up(sources: Sequence[Candidate]) -> list[Excerpt]:
@@ -58,17 +81,27 @@ def summing_up(sources: Sequence[Candidate]) -> list[Excerpt]:
 
 
 def render(excerpts: Sequence[Excerpt]) -> str:
-    return "\n\n".join(_render(excerpt, number) for number, excerpt in enumerate(excerpts, 1))
+    return "\n\n".join(
+        _render(excerpt, at + 1, "" if at and excerpts[at - 1].section == excerpt.section else _heading(excerpt))
+        for at, excerpt in enumerate(excerpts)
+    )
 
 
 def _readable(source: Candidate) -> list[Sentence]:
     parts = list(sentences(source.text))
-    return [part for part in parts if part.kind not in ("heading", "term")] or parts
+    prose = [part for part in parts if part.kind not in ("heading", "term") and not is_header(source.text, part.end)]
+    return prose or parts
+
+
+def _said(source: Candidate, part: Sentence) -> str:
+    if part.kind == "row":
+        return labelled_row(source.text, part.start, source.entry.heading)
+    return source.text[part.start : part.end]
 
 
 def _merits(question: str, source: Candidate, parts: list[Sentence], reranker: Reranker, report: Report) -> list[float]:
-    """How well each sentence answers, on the scale of log-odds. Words that the headings already hold count for little."""
-    texts = [plain(source.text[part.start : part.end]) for part in parts]
+    """How well each sentence answers, in log-odds. Words that the headings already hold count for little."""
+    texts = [plain(_said(source, part)) for part in parts]
     bodies = [terms_of(text, english=reads_as_english(question)) for text in texts]
     query, named = Query.parse(question), f"{source.entry.name} {source.entry.context}".split()
     weights = {term: weight * (0.2 if term in named else 1) for term, weight in query.weights.items()}
@@ -78,21 +111,26 @@ def _merits(question: str, source: Candidate, parts: list[Sentence], reranker: R
     if source.understood and len(parts) > 1:
         logits = reranker.logits(question, [f"{source.setting}: {text}" for text in texts], report)
     if logits is None:
-        return [6 * share for share in shares]
+        return [(source.logit or 0) * source.understood + 2 - 6 * (1 - share) for share in shares]
     return [logit + 2 * share for logit, share in zip(logits, shares, strict=True)]
 
 
 def _around(text: str, parts: list[Sentence], merits: list[float]) -> list[Sentence]:
     """The best sentence, with the neighbours that it needs and those that answer nearly as well."""
     first = last = best = max(range(len(parts)), key=merits.__getitem__)
-    sizes = [len(plain(text[part.start : part.end])) for part in parts]
+    # In bytes, since a Chinese character says about as much as three letters.
+    sizes = [len(plain(text[part.start : part.end]).encode()) for part in parts]
 
     def fits(start: int, end: int) -> bool:
         code = sum(sizes[at] for at in range(start, end + 1) if parts[at].kind == "code")
         return start >= 0 and code <= _MOST_CODE and sum(sizes[start : end + 1]) - code <= _MOST_PROSE
 
     for other in sorted(range(len(parts)), key=lambda at: -merits[at]):
-        if merits[other] >= merits[best] - _CLOSE_LOGIT and fits(min(first, other), max(last, other)):
+        if (
+            parts[other].kind != "row"
+            and merits[other] >= merits[best] - _CLOSE_LOGIT
+            and fits(min(first, other), max(last, other))
+        ):
             first, last = min(first, other), max(last, other)
     leans_back = parts[first].kind == "code" or _REFERS_BACK.match(text, parts[first].start)
     if leans_back and first and fits(first - 1, last):
@@ -106,25 +144,32 @@ def _around(text: str, parts: list[Sentence], merits: list[float]) -> list[Sente
     return parts[first : last + 1]
 
 
+def _with_term(excerpt: Excerpt) -> Excerpt:
+    """A definition's first sentence brings its term, such as a function's signature."""
+    before = [part for part in sentences(excerpt.source.text) if part.start < excerpt.parts[0].start][-1:]
+    terms = [part for part in before if part.kind == "term" and part.end - part.start <= _MOST_PROSE]
+    return excerpt._replace(parts=[*terms, *excerpt.parts])
+
+
 def _repeats(text: str, earlier: str) -> bool:
     words, known = (set(terms_of(each, english=True).split()) for each in (text, earlier))
     return len(words & known) >= 0.85 * len(words)
 
 
-def _render(excerpt: Excerpt, number: int) -> str:
+def _render(excerpt: Excerpt, number: int, heading: str) -> str:
     source, lines = excerpt.source, []
     for position, part in enumerate(excerpt.parts):
-        text = source.text[part.start : part.end]
+        text = _said(source, part)
         if part.kind == "code":
             lines.append(f"\n\n{_fenced(text)}\n\n")
             continue
         # A page's own footnote marks would pass for ours.
         prose = _FOOTNOTE.sub(lambda match: match[1] or "", re.sub(r"\s*\n[ >]*", " ", without_links(text)))
         starts_block = position and part.block != excerpt.parts[position - 1].block
-        opening = {"item": "\n- ", "row": "\n"}.get(part.kind, " ") if starts_block else " " * prose[:1].isascii()
-        lines.append(opening + prose.lstrip("# "))
+        opening = {"item": "\n- ", "row": "\n\n"}.get(part.kind, " ") if starts_block else " " * prose[:1].isascii()
+        lines.append(opening + prose.lstrip("# ") + ":" * (part.kind == "term" and prose[-1:] != ":"))
     body = re.sub(r"(?<=[`~]{3})\n\n ", "\n\n", "".join(lines)).strip()
-    if heading := _heading(excerpt):
+    if heading:
         body = f"**{heading}**:" + ("\n\n" if excerpt.parts[0].kind == "code" else " ") + body
     return f"{body}\n[{number}]" if excerpt.parts[-1].kind == "code" else f"{body} [{number}]"
 
@@ -132,7 +177,7 @@ def _render(excerpt: Excerpt, number: int) -> str:
 def _heading(excerpt: Excerpt) -> str:
     """What the excerpt is about, which its own words often leave out."""
     names = excerpt.source.entry.heading.split(HEADING_SEPARATOR)
-    name = ", ".join(names[-2:]) if " | " in names[-1] else names[-1]
+    name = next((name for name in reversed(names) if " | " not in name), "")
     return "" if name in plain(excerpt.quote) else re.sub(r"^[\d.]+\. ", "", name).rstrip(":").replace("__", r"\_\_")
 
 

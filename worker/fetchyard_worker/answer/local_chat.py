@@ -4,12 +4,12 @@ from functools import partial
 
 from fetchyard.settings import Settings
 from fetchyard_worker.answer.chat import TOO_LONG, Chat, Request, Written, chat_failure
-from fetchyard_worker.ranking.loading import LazyModel, choose_device, pretrained
+from fetchyard_worker.ranking.loading import LazyModel, choose_device, import_torch, pretrained
 
 
 class _Generator:
     def __init__(self, settings: Settings) -> None:
-        import torch
+        torch = import_torch()
         from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
         name, device = settings.llm_local_model, choose_device(settings)

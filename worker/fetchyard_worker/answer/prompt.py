@@ -30,7 +30,7 @@ def estimate_tokens(text: str) -> int:
 def build(question: str, passages: Sequence[Candidate], context_tokens: int, *, bulk: bool) -> tuple[Request, int]:
     """The request, and how many of the passages it holds."""
     most_tokens = min(_MOST_ANSWER_TOKENS, context_tokens // 5)
-    closing = f"Question: {question or _SUMMARIZE}\nAnswer, citing sources as [n]:"
+    closing = f"Answer this question, citing the sources by number: {question or _SUMMARIZE}"
     room = context_tokens - most_tokens - _TEMPLATE_TOKENS - estimate_tokens(_INSTRUCTIONS + closing)
     shown: list[str] = []
     for number, passage in enumerate(passages, 1):

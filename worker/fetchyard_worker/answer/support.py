@@ -15,6 +15,7 @@ from fetchyard_worker.ranking.cross_encoders import TorchEncoder
 from fetchyard_worker.ranking.loading import LazyModel, choose_device, model_failure
 from fetchyard_worker.ranking.plain import plain
 from fetchyard_worker.ranking.reranker import Report, is_foreign
+from fetchyard_worker.ranking.rows import with_labelled_rows
 
 _NUMBER = re.compile(r"((?<![\w)-])[-−](?=\d))?(\d+(?:[.,]\d+)*)(?: ?-?(%|[^\W\d_]+))?")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
@@ -74,6 +75,7 @@ class Judge:
 
     def supports(self, claim: str, evidence: Sequence[Evidence], report: Report) -> bool:
         claim = plain(claim)
+        evidence = [Evidence(setting, with_labelled_rows(text, "")) for setting, text in evidence]
         whole = " ".join(f"{each.setting}: {plain(each.text)}" for each in evidence)
         if not numbers_agree(claim, whole):
             return False
@@ -92,9 +94,8 @@ class Judge:
             return any(self.entails(premise, claim, bulk=report.bulk) for premise in dict.fromkeys([*premises, whole]))
         except FetchyardError as error:
             report.warn(f"Sentences were checked by their numbers and words, not their meaning: {error.message}.")
-        negation_agrees = not windows or bool(_NEGATION.search(claim.lower())) == bool(
-            _NEGATION.search(windows[0][1].lower())
-        )
+        closest = max((window for _, window in windows), key=lambda text: _likeness(claim, text), default=claim)
+        negation_agrees = bool(_NEGATION.search(claim.lower())) == bool(_NEGATION.search(closest.lower()))
         return negation_agrees and _shared(wanted, whole) >= _SHARED_WITHOUT_MODEL
 
     def entails(self, premise: str, claim: str, *, bulk: bool) -> bool:
@@ -115,6 +116,11 @@ def _windows(text: str) -> list[str]:
 
 def _shared(wanted: set[str], text: str) -> float:
     return len(wanted.intersection(terms_of(text, english=False).split())) / (len(wanted) or 1)
+
+
+def _likeness(first: str, second: str) -> float:
+    ours, theirs = (set(terms_of(text, english=True).split()) for text in (first, second))
+    return len(ours & theirs) / (len(ours | theirs) or 1)
 
 
 def _words(text: str) -> str:

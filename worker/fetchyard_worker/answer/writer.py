@@ -1,10 +1,12 @@
 """Turns ranked passages into a cited answer: a language model's, checked, or else the sources' own sentences."""
 
+import re
 from collections.abc import Sequence
 
 from fetchyard.failures import FetchyardError
 from fetchyard.results import Citation, SummaryResult
 from fetchyard.settings import Settings
+from fetchyard.terms import UNSPACED
 from fetchyard_worker.answer import extractive, prompt
 from fetchyard_worker.answer.chat import HOW_TO_SET_UP, TOO_LONG, Chat, OllamaChat, OpenAiChat, Written
 from fetchyard_worker.answer.checking import UNSUPPORTED, check
@@ -15,8 +17,11 @@ from fetchyard_worker.ranking.passages import Candidate
 from fetchyard_worker.ranking.reranker import Report, Reranker
 
 _MOST_SOURCES = 8
-_RELEVANT_LOGIT, _DOUBTFUL_LOGIT = -3.0, -8.0
+_RELEVANT_LOGIT, _DOUBTFUL_LOGIT = -5.0, -8.0
 _RELEVANT_COVERAGE, _HIGH_COVERAGE = 0.3, 0.75
+_UNSPACED_COVERAGE = 0.2
+"""Lower, since many of a question's character pairs straddle two words and match nothing."""
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 _WEAKEST_SOURCE = 0.45
 
 
@@ -36,7 +41,7 @@ def choose_chats(settings: Settings) -> tuple[Chat | None, Chat | None]:
 
 def is_relevant(candidate: Candidate) -> bool:
     if candidate.logit is None or not candidate.understood:
-        return candidate.coverage >= _RELEVANT_COVERAGE
+        return candidate.coverage >= (_UNSPACED_COVERAGE if _UNSPACED.search(candidate.text) else _RELEVANT_COVERAGE)
     return candidate.logit >= (_DOUBTFUL_LOGIT if candidate.coverage >= _HIGH_COVERAGE else _RELEVANT_LOGIT)
 
 

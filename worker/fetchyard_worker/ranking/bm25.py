@@ -1,6 +1,7 @@
 """A query's terms, and BM25 over a passage's terms."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -8,6 +9,14 @@ from itertools import pairwise
 from fetchyard.terms import PREFIX_MARK, STOP_WORDS, reads_as_english, terms_of
 
 _STOP_TERMS = frozenset(terms_of(" ".join(STOP_WORDS), english=True).split())
+# Question words are rare in pages, so BM25 would take them for the heart of the question.
+_ASKING = re.compile(
+    r"(?i)\b(?:how (?:much|many)|wer|wen|wem|wann|wie|wo|warum|welche[mnrs]?|viele?|quel(?:le)?s?|quand|combien|pourquoi|où|qué|quién(?:es)?"
+    r"|cuál(?:es)?|cuándo|cuánt[oa]s?|cómo|dónde|quem|qual|quando|quant[oaie]s?|кто|что|когда|где|как(?:ой|ая|ие|ое)?"
+    r"|сколько|почему)\b|什[么麼]时候|[为為]?什[么麼]|哪[个里些一]?|多少|如何|怎[么麼样]|[谁誰]|[吗呢]|ですか|ますか"
+)
+# Where a stop word is meant as a word: SELECT INTO, `in`, "to be", the with statement.
+_STRESSED = re.compile(r'\b[A-Z]{2,}\b|`[^`]*`|"[^"]*"|(?:(?<=\b[Tt]he )|(?<=\b[Aa] )|(?<=\b[Aa]n ))\w+')
 _MOST_TERMS = 48
 _K1, _B = 1.2, 0.6
 _NAME_COUNT, _CONTEXT_COUNT = 2.0, 0.6
@@ -25,10 +34,9 @@ class Query:
 
     @classmethod
     def parse(cls, text: str) -> "Query":
-        terms = terms_of(text, english=reads_as_english(text)).split()
-        # SELECT INTO and `with` are meant as words.
-        stressed = (word for word in text.split() if "`" in word or '"' in word or (word.isupper() and len(word) > 1))
-        ignored = _STOP_TERMS - set(terms_of(" ".join(stressed), english=True).split())
+        english = reads_as_english(text)
+        terms = terms_of(_ASKING.sub(" ", text), english=english).split() or terms_of(text, english=english).split()
+        ignored = _STOP_TERMS - set(terms_of(" ".join(_STRESSED.findall(text)), english=True).split())
         kept = list(dict.fromkeys([term for term in terms if term not in ignored] or terms))[:_MOST_TERMS]
         weights = {term: 0.6 if term.endswith(PREFIX_MARK) or _is_character(term) else 1.0 for term in kept}
         pairs = pairwise(terms_of(text, english=True).split())

@@ -14,7 +14,14 @@ from filelock import FileLock
 
 from fetchyard import urls
 from fetchyard.settings import Settings
-from fetchyard_worker.ranking.loading import choose_device, first_line, installed, model_failure, pretrained
+from fetchyard_worker.ranking.loading import (
+    choose_device,
+    first_line,
+    import_torch,
+    installed,
+    model_failure,
+    pretrained,
+)
 
 MAX_TOKENS = 512
 CANNOT_LOAD = 3
@@ -32,7 +39,7 @@ class CrossEncoder(Protocol):
 
 class TorchEncoder:
     def __init__(self, name: str, device: str, **options: Any) -> None:
-        import torch
+        torch = import_torch()
         from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
         precision = torch.float16 if device == "cuda" else torch.float32
@@ -44,8 +51,6 @@ class TorchEncoder:
         self._batch_size = 4 if device == "cpu" else 64
 
     def logits(self, pairs: Pairs) -> list[list[float]]:
-        import torch
-
         by_length = sorted(range(len(pairs)), key=lambda at: sum(map(len, pairs[at])))
         found: dict[int, list[float]] = {}
         for first in range(0, len(pairs), self._batch_size):
@@ -54,7 +59,7 @@ class TorchEncoder:
             inputs = self.tokenizer(
                 *texts, padding=True, truncation=True, max_length=self.max_tokens, return_tensors="pt"
             )
-            with torch.inference_mode():
+            with import_torch().inference_mode():
                 found.update(
                     zip(batch, self.model(**inputs.to(self.model.device)).logits.float().tolist(), strict=True)
                 )

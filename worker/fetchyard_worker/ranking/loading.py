@@ -3,6 +3,7 @@
 import ctypes
 import importlib.util
 import logging
+import os
 import sys
 import threading
 import time
@@ -35,6 +36,14 @@ def first_line(error: BaseException) -> str:
     return (str(error).strip().partition("\n")[0] or type(error).__name__)[:300].rstrip(".")
 
 
+def import_torch() -> Any:
+    # Left to spin while they wait, its threads run many times slower on cores that a crawl is using.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    import torch
+
+    return torch
+
+
 def choose_device(settings: Settings) -> str:
     if settings.model_device != "auto":
         return settings.model_device
@@ -43,9 +52,7 @@ def choose_device(settings: Settings) -> str:
         ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError:
         return "cpu"
-    import torch
-
-    return "cuda" if torch.cuda.is_available() else "cpu"
+    return "cuda" if import_torch().cuda.is_available() else "cpu"
 
 
 def pretrained(loader: Any, name: str, **options: Any) -> Any:

@@ -10,11 +10,12 @@ from fetchyard.store.library import Page
 from fetchyard.store.passage_index import Entry
 from fetchyard_worker.ranking.plain import plain
 from fetchyard_worker.ranking.reranker import Report, Reranker, probability
+from fetchyard_worker.ranking.rows import with_labelled_rows
 
-_TRUST = {True: 0.7, False: 0.25}
+_TRUST = {True: 0.8, False: 0.15}
 """The reranker's share of the fused score, by whether it knows the language."""
 _LOGIT_SPREAD = 12
-_READ_CHARACTERS = 1300
+_ALWAYS_RERANKED, _FAR_BEHIND = 6, 0.5
 
 
 @dataclass
@@ -44,6 +45,11 @@ class Candidate:
     def setting(self) -> str:
         return setting_of(self.page.title, self.entry.heading)
 
+    @property
+    def reading(self) -> str:
+        """What the reranker reads."""
+        return f"{self.setting}: {plain(with_labelled_rows(self.text, self.entry.heading))}"
+
 
 def setting_of(title: str, heading: str) -> str:
     """Where a passage stands, for a model to read before it."""
@@ -51,20 +57,21 @@ def setting_of(title: str, heading: str) -> str:
 
 
 def shortlist(candidates: Sequence[Candidate], depth: int, pages: int, per_page: int) -> list[Candidate]:
-    """The `depth` best, and as many more as it takes to give the best `pages` pages their passages."""
+    """The `depth` best but for those far behind, and what it takes to give the best `pages` pages their passages."""
     wanted = set(list(dict.fromkeys(candidate.page.snapshot_id for candidate in candidates))[:pages])
     taken: Counter[str] = Counter()
     chosen = []
     for position, candidate in enumerate(candidates):
         page = candidate.page.snapshot_id
-        if position < depth or (page in wanted and taken[page] < per_page):
+        has_a_chance = position < depth and (position < _ALWAYS_RERANKED or candidate.lexical >= _FAR_BEHIND)
+        if has_a_chance or (page in wanted and taken[page] < per_page):
             taken[page] += 1
             chosen.append(candidate)
     return chosen
 
 
 def rerank(reranker: Reranker, query: str, candidates: list[Candidate], report: Report) -> list[Candidate]:
-    texts = [f"{candidate.setting}: {plain(candidate.text)[:_READ_CHARACTERS]}" for candidate in candidates]
+    texts = [candidate.reading for candidate in candidates]
     logits = reranker.logits(query, texts, report)
     understood = logits is not None and reranker.understands(query, texts)
     scores = fuse([candidate.lexical for candidate in candidates], logits, understood)

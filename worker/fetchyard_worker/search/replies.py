@@ -101,14 +101,16 @@ def from_html(html: str) -> WebReply:
         }
         for article in page.css("#urls article.result")
     ]
-    failed = (row for row in page.css("#engines_msg tr") if row.css_first(".response-error"))
+    # Newer versions list failed engines in a table, older ones in paragraphs.
+    failed = [(text(row, ".engine-name"), text(row, ".response-error")) for row in page.css("#engines_msg tr")]
+    failed += [(line.text().partition("(")[0], text(line, "a")) for line in page.css("#engines_msg p")]
     return from_json(
         {
             "results": rows,
             "answers": [text(answer, "span") or answer.text() for answer in page.css("#answers .answer")],
             "suggestions": [field.attributes.get("value") for field in page.css("#suggestions input[name=q]")],
             "corrections": [field.attributes.get("value") for field in page.css("#corrections input[name=q]")],
-            "unresponsive_engines": [[text(row, ".engine-name"), text(row, ".response-error")] for row in failed],
+            "unresponsive_engines": [[name, reason] for name, reason in failed if reason],
         }
     )
 

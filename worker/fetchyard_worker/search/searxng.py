@@ -82,10 +82,9 @@ class Searxng:
             said = re.search(r'"error":\s*"([^"]*)"', reply.text)
             raise invalid(f"{self} refused the request: {self.endpoint.quote(said[1] if said else 'bad parameters')}.")
         if reply.status == 429:
-            asked = reply.headers.get("retry-after", "")
             raise unavailable(
                 f"{self} is limiting our requests (429). Add this machine to pass_ip in its limiter.toml.",
-                retry_after=min(int(asked), 3600) if asked.isdecimal() else _LIMITED_SECONDS,
+                retry_after=min(reply.retry_after or _LIMITED_SECONDS, _RECHECK_SECONDS),
             )
         if 300 <= reply.status < 400:
             cure = "Give its final address in SEARXNG_URL, or add this machine to pass_ip in its limiter.toml."

@@ -29,7 +29,7 @@ _Value = TypeVar("_Value")
 class WebSearch:
     def __init__(self, settings: Settings, database: Database, reranker: Reranker) -> None:
         self._settings, self._database, self._reranker = settings, database, reranker
-        self.back_ends = Failover(settings)
+        self._back_ends = Failover(settings)
 
     def search(
         self,
@@ -39,7 +39,7 @@ class WebSearch:
         report: Report,
         kept: dict[str, Any],
     ) -> SearchResult:
-        """Every admitted hit, best first. Replies go into `kept`, so that a step that is throttled asks for none twice."""
+        """Every admitted hit, best first. Replies go into `kept`, so that a throttled step asks for none twice."""
         engines = tuple(sorted({name.strip().lower() for names in spec.engines for name in names.split(",")} - {""}))
 
         def ask(text: str) -> WebReply | FetchyardError:
@@ -93,13 +93,15 @@ class WebSearch:
 
     def _reply(self, query: WebQuery, fresh: bool, bulk: bool, kept: dict[str, Any]) -> WebReply:
         settings = self._settings
-        key = urls.digest([str(each.back_end) for each in (*self.back_ends.searxng, *self.back_ends.keyless)], query)
+        key = urls.digest(
+            settings.searxng_url and settings.searxng_url.get_secret_value(), settings.ddgs_engines, query
+        )
         if key not in kept and not fresh:
             with self._database.read() as connection:
                 if stored := search_cache.get(connection, key):
                     kept[key] = {**stored, "cached": True}
         if key not in kept:
-            reply = self.back_ends.search(query, bulk=bulk)
+            reply = self._back_ends.search(query, bulk=bulk)
             kept[key] = reply.model_dump()
             degraded = reply.failed_engines or reply.warnings or reply.is_empty
             if (

@@ -1,0 +1,30 @@
+import contextlib
+
+import pytest
+
+from fetchyard.settings import Settings, variable_name
+from fetchyard.settings.research import ResearchSettings
+from fetchyard.store.schema import open_database
+from tests.research.bench import Bench, store
+from tests.research.manual import PAGES
+
+
+@pytest.fixture(autouse=True)
+def no_real_services(monkeypatch):
+    for field in ResearchSettings.model_fields:
+        monkeypatch.delenv(variable_name(field), raising=False)
+
+
+@pytest.fixture
+def serve():
+    """Closes the servers that are passed through it."""
+    with contextlib.ExitStack() as stack:
+        yield stack.enter_context
+
+
+@pytest.fixture
+def make_bench(tmp_path):
+    """A bench on SQLite that holds the small manual. Models are off unless a test names one."""
+    with contextlib.closing(open_database(Settings(home=tmp_path, autostart=False))) as database:
+        store(database, *PAGES)
+        yield lambda **settings: Bench(database, **{"reranker_model": "off", "entailment_model": "off", **settings})

@@ -20,6 +20,7 @@ def doctor(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] 
     from concurrent.futures import ThreadPoolExecutor
 
     from fetchyard.settings import load_settings
+    from fetchyard.telemetry import status as telemetry
     from fetchyard_worker import research
     from fetchyard_worker.tiers import lineup
 
@@ -28,7 +29,8 @@ def doctor(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] 
         say("Trying each part. Starting the browser and the models takes some seconds.")
     with ThreadPoolExecutor() as pool:
         groups = [
-            pool.submit(diagnose, settings) for diagnose in (_diagnose_engine, lineup.diagnose, research.diagnose)
+            pool.submit(diagnose, settings)
+            for diagnose in (_diagnose_engine, lineup.diagnose, research.diagnose, telemetry.diagnose)
         ]
     parts = [part for group in groups for part in group.result()]
     failing = [part.name for part in parts if part.state == "unverified"]

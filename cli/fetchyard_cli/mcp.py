@@ -19,9 +19,11 @@ def mcp() -> None:
     with contextlib.redirect_stdout(sys.stderr):
         from fetchyard import logs
         from fetchyard.settings import load_settings
+        from fetchyard.telemetry.outlets import trace_doors
 
         settings = load_settings()
         logs.configure(settings)
+        trace_doors(settings)
 
         from fetchyard_mcp.stdio import serve_stdio
 
@@ -31,7 +33,8 @@ def mcp() -> None:
 
 
 def _capabilities(settings: "Settings") -> list["Capability"]:
+    from fetchyard.telemetry import status as telemetry
     from fetchyard_worker import capabilities
     from fetchyard_worker.research import status
 
-    return [*capabilities.capabilities(settings), *status.capabilities(settings)]
+    return [*capabilities.capabilities(settings), *status.capabilities(settings), *telemetry.capabilities(settings)]

@@ -25,12 +25,14 @@ def serve(
 
     from fetchyard import logs
     from fetchyard.settings import load_settings
+    from fetchyard.telemetry.outlets import trace_doors
     from fetchyard_api import server
     from fetchyard_api.service import Service
     from fetchyard_worker.supervisor import supervise
 
     settings = load_settings()
     logs.configure(settings)
+    trace_doors(settings)
     with server.listen(host, port, settings) as listener:
         service = Service(settings.model_copy(update={"server_names": (*settings.server_names, server.name_of(host))}))
         stop = server.stop_on_signals()

@@ -37,6 +37,7 @@ from fetchyard.specs import FetchSpec, JobSpec, parse_spec
 from fetchyard.store import crawl_report, domains, housekeeping, items, jobs, pages, refs, search_cache, workers
 from fetchyard.store.database import Connection, disk_full
 from fetchyard.store.schema import open_database
+from fetchyard.telemetry.recorder import Recorder
 from fetchyard.wakeups import Broker
 from fetchyard.watching import Attendant, Watch
 from fetchyard.work import Lane, page_key
@@ -54,8 +55,10 @@ class Client:
         self._database = open_database(self.settings)
         self._broker = Broker(self.settings)
         self._attendant = Attendant(self._database, self._broker)
+        self._recorder = Recorder(self._database)
 
     def close(self) -> None:
+        self._recorder.close()
         self._broker.close()
         self._database.close()
 
@@ -112,7 +115,7 @@ class Client:
             new.idempotency_key, new.request_digest = idempotency_key, planning.request_digest(spec)
         if not self._database.has_room():
             raise disk_full()
-        with self._database.write() as connection:
+        with self._recorder.submitting(new) as submission, self._database.write() as connection:
             if searched := planning.searched_job(spec):
                 items.job_row(connection, searched)
             stored = (
@@ -124,8 +127,10 @@ class Client:
                 and freshness.answers(stored, spec, self.settings, policy, asked_at=None)
             ):
                 job_id = jobs.create_answered(connection, new, {"url": spec.url, "cached": True}, stored.snapshot_id)
+                submission.answered_by = stored.snapshot_id
             else:
                 job_id = jobs.create(connection, new)
+            submission.job_id = job_id
         return self._set_going(job_id, {step.lane for step, _ in new.steps})
 
     def job(self, job_id: str) -> Job:
@@ -147,12 +152,13 @@ class Client:
 
     def cancel(self, job_id: str) -> Job:
         """Stop the job and keep what it has done. A job that has ended stays as it is."""
-        self._database.transact(lambda connection: jobs.cancel(connection, job_id))
+        self._recorder.cancelled(self._database.transact(lambda connection: jobs.cancel(connection, job_id)))
         return self.job(job_id)
 
     def retry(self, job_id: str) -> Job:
         """Run again only what failed or was cancelled."""
         self._database.transact(lambda connection: jobs.retry(connection, job_id, self.settings._pool))
+        self._recorder.retried(job_id)
         return self._set_going(job_id, set(Lane))
 
     def delete(self, job_id: str) -> Pruned:

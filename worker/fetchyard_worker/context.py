@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from fetchyard.settings import Settings
 from fetchyard.store.database import Database
+from fetchyard.telemetry.recorder import Recorder
 
 if TYPE_CHECKING:
     from fetchyard_worker.cascade import Cascade
@@ -20,6 +21,7 @@ class Context:
     def __init__(self, settings: Settings, database: Database) -> None:
         self.settings = settings
         self.database = database
+        self.recorder = Recorder(database)
         self._parts: dict[object, Any] = {}
         self._making = threading.Lock()
 
@@ -36,6 +38,7 @@ class Context:
         return self._part(Researcher)
 
     def close(self) -> None:
+        self.recorder.close()
         for part in self._parts.values():
             part.close()
 

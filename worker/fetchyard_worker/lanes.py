@@ -86,7 +86,7 @@ class LaneRunner:
             self._threads.submit(self._run, step)
 
     def _run(self, step: Step) -> None:
-        outcome = step_runner.run(step, self._context)
+        outcome = self._context.recorder.running(step, lambda: step_runner.run(step, self._context))
         with self._changed:
             self._finished.append((step, outcome))
             self._changed.notify()
@@ -117,8 +117,7 @@ class LaneRunner:
                 return
             step = finished[0][0]
             committed = commits.commit(self._context.database, [(step, Fail(step_runner.our_fault(step, error)))])
-        for job in committed.ended_jobs:
-            _log.info("Job %s (%s) %s: %d done, %d failed", job.id, job.kind, job.state, job.done, job.failed)
+        self._context.recorder.committed(committed)
 
     def _report(self, error: Exception) -> None:
         if str(error) != self._trouble:

@@ -39,6 +39,7 @@ class WorkerProcess:
     def __init__(self, database: Database, role: str, claimant: Claimant, stop: threading.Event) -> None:
         self._database, self._claimant, self._stop = database, claimant, stop
         self._context = Context(database.settings, database)
+        self._context.recorder.start_worker(claimant.id)
         self._broker = wakeups.Broker(database.settings)
         self._runners = {
             lane: LaneRunner(lane, slots, self._context, claimant, self._broker)

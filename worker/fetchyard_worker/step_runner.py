@@ -89,6 +89,7 @@ def _serve_one_step() -> None:
 
     threading.Thread(target=leave_with_parent, daemon=True).start()
     logs.configure(settings)
+    logs.current_job.set(step.job)
     try:
         context = Context(settings, open_database(settings))
     except FetchyardError:

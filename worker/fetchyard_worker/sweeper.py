@@ -10,6 +10,7 @@ from fetchyard.results import Capability
 from fetchyard.store import claims, domains, leases, search_cache, workers
 from fetchyard.store.claims import Claimant
 from fetchyard.store.database import Database, clock
+from fetchyard.telemetry import status as telemetry
 from fetchyard.wakeups import Broker
 from fetchyard.work import Lane
 from fetchyard_worker.lanes import LaneRunner
@@ -31,7 +32,7 @@ class Sweeper:
     ) -> None:
         self._database, self._settings, self._claimant, self._role = database, database.settings, claimant, role
         self._runners, self._broker, self._recycle = runners, broker, recycle
-        self._capabilities = _capabilities(database, role)
+        self._capabilities = [*_capabilities(database, role), *telemetry.capabilities(self._settings)]
         self._beat_seconds = min(self._settings.lease_seconds / 4, 1)
         self._beat_at = self._in_touch_since = self._tidied_at = self._had_work_at = time.monotonic()
         self._woken_at = 0.0

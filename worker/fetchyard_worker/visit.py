@@ -7,6 +7,7 @@ from fetchyard import urls
 from fetchyard.domain_stats import EXCUSED
 from fetchyard.failures import FetchyardError
 from fetchyard.results import Attempt
+from fetchyard.telemetry.recorder import tier_tried
 from fetchyard.work import Tally
 from fetchyard_worker.extract import ScriptShell
 from fetchyard_worker.tiers.base import Errand, Fetched, Miss, NotModified, Tier
@@ -82,6 +83,7 @@ class Walk:
                 self.failures.append(error)
         attempt.seconds = round(time.monotonic() - started, 4)
         self.visit.attempts.append(attempt)
+        tier_tried(attempt)
         name = tier.name + EXCUSED if worked is None else tier.name
         self.visit.tallies.append(Tally(self.host, name, bool(worked), attempt.seconds))
         return None

@@ -11,7 +11,7 @@ from fetchyard.failures import FetchyardError
 from fetchyard.store import conclusion
 from fetchyard.store.database import Connection, clock, upsert
 from fetchyard.store.leases import NO_LEASE
-from fetchyard.store.open_job import OpenJob
+from fetchyard.store.open_job import JobRow, OpenJob
 from fetchyard.store.tables import hosts, in_state, jobs, queues, steps, waits
 from fetchyard.store.waiting import OPEN_STATES
 from fetchyard.work import NewStep
@@ -33,6 +33,7 @@ class NewJob:
     request_digest: str | None = None
     parent_id: str | None = None
     trace: str | None = None
+    id: str = field(default_factory=lambda: secrets.token_hex(12))
 
 
 def no_such_job(job_id: str) -> FetchyardError:
@@ -84,18 +85,17 @@ def create_answered(connection: Connection, new: NewJob, result: dict[str, Any],
     )
 
 
-def cancel(connection: Connection, job_id: str) -> None:
-    """End the job now. Steps in flight lose their leases, so nothing that they bring is stored."""
+def cancel(connection: Connection, job_id: str) -> list[JobRow]:
+    """End the job now, and return the jobs that ended. Steps in flight lose their leases, so they store nothing."""
     running = sa.select(steps.c.id).where(in_state("running"), steps.c.job_id == job_id)
     connection.execute(running.order_by(steps.c.id).with_for_update()).all()
     job = _lock(connection, job_id)
     if job.row.finished_at is not None:
-        return
+        return []
     _cancel_open_steps(job)
     conclusion.conclude(job, "cancelled")
     job.save()
-    for child in children(connection, job_id):
-        cancel(connection, child)
+    return [job.row, *(row for child in children(connection, job_id) for row in cancel(connection, child))]
 
 
 def retry(connection: Connection, job_id: str, pool: str) -> None:
@@ -131,7 +131,7 @@ def children(connection: Connection, job_id: str) -> Iterable[str]:
 
 def _insert(connection: Connection, new: NewJob, now: float, **columns: Any) -> str | None:
     given = {name: value for name, value in vars(new).items() if name != "steps"}
-    row = {**given, "id": secrets.token_hex(12), "warnings": [], "created_at": now, **columns}
+    row = {**given, "warnings": [], "created_at": now, **columns}
     job_id: str | None = connection.scalar(upsert(connection, jobs).on_conflict_do_nothing().returning(jobs.c.id), row)
     return job_id
 

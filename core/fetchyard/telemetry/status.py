@@ -1,0 +1,78 @@
+"""Whether OpenTelemetry and NATS are on under these settings. Only `diagnose` imports them or uses the network."""
+
+from importlib.util import find_spec
+from typing import Literal
+
+from fetchyard.results import Capability
+from fetchyard.settings import Settings
+
+Signal = Literal["traces", "metrics"]
+
+FAREWELL_SECONDS = 1
+"""How long a process that is leaving waits for its last spans and events to be sent."""
+
+_INSTALL = "Run `pip install 'fetchyard[telemetry]'`."
+
+
+def otlp_url(settings: Settings, signal: Signal) -> str | None:
+    own, exporters = {
+        "traces": (settings.otel_traces_endpoint, settings.otel_traces_exporter),
+        "metrics": (settings.otel_metrics_endpoint, settings.otel_metrics_exporter),
+    }[signal]
+    if settings.otel_sdk_disabled or "otlp" not in exporters.lower().replace(",", " ").split():
+        return None
+    if own:
+        return own.get_secret_value()
+    return f"{settings.otel_endpoint.get_secret_value().rstrip('/')}/v1/{signal}" if settings.otel_endpoint else None
+
+
+def wants_otel(settings: Settings) -> bool:
+    return bool(otlp_url(settings, "traces") or otlp_url(settings, "metrics"))
+
+
+def otel_obstacle(settings: Settings) -> str | None:
+    if settings.otel_protocol != "http/protobuf":
+        return "Set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf, and name the collector's HTTP port (usually 4318)."
+    return None if _installed("opentelemetry.sdk", "opentelemetry.exporter.otlp.proto.http") else _INSTALL
+
+
+def nats_obstacle(settings: Settings) -> str | None:
+    if settings.nats_creds and not settings.nats_creds.is_file():
+        return f"{settings.nats_creds} is not a file. Correct NATS_CREDS."
+    return None if _installed("nats", *(["nkeys"] if settings.nats_creds else [])) else _INSTALL
+
+
+def capabilities(settings: Settings) -> list[Capability]:
+    otel_cure = "OTEL_SDK_DISABLED is true." if settings.otel_sdk_disabled else "Set OTEL_EXPORTER_OTLP_ENDPOINT."
+    cures = {
+        "opentelemetry": otel_obstacle(settings) if wants_otel(settings) else otel_cure,
+        "nats": nats_obstacle(settings) if settings.nats_url else "Set NATS_URL to publish events.",
+    }
+    return [
+        Capability(name=name, state="off" if cure else "unverified", detail=cure or "") for name, cure in cures.items()
+    ]
+
+
+def diagnose(settings: Settings) -> list[Capability]:
+    """Tries each that is set up. One that is set up and cannot start counts as failing, not as off."""
+    collector, events = capabilities(settings)
+    if collector.state != "off":
+        from fetchyard.telemetry import otlp
+
+        collector = otlp.diagnose(settings)
+    elif wants_otel(settings):
+        collector.state = "unverified"
+    if events.state != "off":
+        from fetchyard.telemetry import events as publishing
+
+        events = publishing.diagnose(settings)
+    elif settings.nats_url:
+        events.state = "unverified"
+    return [collector, events]
+
+
+def _installed(*modules: str) -> bool:
+    try:
+        return all(map(find_spec, modules))
+    except ModuleNotFoundError:  # A parent package is missing.
+        return False

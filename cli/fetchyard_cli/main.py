@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from fetchyard import FetchyardError, __version__
-from fetchyard_cli import admin, batch, demo, extract, jobs, mcp, pages, research, serve, workers
+from fetchyard_cli import admin, batch, demo, doctor, domains, extract, jobs, mcp, pages, research, serve, workers
 from fetchyard_cli.terminal import say
 
 _BAD_USAGE = ("invalid_request", "bad_setting")
@@ -28,6 +28,8 @@ app.command("search")(research.search)
 app.command("summarize")(research.summarize)
 app.command("batch")(batch.batch)
 app.command("extract")(extract.extract_files)
+app.command("domains")(domains.show_domains)
+app.command("doctor")(doctor.doctor)
 app.command("prune")(admin.prune)
 app.command("serve")(serve.serve)
 app.command("worker")(workers.worker)

@@ -43,7 +43,7 @@ class Broker:
             # These two, unlike broker_url, do not give way to another application's CELERY_BROKER_URL.
             broker_read_url=self._url or "memory://localhost",
             broker_write_url=self._url or "memory://localhost",
-            broker_transport_options=redis if self.shared else {"polling_interval": 0.01},
+            broker_transport_options=redis if self.shared else {},
             broker_connection_max_retries=None,
             broker_connection_retry_on_startup=True,
             broker_channel_error_retry=True,

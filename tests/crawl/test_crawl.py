@@ -55,6 +55,19 @@ def test_a_site_with_faults_ends_and_adds_up(crawl, make_site):
     assert (site.requests.count("/404"), site.requests.count("/500")) == (1, 3)
 
 
+def test_an_outage_in_mid_crawl_costs_no_page(crawl, make_site):
+    def down_until_the_chain_ends(request):
+        return page("Back") if "/chain/30" in site.requests else (502, {}, "")
+
+    site = make_site({f"/chain/{number}": page(f"Link {number}", f"/chain/{number + 1}") for number in range(30)})
+    site.routes |= {
+        "/": page("Home", "/flaky", "/chain/0"),
+        "/chain/30": page("End"),
+        "/flaky": down_until_the_chain_ends,
+    }
+    assert crawl(site)[1]["/flaky"].state == "done"
+
+
 def test_the_cap_bounds_requests_and_says_so(crawl, make_site):
     robots = 200, TEXT, "User-agent: *\nDisallow: /barred"
     links = ["/barred/1", "/barred/2", "/logo.png", *(f"/p{number}" for number in range(50))]

@@ -88,7 +88,9 @@ def read_page(
 def outcome_of_error(step: Step, error: FetchyardError, effects: Effects) -> Outcome:
     """A host that asks for a pause gets it from every worker. Waiting is not failing, but it has an end."""
     if error.retry_after is None and error.code != "rate_limited":
-        return Retry(error, effects=effects) if error.transient else Fail(error, effects=effects)
+        # A caller who waits has set its time limit, and must not wait three times as long.
+        again = error.transient and (step.lane.bulk or error.code != "timeout")
+        return Retry(error, effects=effects) if again else Fail(error, effects=effects)
     slowed = step.payload.get("slowed", 0)
     pause = min(max(error.retry_after or 2**slowed, 0.1), _LONGEST_PAUSE_SECONDS)
     if error.blame != "tier":

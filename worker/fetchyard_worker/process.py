@@ -63,6 +63,8 @@ class WorkerProcess:
                     # Acknowledgements wait for the event loop's next turn, and further messages wait for them.
                     hub.call_repeatedly(0.1, lambda: None)
 
+        if not self._broker.shared:
+            app.conf.broker_transport = "fetchyard_worker.memory_transport:Transport"
         app.steps["worker"].add(SweeperStep)
         app.set_default()
         threading.Thread(target=self._leave_when_told, daemon=True).start()

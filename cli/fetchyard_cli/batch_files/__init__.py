@@ -27,10 +27,11 @@ def read_items(
         items = tables.items(grids.from_workbook(content, name, sheet), column, note)
     else:
         text = decode(content, None) if content else ""
-        if "\0" in text and (wide := from_bytes(content, cp_isolation=["utf_16_le", "utf_16_be"]).best()):
+        if _is_binary(text) and (wide := from_bytes(content, cp_isolation=["utf_16_le", "utf_16_be"]).best()):
             text = str(wide)  # UTF-16 without its mark, which no browser would guess.
-        if content.startswith((_OLD_OFFICE, b"%PDF", b"\x1f\x8b")) or "\0" in text:
+        if content.startswith((_OLD_OFFICE, b"%PDF", b"\x1f\x8b")) or _is_binary(text):
             raise invalid(f"{name} is not a kind of file that a batch reads. Save it as .xlsx, .csv or .txt.")
+        text = text.replace("\0", "")
         if suffix in (".json", ".jsonl", ".ndjson") or (
             suffix not in (".csv", ".tsv") and records.looks_like_json(text)
         ):
@@ -40,3 +41,8 @@ def read_items(
     if not items:
         raise invalid(f"{name} has no questions or URLs. Put one on each line.")
     return items
+
+
+def _is_binary(text: str) -> bool:
+    """A stray NUL or two must not cost the whole file."""
+    return text.count("\0") > 2 + len(text) // 1000

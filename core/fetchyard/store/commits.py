@@ -108,6 +108,8 @@ def _settle_steps(job: OpenJob, finished: list[Finished], settings: Settings) ->
             row |= frontier.land(job, step, outcome.effects.discovery, row)
         if row["state"] == "queued":
             job.queued(step.lane, step.host, row["run_at"])
+        elif row["state"] == "held":
+            job.row.pending -= 1
         elif row["state"] != "waiting":
             row["finished_at"] = job.now
             job.row.pending -= 1
@@ -136,7 +138,9 @@ def _transition(job: OpenJob, step: Step, outcome: Outcome, settings: Settings) 
     if isinstance(outcome, Retry) and step.attempts + 1 < settings.max_attempts:
         back_off = min(settings.retry_seconds * 3**step.attempts, _LONGEST_BACK_OFF_SECONDS) * random.uniform(0.5, 1.5)
         again = {"attempts": step.attempts + 1, "run_at": job.now + back_off, "saved": step.payload}
-        return {"state": "queued", **again, **error}
+        # The last try waits for the rest of a long job, by when a site's outage is more likely over.
+        last = step.lane.bulk and step.is_item and step.attempts + 2 == settings.max_attempts
+        return {"state": "held" if last else "queued", **again, **error}
     return {"state": "failed" if isinstance(outcome, Retry | Fail) else "skipped", **error}
 
 

@@ -63,7 +63,7 @@ def _set_out(step: Step, context: Context, landed: str, read: PageRead) -> Finde
             finder.add_list(link, guessed=True)
     for link in (f"{folder}/llms.txt", f"{origin}/llms.txt"):
         finder.add_list(link, last=True, guessed=True)
-    if getattr(context.settings, "firecrawl_url", None):
+    if context.settings.firecrawl_url and context.settings.firecrawl_enabled:
         finder.add_list(finder.scope.url, last=True, mapped=True)
     finder.found.sources.append(
         NewStep("revisit", "revisit", Lane.FETCH_BULK, {}, priority=AFTER_ALL_LINKS + 1, held=True)

@@ -20,6 +20,7 @@ import pytest
 from fetchyard.policy import Policy
 from fetchyard.settings import Settings
 from fetchyard.store import robots_files
+from fetchyard_worker.tiers.chromium.cleanup import new_scratch_folder
 from fetchyard_worker.tiers.chromium.locate import find_chromium
 from tests.fetching.helpers import CHALLENGE, HTML, PROSE, SHELL, Fetcher, endless, outcomes, pages_asked, port_of
 from tests.support.programs import require
@@ -234,6 +235,13 @@ def test_the_browser_dies_with_its_worker(browsing):
         assert folder.parent == Path(tempfile.gettempdir())
         worker.kill()
     until(lambda: all(map(is_gone, family)) and not folder.exists(), 30, "the browser to end")
+
+
+def test_the_folders_of_dead_workers_are_removed(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    (tmp_path / "fetchyard-browser-99999999-x").mkdir()
+    living = {Path(new_scratch_folder()) for _ in range(2)}
+    assert set(tmp_path.iterdir()) == living
 
 
 def test_a_browser_that_cannot_start_degrades_to_http(browsing, make_fetcher, make_site):

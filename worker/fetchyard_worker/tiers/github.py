@@ -51,9 +51,9 @@ class GitHubTier(Tier):
             document = errand.read(reply.body, errand.url, reply.headers.get("Content-Type"))
         return Fetched(document, errand.url, self.name, warnings=reader.warnings)
 
-    def check(self) -> str | None:
+    def check(self) -> str:
         if not self.settings.github_token:
-            return None
+            return "Not tried. It needs no set-up; GITHUB_TOKEN raises its limit of 60 API requests an hour."
         reply = self.get(f"{_API}/rate_limit", Policy(self.settings), self.web.deadline(GRACE_SECONDS), _JSON)
         return f"{reply.headers.get('x-ratelimit-remaining', 'some')} requests left this hour"
 

@@ -7,14 +7,13 @@ import os
 import queue
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
 
 from fetchyard.failures import FetchyardError
 from fetchyard.settings import Settings, dump_for_child
-from fetchyard_worker.tiers.chromium.cleanup import end_family
+from fetchyard_worker.tiers.chromium.cleanup import end_family, new_scratch_folder
 from fetchyard_worker.tiers.chromium.messages import Message, Order, Rendering
 
 log = logging.getLogger(__name__)
@@ -36,7 +35,7 @@ class _Process:
         self.alive = True
         self._inboxes: dict[int, queue.SimpleQueue[Message | None]] = {0: queue.SimpleQueue()}
         self._ids, self._writing = itertools.count(1), threading.Lock()
-        self._folder = tempfile.mkdtemp(prefix="fetchyard-browser-")
+        self._folder = new_scratch_folder()
         environment = {name: value for name, value in os.environ.items() if name.upper().startswith(_INHERITED)}
         scratch = ("TMPDIR", "TEMP", "TMP", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "CRAWL4_AI_BASE_DIRECTORY")
         self._child = subprocess.Popen(

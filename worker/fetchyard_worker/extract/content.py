@@ -38,7 +38,8 @@ def choose(dom: LexborHTMLParser, html: str, metadata: Metadata, title: str, war
 
             if unclear.select(root, html, metadata, title, warnings):
                 return root
-        root = _marked_main(root)
+        if dom.css_first("main, [role=main]"):
+            root = _marked_main(root)
     chrome.strip(root)
     _restore_headline(root, dom, title)
     return root

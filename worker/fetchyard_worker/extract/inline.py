@@ -21,7 +21,7 @@ _MARKS = {
     "strike": "~~",
 }
 _CODE = frozenset(("code", "kbd", "samp", "tt"))
-_SPACE = re.compile(r"[ \t\n\r\f\v\xa0\x1c-\x1f\x85\u2028\u2029]{2,}|[\t\n\r\f\v\xa0\x1c-\x1f\x85\u2028\u2029]")
+_SPACE = re.compile(r"[\t\r\f\v\xa0\x1c-\x1f\x85\u2028\u2029]+")
 _MAY_NEED_ESCAPE = re.compile(r"[\\*_`<&\]~]")
 _SYNTAX = re.compile(
     # TeX that the page leaves for MathJax comes first, and is kept.
@@ -67,7 +67,7 @@ class InlineWriter:
         """`marks` lists what is in force around the leaf, and so is not repeated: "**", "*", "~~", "[" and "#"."""
         text = self._children(leaf, tuple(marks.split()))
         while "  " in text:
-            text = text.replace("  ", " ")
+            text = text.replace("    ", " ").replace("  ", " ")
         if BREAK in text:
             text = text.replace(" \n", BREAK).replace("\n ", BREAK)
         return text.strip()
@@ -77,7 +77,7 @@ class InlineWriter:
         previous: Node | None = None
         for child in parent.children:
             if isinstance(child, str):
-                parts.append(escape(_SPACE.sub(" ", child)))
+                parts.append(escape(_spaced(child)))
                 previous = None
             elif text := self._element(child, marks):
                 if previous is not None:
@@ -119,7 +119,7 @@ class InlineWriter:
         return f" {text} " if node.block else text
 
     def _code(self, node: Node, marks: tuple[str, ...]) -> str:
-        raw = _SPACE.sub(" ", node.raw_text())
+        raw = _spaced(node.raw_text())
         if not raw.strip():
             return raw
         text = code_span(raw.strip())
@@ -149,6 +149,14 @@ class InlineWriter:
                 if url.startswith(_KEPT_SCHEMES):
                     return "!" + link(escape(alt), url)
         return f" {escape(alt)} "
+
+
+def _spaced(text: str) -> str:
+    """White space as plain spaces. Most text has no other kind, and the test is faster than the substitution."""
+    if text.isprintable():
+        return text
+    text = text.replace("\n", " ")
+    return text if text.isprintable() else _SPACE.sub(" ", text)
 
 
 def _after_element(parts: list[str], previous: Node, node: Node, text: str) -> str:

@@ -29,10 +29,10 @@ def fenced(text: str, language: str = "") -> str:
 
 def paragraphs(text: str) -> list[str]:
     """Inline markdown as paragraphs, none of whose lines starts another kind of block."""
+    if text[:1].isalpha() and BREAK not in text:
+        return [text]
     text = _BLOCK_SYNTAX.sub(r"\1\\", text)
-    if BREAK not in text:
-        return [text] if text else []
-    return [part.replace(BREAK, "  \n") for part in _PARAGRAPH_BREAK.split(text)]
+    return [part.replace(BREAK, "  \n") for part in _PARAGRAPH_BREAK.split(text) if part]
 
 
 class _Writer:

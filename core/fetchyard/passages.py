@@ -10,6 +10,8 @@ MAX_PASSAGE = 1500
 HEADING_SEPARATOR = " > "
 _TARGET = 750
 _SHORT = 200
+_MOST_PASSAGES = 50_000
+"""Roughly. A huge page of tiny sections would otherwise hold up the database while it is indexed."""
 _LONGEST_LABEL = 120
 _FIRST_TERM_LEVEL = 7
 
@@ -126,6 +128,8 @@ def _follow(trail: list[tuple[int, str]], block: Block) -> bool:
 
 def _joins(markdown: str, span: Span, previous: Block, block: Block, moved: bool) -> bool:
     size = block.end - span.start
+    if size < len(markdown) // _MOST_PASSAGES:
+        return True
     if previous.kind == "heading":
         return previous.end - span.start < _TARGET
     if moved or size > MAX_PASSAGE:

@@ -24,7 +24,7 @@ QUESTION = "When does the ferry leave?"
 DECOY = (
     "http://decoy.test/",
     "Trees",
-    "Leaves, leaves, leaves! Autumn leaves are painted on the ferry and its sister ferry.",
+    "Leaves, leaves! Autumn leaves are painted on the ferry and its sister ferry.",
 )
 
 

@@ -50,6 +50,11 @@ def test_rows_cut_off_from_their_table_keep_its_header():
     assert rest and all(span.table_header == "Town | Population" for span in rest)
 
 
+def test_a_huge_page_of_tiny_sections_has_a_bounded_number_of_passages(monkeypatch):
+    monkeypatch.setattr("fetchyard.passages._MOST_PASSAGES", 50)
+    assert len(cut("# a\n\nb\n\n" * 2000)) < 60
+
+
 def test_a_comment_in_code_is_no_heading():
     assert [span.headings for span in cut("# Top\n\n```sh\n# a comment\n\nls\n```\n\nText.")] == [("Top",)]
 

@@ -1,5 +1,6 @@
 """Settings of web search, ranking and answers."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -13,7 +14,8 @@ _DDGS_ENGINES = ("duckduckgo", "mojeek", "brave")
 
 
 def _service_urls(value: SecretStr) -> SecretStr:
-    return SecretStr(";".join(check_service_url(url) for url in value.get_secret_value().strip("; ").split(";")))
+    listed = re.split(r";|,\s*(?=https?://)", value.get_secret_value().strip("; "))
+    return SecretStr(";".join(map(check_service_url, listed)))
 
 
 def _service_url(value: SecretStr) -> SecretStr:

@@ -42,6 +42,8 @@ def check(answer: str, sources: Sequence[Evidence], judge: Judge, report: Report
             continue
         named = [int(number) for match in _MARK.finditer(text) for number in re.findall(r"\d+", match["listed"] or "")]
         numbers = _supporting(claim, sentence, named, sources, judge, report) if count < _MOST_CHECKED else []
+        if count >= _MOST_CHECKED:
+            report.warn(f"Only the first {_MOST_CHECKED} sentences were checked; the rest count as unsupported.")
         cited.update(numbers)
         if not numbers:
             unsupported.append(claim)

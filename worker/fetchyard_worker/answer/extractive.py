@@ -125,12 +125,9 @@ def _around(text: str, parts: list[Sentence], merits: list[float]) -> list[Sente
         code = sum(sizes[at] for at in range(start, end + 1) if parts[at].kind == "code")
         return start >= 0 and code <= _MOST_CODE and sum(sizes[start : end + 1]) - code <= _MOST_PROSE
 
-    for other in sorted(range(len(parts)), key=lambda at: -merits[at]):
-        if (
-            parts[other].kind != "row"
-            and merits[other] >= merits[best] - _CLOSE_LOGIT
-            and fits(min(first, other), max(last, other))
-        ):
+    close = [at for at, part in enumerate(parts) if part.kind != "row" and merits[at] >= merits[best] - _CLOSE_LOGIT]
+    for other in sorted(close, key=lambda at: -merits[at]):
+        if fits(min(first, other), max(last, other)):
             first, last = min(first, other), max(last, other)
     leans_back = parts[first].kind == "code" or _REFERS_BACK.match(text, parts[first].start)
     if leans_back and first and fits(first - 1, last):

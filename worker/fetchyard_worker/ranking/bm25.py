@@ -11,9 +11,10 @@ from fetchyard.terms import PREFIX_MARK, STOP_WORDS, reads_as_english, terms_of
 _STOP_TERMS = frozenset(terms_of(" ".join(STOP_WORDS), english=True).split())
 # Question words are rare in pages, so BM25 would take them for the heart of the question.
 _ASKING = re.compile(
-    r"(?i)\b(?:how (?:much|many)|wer|wen|wem|wann|wie|wo|warum|welche[mnrs]?|viele?|quel(?:le)?s?|quand|combien|pourquoi|où|qué|quién(?:es)?"
-    r"|cuál(?:es)?|cuándo|cuánt[oa]s?|cómo|dónde|quem|qual|quando|quant[oaie]s?|кто|что|когда|где|как(?:ой|ая|ие|ое)?"
-    r"|сколько|почему)\b|什[么麼]时候|[为為]?什[么麼]|哪[个里些一]?|多少|如何|怎[么麼样]|[谁誰]|[吗呢]|ですか|ますか"
+    r"(?i)\b(?:how (?:much|many)|wer|wen|wem|wann|wie|wo|warum|welche[mnrs]?|viele?|quel(?:le)?s?|quand|combien"
+    r"|pourquoi|où|qué|quién(?:es)?|cuál(?:es)?|cuándo|cuánt[oa]s?|cómo|dónde|quem|qual|quando|quant[oaie]s?"
+    r"|кто|что|когда|где|как(?:ой|ая|ие|ое)?|сколько|почему)\b"
+    r"|什[么麼]时候|[为為]?什[么麼]|哪[个里些一]?|多少|如何|怎[么麼样]|[谁誰]|[吗呢]|ですか|ますか"
 )
 # Where a stop word is meant as a word: SELECT INTO, `in`, "to be", the with statement.
 _STRESSED = re.compile(r'\b[A-Z]{2,}\b|`[^`]*`|"[^"]*"|(?:(?<=\b[Tt]he )|(?<=\b[Aa] )|(?<=\b[Aa]n ))\w+')

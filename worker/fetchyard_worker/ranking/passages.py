@@ -15,6 +15,7 @@ from fetchyard_worker.ranking.rows import with_labelled_rows
 _TRUST = {True: 0.8, False: 0.15}
 """The reranker's share of the fused score, by whether it knows the language."""
 _LOGIT_SPREAD = 12
+_GLANCE = 200
 _ALWAYS_RERANKED, _FAR_BEHIND = 6, 0.5
 
 
@@ -72,8 +73,10 @@ def shortlist(candidates: Sequence[Candidate], depth: int, pages: int, per_page:
 
 def rerank(reranker: Reranker, query: str, candidates: list[Candidate], report: Report) -> list[Candidate]:
     texts = [candidate.reading for candidate in candidates]
-    logits = reranker.logits(query, texts, report)
-    understood = logits is not None and reranker.understands(query, texts)
+    understood = reranker.understands(query, texts)
+    # Another language takes a model several times the tokens, for a score that counts for little.
+    logits = reranker.logits(query, texts if understood else [text[:_GLANCE] for text in texts], report)
+    understood = understood and logits is not None
     scores = fuse([candidate.lexical for candidate in candidates], logits, understood)
     for position, candidate in enumerate(candidates):
         candidate.score, candidate.understood = scores[position], understood

@@ -21,7 +21,8 @@ class Call:
         """`deadline` is on the monotonic clock. By default the call does not wait."""
         self.client, self._deadline, self._notify = client, deadline, notify
         self.reply_tokens = client.settings.mcp_max_reply_tokens
-        self._jobs: dict[str, Job] = {}
+        self.jobs: dict[str, Job] = {}
+        """Those that it has waited for, as last seen."""
         self._reported, self._reported_at = -1.0, -float("inf")
 
     def wait_at_most(self, seconds: float) -> None:
@@ -29,14 +30,15 @@ class Call:
 
     async def wait(self, job: Job) -> Job:
         """The job once it has ended, or as it stands at the deadline. It goes on whatever becomes of the call."""
+        self.jobs[job.id] = job
         if job.finished:
             return job
         left = max(0, self._deadline - time.monotonic())
         return await self.client.wait(job.id, left, on_progress=self._report if left else None)
 
     async def _report(self, job: Job) -> None:
-        self._jobs[job.id] = job
-        every = [each.progress for each in self._jobs.values()]
+        self.jobs[job.id] = job
+        every = [each.progress for each in self.jobs.values()]
         ended = sum(each.done + each.failed + each.skipped + each.cancelled for each in every)
         quiet = time.monotonic() - self._reported_at
         if (

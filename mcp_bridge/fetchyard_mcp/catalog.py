@@ -85,7 +85,7 @@ _TOOLS = (
         "Crawl a site",
         "Store a site's pages, and list their URLs, titles and snippets. Then search them with the job_id.",
         arguments.CrawlSite,
-        output.ITEM_FIELDS,
+        output.CRAWL_FIELDS,
         lean=True,
     ),
     Tool(

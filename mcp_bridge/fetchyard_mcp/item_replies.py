@@ -1,5 +1,6 @@
 """A crawl's manifest or a batch's rows, a page at a time."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from fetchyard.results import CrawlResult, Item, Job, SummaryResult
@@ -34,12 +35,9 @@ async def items_reply(call: Call, job: Job, view: View, room: int) -> Reply:
     data = Output(notice=NOTICE, items=[entry for entry, _ in shown])
     heading = [f"{job.kind.capitalize()} {job.id} {'' if job.finished else 'is '}{job.state}: {counts(job)}."]
     if isinstance(job.result, CrawlResult):
-        data.stopped_by, changes = job.result.stopped_by, job.result.changes
-        if data.stopped_by in ("max_pages", "max_depth"):
-            heading.append(f"It stopped at {data.stopped_by}.")
-        if changes.previous_job_id:
-            kinds = (f"{getattr(changes, name)} {name}" for name in ("new", "changed", "unchanged", "removed"))
-            heading.append(f"Since the last crawl: {', '.join(kinds)}.")
+        data.stopped_by, data.changes = job.result.stopped_by, job.result.changes
+        data.not_followed = job.result.not_followed
+        heading += _crawl_notes(job.result)
     listed = ("\n\n" if is_batch else "\n").join(text for _, text in shown)
     reply = Reply(lines(" ".join(heading), listed and untrusted(listed), how_to_use(job)), data)
     if listing.next:
@@ -52,6 +50,16 @@ async def items_reply(call: Call, job: Job, view: View, room: int) -> Reply:
 def how_to_use(job: Job) -> str | None:
     search = call_text("search", query="…", job_id=job.id, content="highlights")
     return f"Its pages are stored. Read one with fetch_url, or ask them all: {search}" if job.progress.done else None
+
+
+def _crawl_notes(crawl: CrawlResult) -> Iterator[str]:
+    if crawl.stopped_by in ("max_pages", "max_depth"):
+        yield f"It stopped at {crawl.stopped_by}."
+    if crawl.not_followed:
+        yield f"Links not followed: {', '.join(f'{number} {why}' for why, number in crawl.not_followed.items())}."
+    if crawl.changes.previous_job_id:
+        kinds = (f"{getattr(crawl.changes, name)} {name}" for name in ("new", "changed", "unchanged", "removed"))
+        yield f"Since the last crawl: {', '.join(kinds)}."
 
 
 def _entry(item: Item, room: int) -> tuple[Entry, str]:

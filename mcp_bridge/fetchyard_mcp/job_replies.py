@@ -15,7 +15,7 @@ from fetchyard_mcp.research_replies import search_reply, summary_reply
 from fetchyard_mcp.view import View
 
 _PASSAGES = 5
-_FITTING_TRIES = 5
+_SHRINKING = (0.95, 0.8, 0.5, 0.25, 0.1, 0)
 
 
 async def job_reply(
@@ -45,11 +45,11 @@ async def job_reply(
 async def _fitted(render: Callable[[int], Awaitable[Reply]], limit: int) -> Reply:
     """Content is in a reply twice, as text and as structure, and what surrounds it is known only afterwards."""
     room = limit // 2
-    for _ in range(_FITTING_TRIES):
+    for factor in _SHRINKING:
         reply = await render(room)
         if not (overrun := reply.overrun(limit)):
             break
-        room = max(1, int(room / overrun * 0.95))
+        room = max(1, int(room / overrun * factor))
     return reply
 
 

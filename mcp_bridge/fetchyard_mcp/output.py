@@ -3,7 +3,7 @@
 from typing import Literal
 
 from fetchyard.domain_stats import DomainStats, DomainTotals
-from fetchyard.results import Citation, DirectAnswer, Error, Infobox, Model, Progress
+from fetchyard.results import Changes, Citation, DirectAnswer, Error, Infobox, Model, Progress
 
 
 class Excerpt(Model):
@@ -107,6 +107,8 @@ class Output(Model):
     suggestions: list[str] | None = None
     items: list[Entry] | None = None
     stopped_by: str | None = None
+    not_followed: dict[str, int] | None = None
+    changes: Changes | None = None
     jobs: list[ListedJob] | None = None
     cleared: int | None = None
     warnings: list[str] | None = None
@@ -127,6 +129,7 @@ JOB_FIELDS = ("job_id", "kind", "state", "progress", *_FOOTER)
 PAGE_FIELDS = (*JOB_FIELDS, "pages")
 ANSWER_FIELDS = (*JOB_FIELDS, "answer", "mode", "citations", "unsupported", "ranker")
 SEARCH_FIELDS = (*ANSWER_FIELDS, "results", "answers", "infoboxes", "corrections", "suggestions")
-ITEM_FIELDS = (*JOB_FIELDS, "items", "stopped_by")
-ANY_JOB_FIELDS = (*PAGE_FIELDS, *SEARCH_FIELDS, *ITEM_FIELDS)
+ITEM_FIELDS = (*JOB_FIELDS, "items")
+CRAWL_FIELDS = (*ITEM_FIELDS, "stopped_by", "not_followed", "changes")
+ANY_JOB_FIELDS = (*PAGE_FIELDS, *SEARCH_FIELDS, *CRAWL_FIELDS)
 LISTING_FIELDS = (*_FOOTER, "jobs")

@@ -13,7 +13,7 @@ from fetchyard.failures import invalid
 from fetchyard.settings import Settings
 from fetchyard_mcp import catalog, resources, tasks
 from fetchyard_mcp.call import Call, Connect
-from fetchyard_mcp.reply import Reply, clip, failure
+from fetchyard_mcp.reply import Reply, call_text, clip, failure
 
 _log = logging.getLogger(__name__)
 _Context = ServerRequestContext[Any]
@@ -65,32 +65,33 @@ class _Bridge:
     async def call_tool(
         self, context: _Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult | dict[str, Any]:
-        tool = self._tools.get(params.name)
-        as_task = bool(tool and tool.starts_jobs and tasks.opted_in(context))
+        tool, given, call = self._tools.get(params.name), params.arguments or {}, None
+        limit = self._settings.mcp_wait_seconds
+        # The wait ends early, so that the reply is written and sent within the limit.
+        deadline = time.monotonic() + limit - min(2, limit / 4)
         try:
-            async with asyncio.timeout(max(self._settings.mcp_wait_seconds, _LEAST_PATIENCE_SECONDS)):
-                if not tool:
-                    raise invalid(f"There is no tool {params.name[:80]!r}. Use one of {', '.join(self._tools)}.")
-                reply = await self._run(context, tool, params.arguments or {}, as_task=as_task)
+            if not tool:
+                raise invalid(f"There is no tool {params.name[:80]!r}. Use one of {', '.join(self._tools)}.")
+            arguments = tool.parameters.read(given)
+            as_task = tool.starts_jobs and arguments.is_one_job and tasks.opted_in(context)
+            async with asyncio.timeout(max(limit, _LEAST_PATIENCE_SECONDS)):
+                call = Call(await self._connect(), 0 if as_task else deadline, context.session.report_progress)
+                reply = await tool.run(call, arguments)
+            if as_task and reply.unfinished:
+                return tasks.created(*reply.unfinished)
+            if unknown := sorted(given.keys() - tool.parameters.model_fields.keys()):
+                reply.warn([f"These are not parameters of this tool, and were ignored: {clip(', '.join(unknown))}."])
         except FetchyardError as error:
-            reply = failure(error.code, error.message)
+            reply = _interrupted(call, error.code, error.message)
         except TimeoutError:
-            reply = failure("timeout", "The database did not answer in time. No job is lost; call again shortly.")
+            reply = _interrupted(call, "timeout", "The database did not answer in time. Call again shortly.")
         except Exception:
             _log.exception("The tool %s failed.", params.name)
-            reply = failure("internal_error", "Fetchyard failed, and its log says why. Call again, or try another way.")
-        if as_task and reply.unfinished:
-            return tasks.created(*reply.unfinished)
+            reply = _interrupted(call, "internal_error", "Fetchyard failed, and its log says why. Try another way.")
         return reply.within(self._settings.mcp_max_reply_tokens).result()
 
-    async def _run(self, context: _Context, tool: catalog.Tool, given: dict[str, Any], *, as_task: bool) -> Reply:
-        arguments, limit = tool.parameters.read(given), self._settings.mcp_wait_seconds
-        # The wait ends early, so that the reply is written and sent within the limit.
-        deadline = time.monotonic() + limit - min(1, limit / 4)
-        call = Call(await self._connect(), deadline, context.session.report_progress)
-        if as_task and arguments.is_one_job:
-            call.wait_at_most(0)
-        reply = await tool.run(call, arguments)
-        if unknown := sorted(given.keys() - tool.parameters.model_fields.keys()):
-            reply.warn([f"These are not parameters of this tool, and were ignored: {clip(', '.join(unknown))}."])
-        return reply
+
+def _interrupted(call: Call | None, code: str, message: str) -> Reply:
+    """A call that fails after it started a job still says how to collect that job."""
+    started = [call_text("get_job", job_id=job_id) for job_id in (call.jobs if call else ())]
+    return failure(code, f"{message} The work is kept: {', '.join(started)}" if started else message)

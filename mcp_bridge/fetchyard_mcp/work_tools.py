@@ -14,6 +14,8 @@ from fetchyard_mcp.reply import NOTICE, Reply, clip, failure
 from fetchyard_mcp.view import View
 
 _REF = re.compile(r"ref: ?([0-9]{1,30})", re.IGNORECASE)
+_LONG_URL = 500
+"""A footer does not ask a model to copy more than this."""
 _WHICH_PAGE = {"target_selector", "wait_for_selector", "archive", "domain_profile"}
 
 
@@ -78,7 +80,7 @@ async def _fetch(call: Call, url: str, given: arguments.FetchUrl, share: float) 
     try:
         job = await call.client.submit({**request, "url": await _address(call, url)})
         # Where the same call would fetch the page anew, only the job leads back to the same text.
-        repeatable = call.client.settings.fetch_cache_ttl_seconds and not given.screenshot
+        repeatable = call.client.settings.fetch_cache_ttl_seconds and not given.screenshot and len(url) < _LONG_URL
         return await job_reply(call, job, view, share=share, again={"url": url, **which} if repeatable else None)
     except FetchyardError as error:
         reply = failure(error.code, error.message)

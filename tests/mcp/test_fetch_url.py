@@ -103,6 +103,13 @@ def test_five_pages_of_rare_characters_share_one_reply(caller, make_site, real_t
     assert real_tokens(answer.text) < 20_000 > real_tokens(json.dumps(answer.data, ensure_ascii=False))
 
 
+def test_the_longest_url_leaves_room_for_its_page(caller, make_site):
+    text = "A line about tides.\n\n" * 2000
+    url = f"{make_site({'*': markdown(text)}).url}/{random.Random(2).randbytes(4000).hex()}"
+    parts = caller.pages_of("fetch_url", url=url, max_tokens=6000)
+    assert "".join(part.page["text"] for part in parts).strip() == text.strip()
+
+
 def test_a_page_cannot_close_the_untrusted_tag(caller, make_site):
     site = make_site({"/": markdown("First.")})
     tag = caller.ok("fetch_url", url=site.url).text.splitlines()[1].strip("<>")

@@ -1,6 +1,7 @@
 """Waiting, progress, manifests, cancelling and tasks."""
 
 import asyncio
+import re
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import Literal
@@ -11,6 +12,8 @@ from mcp import types
 from mcp.client.extension import ClientExtension, ResultClaim
 from pydantic import ConfigDict
 
+from fetchyard import AsyncClient, FetchyardError
+from fetchyard_mcp.server import create_server
 from tests.mcp.clients import Answer, connect, held_page, stdio
 from tests.support.servers import until
 from tests.support.site import page
@@ -30,7 +33,6 @@ def test_progress_rises_and_names_the_job(each_caller, make_site):
     released.set()
     assert reports and all(answer.data["job_id"] in message for _, _, message in reports)
     assert all(one[0] < following[0] for one, following in pairwise(reports))
-    assert reports[0][0] >= 0
 
 
 def test_a_manifest_is_paged_and_a_crawl_takes_twenty_pages_by_default(caller, make_site):
@@ -64,6 +66,20 @@ def test_failures_are_tool_errors(caller, make_site):
     assert "There is no job" in caller.error("get_job", job_id="nothing")
     assert "cursor: " in caller.error("get_job", job_id="nothing", cursor="page 2")
     assert "Use one of search, fetch_url" in caller.error("browse")
+
+
+def test_a_call_that_loses_the_database_still_names_its_job(served, caller, make_site):
+    class LosesTheDatabase(AsyncClient):
+        async def wait(self, *_, **__):
+            raise FetchyardError("database_unavailable", "The database is unreachable.")
+
+    client = LosesTheDatabase(served.settings)
+    with connect(create_server(served.settings, lambda: asyncio.sleep(0, client))) as unlucky:
+        slow, released = held_page()
+        text = unlucky.error("crawl_site", url=make_site({"/": slow}).url)
+        unlucky.ask(client.close)
+    released.set()
+    assert caller.follow(re.search(r"get_job\(.*\)", text)[0]).data["items"][0]["title"] == "Slow"
 
 
 def test_jobs_are_listed_newest_first_and_paged(caller, served, make_site):

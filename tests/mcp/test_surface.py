@@ -7,6 +7,7 @@ from pathlib import Path
 import mcp
 import pytest
 
+from fetchyard import Settings
 from tests.mcp.clients import connect, stdio
 from tests.support.deployment import COMMAND, Deployment
 from tests.support.site import page
@@ -89,6 +90,11 @@ def test_a_lean_bridge_starts_without_a_store_or_workers_and_says_what_is_missin
         assert "No worker is running" in caller.once("fetch_url", url=url).text
         config = json.loads(caller.resource("config://fetchyard").text)
         assert (config["workers"], config["capabilities"]["http"]) == (0, "on")
+
+
+def test_a_searxng_mcp_users_list_of_instances_is_understood():
+    settings = Settings(searxng_url="http://me:a,b@127.0.0.1:1, http://127.0.0.1:2")
+    assert settings.searxng_url.get_secret_value() == "http://me:a,b@127.0.0.1:1;http://127.0.0.1:2"
 
 
 def test_a_bad_setting_stops_the_bridge_with_one_line(tmp_path):

@@ -25,19 +25,18 @@ def shaky(make_deployment):
         yield deployment
 
 
-def slow_site(make_site, seconds=0.05):
+def stall_a_crawl(deployment, make_site):
+    """A crawl whose site stops answering part of the way through, until `site.go_on` is set."""
+
     def numbered(request):
-        time.sleep(seconds)
+        if len(site.requests) > 15:
+            site.go_on.wait(120)
         return page(f"Page {request.path}")
 
     links = [f"/{number}" for number in range(1, PAGES)]
-    return make_site({"/": page("Home", *links), **dict.fromkeys(links, numbered)})
-
-
-def start_crawl(deployment, site):
-    job = deployment.client.submit({"kind": "crawl", "url": site.url})
-    until(lambda: len(site.requests) > 15, what="the crawl to get going")
-    return job
+    site = make_site({"/": page("Home", *links), **dict.fromkeys(links, numbered)})
+    site.go_on = threading.Event()
+    return site, deployment.client.submit({"kind": "crawl", "url": site.url})
 
 
 def assert_whole(deployment, job):
@@ -60,13 +59,14 @@ def process_behind(request, deployment):
 
 
 def test_after_a_kill_only_the_pages_in_flight_are_fetched_again(shaky, make_site):
-    site = slow_site(make_site)
-    job = start_crawl(shaky, site)
+    site, job = stall_a_crawl(shaky, make_site)
+    until(lambda: len(site.requests) > 15)
     shaky.kill()
-    assert not shaky.client.job(job.id).finished
+    site.go_on.set()
     shaky.start()
     assert_whole(shaky, job)
-    assert len(site.requests) - len(set(site.requests) - {"/robots.txt"}) - site.requests.count("/robots.txt") <= 4
+    asked = [path for path in site.requests if path != "/robots.txt"]
+    assert 1 <= len(asked) - len(set(asked)) <= 4
 
 
 def test_a_step_longer_than_its_lease_runs_once(shaky, make_site):
@@ -158,16 +158,17 @@ def test_workers_carry_on_through_restarts_of_redis_and_postgres(tmp_path, make_
             workers = {process.pid for process in descendants(deployment)}
 
             redis.stop()
-            site = slow_site(make_site)
-            job = deployment.client.submit({"kind": "crawl", "url": site.url})
+            site, job = stall_a_crawl(deployment, make_site)
+            site.go_on.set()
             assert "Redis is unreachable" in deployment.client.wait(job.id, 2.5).warnings[-1]
             assert deployment.client.health().broker == "unreachable"
             redis.start()
             assert_whole(deployment, job)
 
-            site = slow_site(make_site)
-            job = start_crawl(deployment, site)
+            site, job = stall_a_crawl(deployment, make_site)
+            until(lambda: len(site.requests) > 15)
             postgres.stop()
+            site.go_on.set()
             time.sleep(3)
             postgres.start()
             redis.flush()

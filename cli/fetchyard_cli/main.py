@@ -15,6 +15,8 @@ _BAD_USAGE = ("invalid_request", "bad_setting")
 
 app = typer.Typer(
     help="Durable fetch, crawl, search and cited answers. Try `fetchyard demo`.",
+    epilog="This product includes software developed by UncleCode (https://x.com/unclecode) as part of the Crawl4AI"
+    " project (https://github.com/unclecode/crawl4ai).",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

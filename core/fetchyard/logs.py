@@ -48,17 +48,17 @@ class _Formatter(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-        message = self._redact(record.getMessage())
+        message = self._redact(record.getMessage()).strip()
         exception = self._redact(self.formatException(record.exc_info)) if record.exc_info else ""
         fields: dict[str, object] = {}
         if job := current_job.get():
             fields = {"job_id": job.id, "trace_id": job.trace and job.trace.split("-")[1]}
         fields |= getattr(record, "fields", {})
         if self._as_json:
-            line = {"time": time, "level": record.levelname.lower(), "logger": record.name, "pid": record.process}
-            line |= {"message": message, **fields, "exception": exception or None}
+            origin = {"time": time, "level": record.levelname.lower(), "logger": record.name, "pid": record.process}
+            line = {**origin, "message": message, **fields, "exception": exception or None}
             return json.dumps({name: value for name, value in line.items() if value is not None}, default=str)
         tag = f" job_id={fields['job_id']}" if "job_id" in fields else ""
         # A page's text must not be able to start a line of its own, or to drive the terminal.
-        lines = [f"{time} {record.levelname}{tag} {message.strip()}", *(f"  {row}" for row in exception.splitlines())]
+        lines = [f"{time} {record.levelname}{tag} {message}", *(f"  {row}" for row in exception.splitlines())]
         return "\n".join(_CONTROL.sub(lambda found: ascii(found[0])[1:-1], row) for row in lines)

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 
 from fetchyard.settings import Settings
 from fetchyard.store import conclusion, domains, frontier, pages, waiting
-from fetchyard.store.database import Connection, Database, clock, upsert
+from fetchyard.store.database import Connection, Database, clock, insert_new
 from fetchyard.store.leases import NO_LEASE
 from fetchyard.store.open_job import JobRow, OpenJob
 from fetchyard.store.tables import cited, hosts, steps
@@ -128,7 +128,7 @@ def _transition(job: OpenJob, step: Step, outcome: Outcome, settings: Settings) 
     if isinstance(outcome, Done):
         if outcome.cites:
             rows = [{"job_id": job.row.id, "snapshot_id": id} for id in sorted(set(outcome.cites))]
-            job.connection.execute(upsert(job.connection, cited).on_conflict_do_nothing(), rows)
+            job.connection.execute(insert_new(job.connection, cited), rows)
         shown = {"title": outcome.title, "snippet": outcome.snippet, "snapshot_id": outcome.snapshot_id}
         return {"state": "done", "result": outcome.result or None, **shown}
     if isinstance(outcome, Snooze):

@@ -9,7 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -131,6 +131,24 @@ def clock(connection: Connection) -> float:
 def upsert(connection: Connection, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
     """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
     return postgresql.insert(table) if is_postgres(connection) else sqlite.insert(table)
+
+
+def insert_new(connection: Connection, table: sa.Table) -> sa.Insert:
+    """An INSERT that passes over the rows which exist."""
+    return _on_conflict(is_postgres(connection), table, replace=False)
+
+
+def insert_or_replace(connection: Connection, table: sa.Table) -> sa.Insert:
+    return _on_conflict(is_postgres(connection), table, replace=True)
+
+
+@cache  # Building one of these takes longer than running it.
+def _on_conflict(postgres: bool, table: sa.Table, *, replace: bool) -> sa.Insert:
+    insert = postgresql.insert(table) if postgres else sqlite.insert(table)
+    if not replace:
+        return insert.on_conflict_do_nothing()
+    updates = {column.name: insert.excluded[column.name] for column in table.c if not column.primary_key}
+    return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=updates)
 
 
 def prepare_home(home: Path) -> None:

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
-from fetchyard.store.database import Connection, upsert
+from fetchyard.store.database import Connection, insert_new
 from fetchyard.store.open_job import OpenJob
 from fetchyard.store.tables import in_state, jobs, skipped_links, steps
 from fetchyard.work import Lane, NewStep, Step
@@ -86,7 +86,7 @@ def extend(job: OpenJob, discoveries: Sequence[Discovery]) -> None:
         rows = [
             {"job_id": job.row.id, "key": urls.digest(url), "url": url, "reason": why} for url, why in skipped.items()
         ]
-        job.connection.execute(upsert(job.connection, skipped_links).on_conflict_do_nothing(), rows)
+        job.connection.execute(insert_new(job.connection, skipped_links), rows)
 
 
 def unseen_pages(connection: Connection, job_id: str, previous_id: str, after: int, most: int) -> list[tuple[int, str]]:

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from fetchyard.failures import FetchyardError
 from fetchyard.store import conclusion
-from fetchyard.store.database import Connection, clock, upsert
+from fetchyard.store.database import Connection, clock, insert_new
 from fetchyard.store.leases import NO_LEASE
 from fetchyard.store.open_job import JobRow, OpenJob
 from fetchyard.store.tables import hosts, in_state, jobs, queues, steps, waits
@@ -132,7 +132,7 @@ def children(connection: Connection, job_id: str) -> Iterable[str]:
 def _insert(connection: Connection, new: NewJob, now: float, **columns: Any) -> str | None:
     given = {name: value for name, value in vars(new).items() if name != "steps"}
     row = {**given, "warnings": [], "created_at": now, **columns}
-    job_id: str | None = connection.scalar(upsert(connection, jobs).on_conflict_do_nothing().returning(jobs.c.id), row)
+    job_id: str | None = connection.scalar(insert_new(connection, jobs).returning(jobs.c.id), row)
     return job_id
 
 

@@ -8,8 +8,8 @@ from typing import Any, Self
 import sqlalchemy as sa
 
 from fetchyard.failures import FetchyardError
-from fetchyard.store.database import Connection, upsert
-from fetchyard.store.tables import hosts, in_state, jobs, queues, steps
+from fetchyard.store.database import Connection, insert_new
+from fetchyard.store.tables import hosts, in_state, jobs, steps
 from fetchyard.work import NewStep
 
 _MAX_WARNINGS = 20
@@ -48,6 +48,11 @@ _LOCK = (
     .with_for_update(key_share=True)
 )
 _SAVE = jobs.update().where(jobs.c.id == sa.bindparam("job"))
+_OPEN_QUEUE = sa.text(
+    "INSERT INTO queues (job_id, lane, host, due_at) VALUES (:job, :lane, :host, :at)"
+    " ON CONFLICT (job_id, lane, host) DO UPDATE"
+    " SET due_at = CASE WHEN excluded.due_at < queues.due_at THEN excluded.due_at ELSE queues.due_at END"
+)
 _STATES = sa.select(steps.c.key, steps.c.state).where(
     steps.c.job_id == sa.bindparam("job"), steps.c.key.in_(sa.bindparam("keys", expanding=True))
 )
@@ -66,14 +71,10 @@ def open_queues(connection: Connection, due: dict[tuple[str, str, str], float]) 
     """Tell claims of queued steps: when one is due, for each job, lane and host."""
     if not due:
         return
-    insert = upsert(connection, queues)
-    earlier = sa.case((insert.excluded.due_at < queues.c.due_at, insert.excluded.due_at), else_=queues.c.due_at)
-    rows = [dict(zip(("job_id", "lane", "host", "due_at"), (*key, due[key]), strict=True)) for key in sorted(due)]
-    connection.execute(
-        insert.on_conflict_do_update(index_elements=list(queues.primary_key), set_={"due_at": earlier}), rows
-    )
+    rows = [{"job": job, "lane": lane, "host": host, "at": at} for (job, lane, host), at in sorted(due.items())]
+    connection.execute(_OPEN_QUEUE, rows)
     names = sorted({host for _, _, host in due})
-    connection.execute(upsert(connection, hosts).on_conflict_do_nothing(), [{"host": name} for name in names])
+    connection.execute(insert_new(connection, hosts), [{"host": name} for name in names])
 
 
 class OpenJob:

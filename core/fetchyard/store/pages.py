@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from fetchyard.results import Snapshot
 from fetchyard.store import passage_index
 from fetchyard.store.compression import unpack
-from fetchyard.store.database import Connection, upsert
+from fetchyard.store.database import Connection, insert_new, insert_or_replace
 from fetchyard.store.tables import library, pages, snapshots, texts
 
 
@@ -130,7 +130,7 @@ def write(connection: Connection, writes: Sequence[PageWrite], now: float) -> No
 
 def _write_texts(connection: Connection, fresh: Sequence[NewSnapshot]) -> dict[str, int]:
     by_digest = {snapshot.text_digest: snapshot for snapshot in fresh}
-    insert = upsert(connection, texts).on_conflict_do_nothing().returning(texts.c.digest, texts.c.id)
+    insert = insert_new(connection, texts).returning(texts.c.digest, texts.c.id)
     rows = [{"digest": digest, "body": by_digest[digest].body} for digest in sorted(by_digest)]
     ids: dict[str, int] = {row.digest: row.id for row in connection.execute(insert, rows)}
     if ids:
@@ -145,10 +145,7 @@ _KNOWN_TEXTS = sa.select(texts.c.digest, texts.c.id).where(texts.c.digest.in_(sa
 
 def _replace(connection: Connection, table: sa.Table, rows: dict[str, dict[str, Any]]) -> None:
     if rows:
-        insert = upsert(connection, table)
-        updates = {column.name: insert.excluded[column.name] for column in table.c if not column.primary_key}
-        statement = insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=updates)
-        connection.execute(statement, [rows[key] for key in sorted(rows)])
+        connection.execute(insert_or_replace(connection, table), [rows[key] for key in sorted(rows)])
 
 
 def moment(seconds: float | None) -> datetime | None:

@@ -3,9 +3,11 @@
 import asyncio
 import errno
 import ipaddress
+import os
 import signal
 import socket
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -18,6 +20,8 @@ from fetchyard_api.service import Service
 
 _BACKLOG = 2048
 _GRACE_SECONDS = 3
+# After the supervisor has killed its last worker, and before Docker would kill us.
+_STOP_SECONDS = 9.7
 
 
 def listen(host: str, port: int, settings: Settings) -> socket.socket:
@@ -46,9 +50,17 @@ def name_of(host: str) -> str:
 
 
 def stop_on_signals() -> threading.Event:
+    """Once it is set, the process ends in time even if a thread is stuck on a database that does not answer."""
     stop = threading.Event()
     for name in (signal.SIGINT, signal.SIGTERM):
         signal.signal(name, lambda *_: stop.set())
+
+    def end_in_time() -> None:
+        stop.wait()
+        time.sleep(_STOP_SECONDS)
+        os._exit(1)
+
+    threading.Thread(target=end_in_time, daemon=True).start()
     return stop
 
 

@@ -24,12 +24,16 @@ class _Sleeper:
     since: float = field(default_factory=time.monotonic)
     woken: asyncio.Event = field(default_factory=asyncio.Event)
 
+    @property
+    def seen(self) -> Pulse:
+        counts = self.job.progress
+        return Pulse(self.job.state, counts.total, counts.done + counts.failed + counts.skipped)
+
     def has_news(self, pulse: Pulse | None, crowd: int) -> bool:
         if pulse is None or pulse.state not in ("queued", "running") or self.watch.pause() is None:
             return True
-        slept, seen = time.monotonic() - self.since, self.job.progress
-        moved = pulse != (self.job.state, seen.total, seen.done + seen.failed + seen.skipped)
-        if moved and self.wants_progress and slept >= crowd / _PROGRESS_READS_A_SECOND:
+        slept = time.monotonic() - self.since
+        if pulse != self.seen and self.wants_progress and slept >= crowd / _PROGRESS_READS_A_SECOND:
             return True
         shortest, longest = _ROUTINE_SECONDS
         return slept >= min(max(shortest, crowd / _ROUTINE_READS_A_SECOND), longest)
@@ -64,7 +68,8 @@ class Lookout:
                 try:
                     pulses = await self._read_pulses({sleeper.job.id for sleeper in sleepers}) if sleepers else {}
                 except FetchyardError:
-                    pulses = {}  # Each waiter then meets the outage itself, and decides how long to bear it.
+                    # Each waiter meets the outage at its next routine read, and decides how long to bear it.
+                    pulses = {sleeper.job.id: sleeper.seen for sleeper in sleepers}
                 for sleeper in sleepers:
                     if sleeper.has_news(pulses.get(sleeper.job.id), len(sleepers)):
                         self._sleepers.discard(sleeper)

@@ -84,7 +84,11 @@ def locked(make_door, token, tmp_path_factory):
 @pytest.fixture(scope="session")
 def whole(make_door, tmp_path_factory):
     """An embedded server with its own workers, for what does not depend on the kind of database."""
-    variables = {"FETCHYARD_WEBHOOK_SECRET": "whsec_c2lnbmluZyBrZXk=", "FETCHYARD_WORKER_PROCESSES": 1}
+    variables = {
+        "FETCHYARD_WEBHOOK_SECRET": "whsec_c2lnbmluZyBrZXk=",
+        "FETCHYARD_WORKER_PROCESSES": 1,
+        "FETCHYARD_FETCH_TIMEOUT_SECONDS": 200,
+    }
     with Deployment(tmp_path_factory.mktemp("home"), **variables) as deployment, make_door(deployment) as door:
         until(lambda: door.get("/health").json()["workers"] == 2, what="the workers")
         yield door

@@ -81,6 +81,10 @@ def test_tags_stay_text_and_images_become_links():
     assert [element.tag for element in html.iterdescendants()] == ["p", "sub", "a"]
 
 
+def test_a_bare_link_cannot_spell_a_highlight():
+    assert "<mark" not in prose.render("<http://127.0.0.1/%EF%B7%90x%EF%B7%91>")
+
+
 def test_only_known_marks_outside_code_become_citations():
     html = tree("Use `argv[1]` [1][2], not [9] or argv\\[1\\].", marks={1: "/one", 2: "/two?a=1&b=2"})
     assert [(link.text, link.get("href")) for link in html.iter("a")] == [("1", "/one"), ("2", "/two?a=1&b=2")]

@@ -22,6 +22,8 @@ _PART_CHARACTERS = 150_000
 
 # Escapes stay tokens of their own, so that every piece of text can be found in the source.
 _parser = MarkdownIt("commonmark").enable(["table", "strikethrough"]).disable(["html_block", "text_join", "reference"])
+# Decoding a bare link's escapes would change its text, and could spell one of our marks.
+_parser.normalizeLinkText = str  # type: ignore[assignment]
 _sanitiser = nh3.Cleaner(
     tags={"a", "blockquote", "br", "code", "del", "em", "hr", "kbd", "li", "ol", "p", "pre", "s", "strong", "sub"}
     | {"sup", "table", "tbody", "td", "th", "thead", "tr", "u", "ul", "h1", "h2", "h3", "h4", "h5", "h6"},

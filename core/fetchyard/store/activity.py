@@ -11,6 +11,7 @@ from fetchyard.store.database import Connection, clock, is_postgres
 from fetchyard.store.tables import HAS_PENDING, in_state, jobs, library, snapshots, steps
 
 _EXAMPLES = 5
+_FEWEST_INTERVALS = 20
 _PULSES = sa.select(jobs.c.id, jobs.c.state, jobs.c.total, jobs.c.done + jobs.c.failed + jobs.c.skipped).where(
     jobs.c.id.in_(sa.bindparam("ids", expanding=True))
 )
@@ -75,8 +76,11 @@ def job_throughput(connection: Connection, job_id: str, intervals: int) -> Throu
     """Of one job, from its start to its end, in intervals of whole seconds."""
     times = sa.select(sa.func.coalesce(jobs.c.started_at, jobs.c.created_at), jobs.c.finished_at)
     since, until = connection.execute(times.where(jobs.c.id == job_id)).one_or_none() or (0, 1)
-    width = ((until or clock(connection)) - since) // intervals + 1
-    return _tally(connection, steps.c.job_id == job_id, since, width, intervals)
+    span = max((until or clock(connection)) - since, 0)
+    width = span // intervals + 1
+    # A job that is running has room to grow into.
+    size = max(int(span // width) + 1, _FEWEST_INTERVALS) if until else intervals
+    return _tally(connection, steps.c.job_id == job_id, since, width, size)
 
 
 def _tally(connection: Connection, whose: sa.ColumnElement[bool], since: float, width: float, size: int) -> Throughput:

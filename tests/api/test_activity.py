@@ -1,0 +1,33 @@
+"""What the dashboard reads, on both databases."""
+
+import html
+
+from fetchyard.store import activity
+from tests.support.site import page
+
+
+def test_a_crawl_is_counted_charted_and_compared(door, make_site):
+    gone = [f"/gone/{number}" for number in range(7)]
+    site = make_site({"/": page("Home", "/a", "/shut", "http://127.0.0.2/", *gone), "/a": page("A")})
+    site.routes["/shut"] = 403, {}, "no"
+    job_id = door.run("crawl", url=site.url)["id"]
+    with door.deployment.client._database.read() as connection:
+        causes = activity.causes(connection, job_id)
+        own, everyone = activity.job_throughput(connection, job_id, 60), activity.throughput(connection, 3600, 60)
+    counted = [(cause.code, cause.items, len(cause.examples)) for cause in causes]
+    assert counted == [("not_found", 7, 5), ("http_error", 1, 1)]
+    assert causes[1].examples[0][0] == f"{site.url}/shut"
+    assert (sum(own.done), sum(own.failed)) == (2, 8)
+    assert sum(everyone.failed[-3:]) >= 8
+    assert "http://127.0.0.2/" in door.get(f"/jobs/{job_id}/skipped-links").text
+    assert f"job-{job_id}" in door.get("/?state=succeeded&period=24h").text
+    assert site.url.removeprefix("http://") in door.get("/library").text
+
+    site.routes["/a"] = page("A", text="The ferry now leaves at &lt;noon&gt; from the north pier.")
+    again = door.run("crawl", url=site.url)["id"]
+    [changed] = door.get(f"/v1/jobs/{again}/items?change=changed").json()["items"]
+    path = f"/jobs/{again}/diffs/{changed['snapshot_id']}"
+    assert path in door.get(f"/jobs/{again}").text
+    diff = door.get(path).text
+    assert "<ins>+The ferry now leaves" in html.unescape(diff)
+    assert "<noon" not in diff

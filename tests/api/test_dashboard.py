@@ -1,0 +1,161 @@
+"""The dashboard, in real Chromium."""
+
+import re
+import shutil
+import threading
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.programs import require
+from tests.support.site import Site, page
+
+FACT = "The lighthouse keeper trims the wick every four hours."
+MARKUP = '<img src=x onerror="window.hacked=1"><script>window.hacked=1</script>'
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = require(shutil.which("chromium"), "chromium")
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        yield playwright.chromium.launch(executable_path=chromium, args=[only_loopback])
+
+
+@pytest.fixture
+def tab(browser):
+    """A page that must raise no script error and break no rule of its policy."""
+    with browser.new_context() as context:
+        tab, problems = context.new_page(), []
+        tab.set_default_timeout(60_000)
+        tab.on("pageerror", problems.append)
+        tab.on("console", lambda message: "Content Security Policy" in message.text and problems.append(message.text))
+        yield tab
+    assert problems == []
+
+
+@pytest.fixture(scope="module")
+def crawled(whole):
+    """A crawl of a page whose every part tries to be markup."""
+    escaped = MARKUP.replace("<", "&lt;")
+    filler = "".join(f"<h2>Log {n}</h2><p>Entry {n} notes calm seas and a steady glass.</p>" for n in range(40))
+    wide = (
+        f"<pre>{'wide ' * 80}</pre><p>{'x' * 300}</p><table><tr>{'<th>Column</th>' * 30}<tr>{'<td>1</td>' * 30}</table>"
+    )
+    text = f'{escaped}</p><p><img src="/pixel.png" alt="Lamp"> <a href="javascript:window.hacked=1">go</a></p>'
+    html = page(f"Keeper {escaped}", "/gone", text=f"{text}{wide}{filler}<h2>Duties</h2><p>{FACT}")
+    with Site({"/": html}) as site:
+        yield site, whole.run("crawl", url=site.url)["id"]
+
+
+def test_a_crawl_is_started_followed_cancelled_and_retried(whole, tab, make_site):
+    gate = threading.Event()
+    routes = {"/": page("Home", "/slow", "/a", "/b", "/shut"), "/shut": (403, {}, "no")}
+    site = make_site({**routes, "/slow": lambda _: gate.wait(200) and page("Slow")})
+    tab.goto(whole.url)
+    tab.get_by_role("radio", name="Crawl").check()
+    tab.get_by_label("The address to start from").fill(site.url)
+    tab.get_by_role("button", name="Start crawl").click()
+    expect(tab.locator(".cause summary")).to_have_text([re.compile("^2not_found"), re.compile("^1http_error")])
+    tab.locator(".cause summary").first.click()
+    expect(tab.locator(".cause a:visible")).to_have_count(2)
+    tab.get_by_role("button", name="Cancel").click()
+    expect(tab.locator(".heading .badge")).to_have_text("cancelled")
+
+    site.routes |= {"/a": page("A"), "/b": page("B")}
+    tab.get_by_role("button", name="Retry").click()
+    tab.get_by_role("searchbox").fill("half a quest")
+    gate.set()
+    expect(tab.locator(".heading .badge")).to_have_text("succeeded")
+    expect(tab.locator(".meter")).to_contain_text("4 / 5")
+    expect(tab.locator(".chart figcaption")).to_contain_text("4 done")
+    expect(tab.get_by_role("button", name="Retry 1 failed")).to_be_visible()
+    # The page changed around the visitor, who was typing.
+    expect(tab.get_by_role("searchbox")).to_have_value("half a quest")
+    expect(tab.get_by_role("searchbox")).to_be_focused()
+
+    job_id = tab.url.rpartition("/")[2]
+    tab.once("dialog", lambda dialog: dialog.accept())
+    tab.get_by_role("button", name="Delete").click()
+    tab.wait_for_url(f"{whole.url}/")
+    assert whole.get(f"/v1/jobs/{job_id}").status_code == 404
+
+
+def test_the_list_shows_new_jobs_by_itself(whole, tab, make_site):
+    tab.goto(whole.url)
+    job = whole.run("fetch", url=make_site({"/": page("News")}).url)
+    expect(tab.locator(".jobs li").first).to_have_id(f"job-{job['id']}")
+    expect(tab.locator(".jobs li")).to_have_count(len(whole.get("/v1/jobs?limit=25").json()["items"]))
+
+
+def test_a_refused_form_keeps_what_was_typed(whole, tab):
+    tab.goto(whole.url)
+    tab.get_by_role("radio", name="Crawl").check()
+    tab.get_by_label("The address to start from").fill(f'">{MARKUP}')
+    tab.get_by_role("button", name="Start crawl").click()
+    expect(tab.get_by_role("alert")).to_contain_text("is not a web address")
+    expect(tab.get_by_role("textbox", name="The address to start from")).to_have_value(f'">{MARKUP}')
+
+
+@pytest.mark.parametrize(("button", "link"), [("Answer", ".answer .cite"), ("Search", ".passage")])
+def test_a_citation_opens_its_quote(whole, tab, crawled, button, link):
+    tab.goto(f"{whole.url}/library")
+    tab.get_by_role("searchbox").fill("How often does the lighthouse keeper trim the wick?")
+    tab.get_by_role("button", name=button).click()
+    tab.locator(link).first.click()
+    expect(tab.locator("mark", has_text=FACT)).to_be_in_viewport()
+    expect(tab.locator("mark", has_text="Entry 0 ")).to_have_count(0)
+    expect(tab.locator("#tiers li")).to_contain_text(["httpok"])
+
+
+def test_every_page_is_inert_self_contained_and_fits_a_phone(whole, tab, crawled):
+    site, job_id = crawled
+    snapshot = whole.get(f"/v1/jobs/{job_id}/items").json()["items"][0]["snapshot_id"]
+    question = {"query": f"keeper {MARKUP}", "job_id": job_id}
+    jobs = [job_id, whole.run("fetch", url=site.url)["id"], whole.run("batch", items=[question])["id"]]
+    paths = ["/", "/library", "/domains", "/status", "/docs", "/nothing", *(f"/jobs/{each}" for each in jobs)]
+    requested = []
+    tab.on("request", lambda request: requested.append(request.url))
+    tab.set_viewport_size({"width": 360, "height": 740})
+    for path in [*paths, f"/snapshots/{snapshot}"]:
+        response = tab.goto(whole.url + path)
+        assert response.status == (404 if path == "/nothing" else 200)
+        assert "default-src 'none'" in response.headers["content-security-policy"]
+        facts = "[window.hacked, document.querySelectorAll('main :is(img, script, [href^=java])').length]"
+        assert tab.evaluate(facts) == [None, 0], path
+        assert tab.evaluate("document.documentElement.scrollWidth") <= 360, path
+    expect(tab.locator("article")).to_contain_text(MARKUP)
+    assert all(url.startswith(f"{whole.url}/") for url in requested)
+    assert "/pixel.png" not in site.requests
+
+
+def test_it_follows_the_colour_scheme(whole, tab):
+    tab.goto(whole.url)
+    brightness = {}
+    for scheme in ("light", "dark"):
+        tab.emulate_media(color_scheme=scheme)
+        brightness[scheme] = int(re.search(r"\d+", tab.evaluate("getComputedStyle(document.body).backgroundColor"))[0])
+    assert brightness["dark"] < 60 < 200 < brightness["light"]
+
+
+def test_signing_in_and_out_and_forms_from_other_sites(locked, token, tab, make_site):
+    tab.goto(f"{locked.url}/status")
+    for attempt in ("wrong", token):
+        expect(tab.get_by_role("heading")).to_have_text("Sign in to Fetchyard")
+        tab.get_by_label("FETCHYARD_API_TOKEN").fill(attempt)
+        tab.get_by_role("button", name="Sign in").click()
+    expect(tab.locator(".notice")).to_contain_text("No worker is running")
+    assert tab.url == f"{locked.url}/status"
+
+    # Another port of the same host is the hardest case: the browser sends our cookie with its forms.
+    fields = '<input name="kind" value="fetch"><input name="url" value="http://127.0.0.1:9/forged">'
+    tab.goto(make_site({"/": f'<form method="post" action="{locked.url}/jobs">{fields}<button>Go</button></form>'}).url)
+    tab.get_by_role("button").click()
+    expect(tab.get_by_role("heading")).to_have_text("Forbidden")
+    assert "forged" not in locked.get("/v1/jobs").text
+
+    tab.get_by_role("button", name="Sign out").click()
+    tab.wait_for_url("**/sign-in")
+    tab.goto(f"{locked.url}/library")
+    expect(tab.get_by_role("heading")).to_have_text("Sign in to Fetchyard")

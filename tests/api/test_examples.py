@@ -1,0 +1,111 @@
+"""Runs the examples in the docs, with a local site in place of example.com."""
+
+import asyncio
+import inspect
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import fetchyard
+from fetchyard import AsyncClient, Client, FetchyardError
+from tests.support.servers import until
+from tests.support.site import Site, page
+
+DOCS = Path(__file__).parents[2] / "docs"
+FACT = "To set a timeout, pass the number of seconds to the connect function."
+
+
+def examples(name, language):
+    return "\n".join(re.findall(rf"```{language}\n(.*?)```", (DOCS / name).read_text(), re.DOTALL))
+
+
+@pytest.fixture(scope="module")
+def site():
+    routes = {"/docs/": page("Manual", "/docs/timeouts"), "/docs/timeouts": page("Timeouts", text=FACT)}
+    with Site(routes) as site:
+        yield site
+
+
+def test_the_python_examples_run(whole, site, monkeypatch, capsys):
+    for name, value in whole.deployment.variables.items():
+        monkeypatch.setenv(name, value)
+    invention = "The default timeout is 900 seconds [1]."
+    names = {"ask_your_model": lambda prompt: f"{FACT[:-1]} [1]. {invention}" if FACT in prompt else ""}
+    exec(examples("python.md", "python").replace("https://example.com", site.url), names)
+    names["client"].close()
+    assert (names["crawl"].done, names["batch"].failed, names["job"].state) == (2, 1, "succeeded")
+    assert FACT in names["summary"].citations[0].quote
+    assert [citation.n for citation in names["checked"].citations] == [1]
+    assert ["900" in sentence for sentence in names["checked"].unsupported] == [True]
+    assert [each.title for each in names["pages"]] == ["Manual", "Timeouts"]
+    assert "not_found" in capsys.readouterr().out
+
+
+def test_the_curl_examples_run(whole, site, tmp_path):
+    script = examples("http-api.md", "sh").replace("https://example.com", site.url)
+    script = script.replace("http://127.0.0.1:8000", whole.url)
+    run = subprocess.run(["bash", "-ec", script], cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert '"title":"Manual"' in run.stdout.partition("event: finished")[0]
+    assert FACT in json.loads(run.stdout.splitlines()[-1])["result"]["citations"][0]["quote"]
+    assert len((tmp_path / "pages.jsonl").read_text().splitlines()) == 2
+
+
+def test_the_signature_example_tells_real_deliveries_from_others(whole, site, make_site):
+    calls, names = [], {}
+    receiver = make_site({"/": lambda request: calls.append((request.headers, request.body)) or "ok"})
+    whole.run("fetch", url=f"{site.url}/docs/", webhook_url=receiver.url)
+    headers, body = until(lambda: calls)[0]
+    exec(examples("http-api.md", "python"), names)
+    assert names["is_genuine"](b"signing key", headers, body)
+    assert not names["is_genuine"](b"signing key", headers, body + b" ")
+
+
+def test_the_docs_name_every_route_and_method(whole):
+    paths = whole.get("/openapi.json").json()["paths"]
+    routes = {f"{method.upper()} {path}" for path, operations in paths.items() for method in operations}
+    assert set(re.findall(r"(?m)^\| `([A-Z]+ /\S*)`", (DOCS / "http-api.md").read_text())) == routes
+    methods = {name for name in vars(Client) if not name.startswith("_")} - {"close"}
+    assert methods <= set(re.findall(r"`(\w+)\(", (DOCS / "python.md").read_text()))
+
+
+def test_the_async_client_is_a_twin():
+    def parameters(kind):
+        methods = {name: method for name, method in vars(kind).items() if not name.startswith("_")}
+        return {name: list(inspect.signature(method).parameters) for name, method in methods.items()}
+
+    assert parameters(AsyncClient) == parameters(Client)
+
+
+def test_async_callbacks_timeouts_and_cancelled_waits(whole, site, make_site):
+    stuck = make_site({"/": lambda _: stuck.closed.wait(25) and None})
+
+    async def answer_fn(question, sources):
+        return f"{FACT[:-1]} [{sources[0].n}]."
+
+    async def use():
+        async with AsyncClient(whole.deployment.settings) as client:
+            urls = [f"{site.url}/docs/timeouts"]
+            summary = await client.summarize("How do I set a timeout?", urls=urls, answer_fn=answer_fn)
+            assert (summary.mode, summary.unsupported) == ("llm", [])
+            job = await client.submit({"kind": "fetch", "url": stuck.url})
+            abandoned, kept = (asyncio.ensure_future(client.wait(job.id)) for _ in range(2))
+            assert not (await client.wait(job.id, 0.2)).finished
+            abandoned.cancel()
+            assert not (await client.wait(job.id, 0.1)).finished
+            await client.cancel(job.id)
+            assert (await kept).state == "cancelled"
+            with pytest.raises(FetchyardError, match="no job"):
+                await client.wait("nothing")
+
+    asyncio.run(use())
+
+
+def test_public_names_load_only_when_used():
+    code = "import sys, fetchyard; assert 'pydantic' not in sys.modules; fetchyard.Job, fetchyard.FetchSpec; "
+    subprocess.run([sys.executable, "-c", code + "assert 'sqlalchemy' not in sys.modules"], check=True)
+    assert all(getattr(fetchyard, name) for name in fetchyard.__all__)
+    assert not hasattr(fetchyard, "Nothing")

@@ -56,6 +56,7 @@ def test_every_way_to_the_log_is_redacted_and_tagged(tmp_path, form):
         ("password p@ss word failed", "password *** failed"),
         ("at postgresql://u:p%40ss%20word@db/x", "at postgresql://***@db/x"),
         ("http://u:a@b@host/path/@me", "http://***@host/path/@me"),
+        ("to redis://:odd/pass#word@redis", "to redis://***@redis"),
         ("sent the-collector-key", "sent ***"),
         ("sent kiwix-password to http://kiwix:8080", "sent *** to http://kiwix:8080"),
         ("GET /a?page=2&X-Amz-Signature=f00&api_key=k#top", "GET /a?page=2&X-Amz-Signature=***&api_key=***#top"),
@@ -66,6 +67,7 @@ def test_every_way_to_the_log_is_redacted_and_tagged(tmp_path, form):
 def test_redaction(text, redacted):
     settings = Settings(
         database_url="postgresql://u:p%40ss%20word@db/x",
+        broker_url="redis://:odd/pass#word@redis",
         otel_headers="authorization=Bearer%20the-collector-key",
         kiwix_url="http://me:kiwix-password@kiwix:8080",
     )

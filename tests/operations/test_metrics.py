@@ -1,5 +1,7 @@
+import re
 import threading
 import time
+from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
@@ -77,3 +79,9 @@ def test_a_scrape_reads_no_step_or_job_that_has_ended(database):
     assert all(any(index in each for index in ("_queued", "_running", "_pending", "_finished")) for each in reads), (
         reads
     )
+
+
+def test_the_manual_lists_every_metric():
+    manual = (Path(__file__).parents[2] / "docs/telemetry.md").read_text()
+    names = {f"{metric.name}_total" if metric.kind == "counter" else metric.name for metric in catalog.METRICS}
+    assert set(re.findall(r"^\| `fetchyard_(\w+)`", manual, re.MULTILINE)) == names

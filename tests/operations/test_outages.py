@@ -7,6 +7,7 @@ import json
 import os
 import signal
 import socket
+import threading
 import time
 
 import nkeys
@@ -48,18 +49,18 @@ def test_events_wait_for_nats_to_come_back(tmp_path, caplog):
             client.submit(request, idempotency_key="once")
             until(lambda: nats.about(first.id))
             nats.close()
-            # Frozen, the publisher cannot reconnect before the subscriber has.
-            publisher = client._recorder._outlets.events
             client.cancel(first.id)
             client.cancel(first.id)
             client.retry(first.id)
             until(lambda: "Cannot publish to NATS" in caplog.text)
-            thaw = os.pipe()
-            publisher._loop.call_soon_threadsafe(os.read, thaw[0], 1)
+            # Frozen, the publisher cannot reconnect before the subscriber has.
+            frozen, thaw = threading.Event(), threading.Event()
+            client._recorder._outlets.events._loop.call_soon_threadsafe(lambda: frozen.set() or thaw.wait(60))
+            frozen.wait()
             nats.start()
             nats.subscribe()
-            os.write(thaw[1], b".")
-            until(lambda: len(nats.events) >= 3)
+            thaw.set()
+            until(lambda: "fetchyard.job.retried" in dict(nats.events))
     # The first may come twice, if the server died before it confirmed it.
     assert list({event["id"]: subject for subject, event in nats.events}.values()) == [
         "fetchyard.job.submitted",

@@ -3,10 +3,13 @@
 import contextlib
 import json
 import secrets
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
 
+from fetchyard.settings import Settings
+from fetchyard.store import metrics
 from fetchyard.telemetry import status
 from tests.operations.outside import Collector, Nats, connect, scrape
 from tests.support.deployment import Deployment
@@ -44,7 +47,8 @@ def it(tmp_path_factory):
         port = free_port()
         server = deployment.start("serve", "--port", str(port))
         with connect(port, TOKEN) as api:
-            yield SimpleNamespace(**{**locals(), "run": lambda **request: _run(api, **request)})
+            listeners = {"nats": nats, "collector": collector, "site": site}
+            yield SimpleNamespace(**listeners, deployment=deployment, server=server, api=api, run=partial(_run, api))
 
 
 def _run(api, headers=None, **request):
@@ -65,6 +69,7 @@ def _ancestry(it, trace, name):
 
 
 def test_metrics_count_jobs_tiers_and_the_cache_and_outlive_the_jobs(it):
+    """First, since it counts from zero."""
     jobs = [it.run(kind="fetch", url=f"{it.site.url}{path}") for path in ("/one", "/one", "/docs/gone")]
     expected = {
         "jobs_submitted_total fetch": 3,
@@ -165,7 +170,7 @@ def test_logs_carry_the_job_and_nothing_that_leaves_holds_a_secret(it):
 def test_the_doctor_tries_both_outlets(it):
     def diagnose(password, path):
         changes = {"nats_url": it.nats.url, "nats_user": "fy", "nats_password": password}
-        return status.diagnose(type(it.deployment.settings)(otel_endpoint=it.collector.url + path, **changes))
+        return status.diagnose(Settings(otel_endpoint=it.collector.url + path, **changes))
 
     assert [part.state for part in diagnose(PASSWORD, "")] == ["on", "on"]
     collector, events = diagnose("wrong-password", "/elsewhere")
@@ -176,8 +181,6 @@ def test_the_doctor_tries_both_outlets(it):
 
 def test_a_server_that_stops_first_writes_its_counts(it):
     """Last, since it stops the server."""
-    from fetchyard.store import metrics
-
     job = it.run(kind="batch", items=[f"{it.site.url}/last"])
     it.server.terminate()
     it.server.wait(60)

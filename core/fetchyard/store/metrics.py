@@ -40,11 +40,11 @@ def gauges(connection: Connection) -> dict[Metric, dict[Labels, float]]:
 
     def count(*labels: sa.Column[str], where: sa.ColumnElement[bool]) -> dict[Labels, float]:
         rows = connection.execute(sa.select(*labels, sa.func.count()).where(where).group_by(*labels))
-        return {tuple(row[:-1]): row[-1] for row in rows}
+        return {tuple(row[:-1]): float(row[-1]) for row in rows}
 
     depth = count(steps.c.lane, where=in_state("queued"))
     due = connection.execute(sa.select(queues.c.lane, sa.func.min(queues.c.due_at)).group_by(queues.c.lane))
-    found = {
+    found: dict[Metric, dict[Labels, float]] = {
         catalog.QUEUE_DEPTH: depth,
         # A queue's row outlives its last step for a moment.
         catalog.QUEUE_AGE: {(lane,): max(0, now - since) for lane, since in due if (lane,) in depth},

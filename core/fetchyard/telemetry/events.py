@@ -58,9 +58,6 @@ class Publisher:
             connection = Nats()
             try:
                 await _connect(connection, self._settings)
-                if self._failures:
-                    _log.info("NATS is back.")
-                self._failures = 0
                 return await self._send(connection, batch)
             except Exception as error:  # The client, TLS and the socket each have their own errors.
                 if not self._failures:
@@ -75,6 +72,9 @@ class Publisher:
     async def _send(self, connection: Nats, batch: list[dict[str, Any]]) -> None:
         """`batch` keeps what the server has not confirmed, for the next connection."""
         while True:
+            if self._failures and not batch:
+                self._failures = 0
+                _log.info("NATS is back.")
             self._news.clear()
             while self._waiting and len(batch) < _AT_ONCE:
                 batch.append(self._waiting.popleft())
@@ -139,5 +139,6 @@ async def _hang_up(connection: Nats) -> None:
 
 
 def _trouble(error: Exception) -> str:
-    reason = str(error).removeprefix("nats: ").strip("'") or type(error).__name__
+    said = str(error).removeprefix("nats: ").strip("'") or type(error).__name__
+    reason = "it does not answer" if isinstance(error, TimeoutError) else said
     return f"Cannot publish to NATS: {reason}. Start it, or correct NATS_URL and its credentials."

@@ -43,6 +43,8 @@ def _secrets(settings: Settings) -> Iterator[str]:
         elif "://" in text:
             # The rest of an address is what makes a log line useful.
             yield from (user_info.split(":", 1)[-1] for user_info in _USER_INFO.findall(text))
+            # A database's password may hold a "/" or a "#", which ends the user's part of any other URL.
+            yield from re.findall(r"://[^:/]*:(.*)@", text)
             yield from (secret for _, secret in _PARAMETER.findall(text))
         elif isinstance(value, SecretStr):
             yield text

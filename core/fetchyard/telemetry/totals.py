@@ -5,6 +5,7 @@ import logging
 import threading
 from bisect import bisect_left
 from collections import defaultdict
+from weakref import WeakSet
 
 from fetchyard.failures import FetchyardError
 from fetchyard.store import metrics
@@ -13,6 +14,7 @@ from fetchyard.telemetry.catalog import BUCKETS, SUM, Labels, Metric
 
 BOUNDS = (*map(str, BUCKETS), "+Inf")
 _GATHER_SECONDS = 1
+_every: "WeakSet[Totals]" = WeakSet()
 _log = logging.getLogger(__name__)
 
 
@@ -22,6 +24,7 @@ class Totals:
         self._amounts: defaultdict[metrics.Series, float] = defaultdict(float)
         self._timer: threading.Timer | None = None
         self._adding, self._writing = threading.Lock(), threading.Lock()
+        _every.add(self)
 
     def add(self, metric: Metric, labels: Labels, value: float) -> None:
         with self._adding:
@@ -31,8 +34,6 @@ class Totals:
             else:
                 self._amounts[metric.name, labels, ""] += value
             if self._timer is None:
-                # For a program that never closes its client.
-                atexit.register(self.close)
                 self._write_soon()
 
     def close(self) -> None:
@@ -63,4 +64,10 @@ class Totals:
                         self._write_soon()
                     else:
                         self._timer = None
-                        atexit.unregister(self.close)
+
+
+@atexit.register
+def _write_the_rest() -> None:
+    """For a program that never closes its client."""
+    for totals in list(_every):
+        totals.close()

@@ -9,6 +9,7 @@ that went through the queue would never end.
 import argparse
 import asyncio
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -70,7 +71,8 @@ def main() -> int:
         deployment.spawn(COMMAND, "serve", "--no-workers", "--port", str(port))
         until(lambda: is_up(f"http://127.0.0.1:{port}"), what="the server")
         print("transport  ping p50  read p50  read p95  target (ms)")
-        for name, server in (("stdio", stdio(deployment)), ("http", f"http://127.0.0.1:{port}/mcp")):
+        bridge = mcp.stdio_client(stdio(deployment), errlog=subprocess.DEVNULL)
+        for name, server in (("stdio", bridge), ("http", f"http://127.0.0.1:{port}/mcp")):
             pings, reads = asyncio.run(measure(server, site.url, rounds))
             ping, read = statistics.median(pings), statistics.median(reads)
             target, slow = 3 * ping + 10, statistics.quantiles(reads, n=20)[-1]

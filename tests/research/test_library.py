@@ -127,6 +127,15 @@ def test_both_databases_give_the_same_results(postgres, tmp_path):
     assert len(rankings[0]) == 50 and rankings[0] == rankings[1]
 
 
+@pytest.mark.parametrize("read_whole", [0, 20_000])
+def test_a_scope_of_scattered_texts(bench, monkeypatch, read_whole):
+    monkeypatch.setattr("fetchyard.store.passage_search._READ_WHOLE", read_whole)
+    monkeypatch.setattr(retrieval, "_POSTINGS_A_TERM", 5)
+    for at in range(30):
+        store(bench.database, (f"http://{'far' if at % 29 == 0 else 'near'}.test/{at}", "", f"Plums {at}."))
+    assert set(found(bench, "plums", include_domains="far.test")) == {"http://far.test/0", "http://far.test/29"}
+
+
 def test_removal_frees_the_index(bench):
     database = bench.database
     size = "sum(length(block)) FROM passage_index_data" if database.embedded else "count(*) FROM passage_index"

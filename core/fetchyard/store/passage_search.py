@@ -14,6 +14,8 @@ from fetchyard.store.passage_index import NUMBER_BITS, lines_of
 from fetchyard.store.search_tables import passage_sets
 
 _SAMPLED_TEXTS = 300
+_READ_WHOLE = 20_000
+"""Up to this many scattered passages, Postgres reads them faster than it reads the whole library's lists."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ def scope_of(connection: Connection, text_ids: Collection[int] | None = None) ->
     else:
         ordered = sorted(text_ids) or [0]
         first, last, count = ordered[0], ordered[-1], len(ordered)
-        sample = sample.where(column.in_(ordered[:: count // _SAMPLED_TEXTS + 1]))
+        sample = sample.where(among(connection, column, ordered[:: count // _SAMPLED_TEXTS + 1]))
     sizes = connection.scalars(sample).all()
     passages = sum(sizes) * count // max(len(sizes), 1)
     return Scope(first, last, passages, None if text_ids is None else frozenset(text_ids))
@@ -66,8 +68,17 @@ def matching(connection: Connection, scope: Scope, matches: Sequence[Match], lim
 
 def passage_lines(connection: Connection, text_ids: Collection[int]) -> dict[int, list[str]]:
     """Each text's passages, in order, for `passage_index.entry_from`."""
-    chosen = sa.select(passage_sets.c.text_id, passage_sets.c.body).where(passage_sets.c.text_id.in_(list(text_ids)))
+    chosen = sa.select(passage_sets.c.text_id, passage_sets.c.body).where(
+        among(connection, passage_sets.c.text_id, text_ids)
+    )
     return {text_id: lines_of(body) for text_id, body in connection.execute(chosen)}
+
+
+def among(connection: Connection, column: sa.ColumnElement[int], ids: Collection[int]) -> sa.ColumnElement[bool]:
+    """On Postgres the ids go as one array, since its driver is slow to parse hundreds of parameters."""
+    if is_postgres(connection):
+        return column == sa.any_(sa.literal(list(ids), sa.ARRAY(sa.BigInteger)))
+    return column.in_(list(ids))
 
 
 def _expression(match: Match, quote: str, both: str, either: str) -> str:
@@ -93,13 +104,20 @@ def _ask_sqlite(connection: Connection, scope: Scope, matches: Sequence[Match], 
 
 def _ask_postgres(connection: Connection, scope: Scope, matches: Sequence[Match], values: dict[str, int]) -> list[str]:
     within = "" if scope.text_ids is None else "AND id >= %(low)s AND id < %(high)s"
-    if scope.listed:
+    texts, passages = "SELECT json_array_elements_text(%(listed)s::json)::bigint AS text_id", "passage_index"
+    if scope.listed and scope.passages <= _READ_WHOLE:
+        passages = f"""({texts}) AS listed, LATERAL (
+            SELECT * FROM passage_index
+            WHERE id >= text_id << {NUMBER_BITS} AND id < (text_id + 1) << {NUMBER_BITS} OFFSET 0
+        ) AS own"""
+    elif scope.listed:
         # As a test, not a join, the list is hashed once for all matches.
-        within += f" AND (id >> {NUMBER_BITS} IN (SELECT json_array_elements_text(%(listed)s::json)::bigint)) IS TRUE"
+        within += f" AND (id >> {NUMBER_BITS} IN ({texts})) IS TRUE"
     statement = f"""
+        WITH passages AS {"NOT " * (passages == "passage_index")}MATERIALIZED (SELECT id, terms FROM {passages})
         SELECT (
             SELECT string_agg(id::text, ',')
-            FROM (SELECT id FROM passage_index WHERE terms @@ asked.match {within} LIMIT %(limit)s) AS found
+            FROM (SELECT id FROM passages WHERE terms @@ asked.match {within} LIMIT %(limit)s) AS found
         )
         FROM unnest(%(matches)s::tsquery[]) WITH ORDINALITY AS asked (match, position) ORDER BY position"""
     expressions = [_expression(match, "'", " & ", " | ") for match in matches]

@@ -15,9 +15,9 @@ from fetchyard_worker.ranking.passages import Candidate
 PagesOf = Callable[[Collection[int]], dict[int, Page]]
 """The page to show for each of these texts. A text that the search must leave out has none."""
 
-_POSTINGS, _POSTINGS_A_TERM = 40_000, 5000
-_COMMON_TERMS, _POSTINGS_A_COMBINATION = 5, 1500
-_RESCORED, _MOST_ROUNDS = 300, 20
+_POSTINGS, _POSTINGS_A_TERM = 20_000, 2000
+_COMMON_TERMS, _POSTINGS_A_HINT = 5, 500
+_RESCORED, _MOST_ROUNDS = 200, 30
 _NAMED_BONUS = 0.6
 
 
@@ -30,7 +30,7 @@ def retrieve(connection: Connection, scope: Scope, query: Query, pages_of: Pages
         worth = query.weights[bare] * rarities[bare] * (1 if term == bare else _NAMED_BONUS)
         for id in ids:
             rough[id] += worth
-    ordered = [id for _, id in sorted(((worth, id) for id, worth in rough.items()), reverse=True)]
+    ordered = sorted(sorted(rough, reverse=True), key=rough.__getitem__, reverse=True)
     if scope.text_ids is not None:
         ordered = [id for id in ordered if id >> NUMBER_BITS in scope.text_ids]
     found = _read(connection, ordered, pages_of, pages)
@@ -50,19 +50,19 @@ def _holders(connection: Connection, scope: Scope, query: Query) -> tuple[dict[s
     A rare term's list is read whole. Of a common term, only its overlaps with the other terms are.
     """
     terms = list(query.weights)
-    asked = [*terms, *(NAMED_MARK + term for term in terms)]
     limit = min(_POSTINGS_A_TERM, _POSTINGS // max(len(terms), 1))
-    lists = passage_search.matching(connection, scope, [Match([term]) for term in asked], limit)
-    counts = {term: _count(ids, limit, scope) for term, ids in zip(asked, lists, strict=True)}
-    holders = {term: set(ids) for term, ids in zip(asked, lists, strict=True)}
+    lists = passage_search.matching(connection, scope, [Match([term]) for term in terms], limit)
+    counts = {term: _count(ids, limit, scope) for term, ids in zip(terms, lists, strict=True)}
+    holders = {term: set(ids) for term, ids in zip(terms, lists, strict=True)}
     rare = [term for term in terms if 0 < len(holders[term]) < limit]
     common = sorted((term for term in terms if len(holders[term]) == limit), key=counts.__getitem__)[:_COMMON_TERMS]
     with_rare = [Match([term], rare) for term in common if rare]
+    named = [Match([NAMED_MARK + term]) for term in terms if holders[term]]
     together = [Match(group) for group in _groups(common)]
-    for matches, most in ((with_rare, limit), (together, _POSTINGS_A_COMBINATION)):
+    for matches, most in ((with_rare, limit), (named + together, _POSTINGS_A_HINT)):
         for match, ids in zip(matches, passage_search.matching(connection, scope, matches, most), strict=True):
             for term in match.all_of:
-                holders[term].update(ids)
+                holders.setdefault(term, set()).update(ids)
     return holders, {term: rarity(counts[term], scope.passages) for term in terms}
 
 

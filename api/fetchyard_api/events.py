@@ -10,6 +10,15 @@ from fetchyard_api.errors import error_json
 from fetchyard_api.service import Service
 
 _KEEP_ALIVE_SECONDS = 15
+_DATA = {"anyOf": [{"$ref": f"#/components/schemas/{name}"} for name in ("Job", "ErrorReply")]}
+EVENT_SCHEMA = {
+    "type": "object",
+    "required": ["event", "data"],
+    "properties": {
+        "event": {"enum": ["progress", "finished", "error"]},
+        "data": {"type": "string", "contentMediaType": "application/json", "contentSchema": _DATA},
+    },
+}
 
 
 async def events(service: Service, job: Job) -> AsyncIterator[str]:

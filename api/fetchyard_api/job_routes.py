@@ -12,7 +12,7 @@ from fetchyard.export_lines import export_line
 from fetchyard.failures import invalid
 from fetchyard.results import Change, Item, ItemState, Job, JobKind, JobState, Listing, Pruned, SkippedLink
 from fetchyard.specs import JobSpec, parse_spec
-from fetchyard_api.events import events
+from fetchyard_api.events import EVENT_SCHEMA, events
 from fetchyard_api.replies import Cursor, Limit, failures, media, reply
 from fetchyard_api.service import Served
 
@@ -110,7 +110,8 @@ async def export_items(
 @router.get(
     "/{job_id}/events",
     response_class=StreamingResponse,
-    responses=media("text/event-stream", "`progress` events, then `finished`. Each carries the job.") | failures(404),
+    responses=media("text/event-stream", "`progress` events, then `finished`. Each carries the job.", EVENT_SCHEMA)
+    | failures(404),
 )
 async def stream_events(service: Served, job_id: str) -> Response:
     """The job as server-sent events, until it ends. A reader that comes back gets the job as it then stands."""

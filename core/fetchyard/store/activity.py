@@ -73,8 +73,8 @@ def throughput(connection: Connection, seconds: float, intervals: int) -> Throug
 
 
 def job_throughput(connection: Connection, job_id: str, intervals: int) -> Throughput:
-    """Of one job, from its start to its end, in intervals of whole seconds."""
-    times = sa.select(sa.func.coalesce(jobs.c.started_at, jobs.c.created_at), jobs.c.finished_at)
+    """Of one job, from its creation to its end, in intervals of whole seconds."""
+    times = sa.select(jobs.c.created_at, jobs.c.finished_at)
     since, until = connection.execute(times.where(jobs.c.id == job_id)).one_or_none() or (0, 1)
     span = max((until or clock(connection)) - since, 0)
     width = span // intervals + 1

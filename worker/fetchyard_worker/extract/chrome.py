@@ -52,7 +52,10 @@ class _Pruner:
         kept: list[Node | str] = []
         removed = 0
         for node in parent.elements():
-            if self._is_chrome(node, in_content):
+            if parent.tag == "details" and node.is_hidden():
+                kept.append(node)  # folded until its summary is clicked
+                continue
+            if self._is_chrome(node, in_content) or (parent.tag == "tr" and self._is_side_menu(node, parent)):
                 removed += node.size
                 if node.linked > (self.largest_list.linked if self.largest_list else 0):
                     self.largest_list = node
@@ -69,6 +72,11 @@ class _Pruner:
     def _is_minor(self, node: Node) -> bool:
         """Whether the block can go without taking the page's substance along."""
         return 2 * (node.size - node.linked) <= max(self._prose, 1) and not node.holds(("pre", "main"))
+
+    def _is_side_menu(self, cell: Node, row: Node) -> bool:
+        """Whether this is the column of links in a page that a table lays out."""
+        holds_page = row.size - row.linked > max(_SHORT_CHARS, self._prose / 2)
+        return holds_page and tables.is_menu(cell) and not cell.holds(("h1", "pre")) and 2 * cell.size < row.size
 
     def _holds_headline(self, node: Node) -> bool:
         return any(part.tag == "h1" and part is not self._site_name for part in node.walk())
@@ -95,7 +103,9 @@ class _Pruner:
     def _is_named_chrome(self, node: Node) -> bool:
         if node.is_hidden():
             # Tabs and folded answers are hidden too, and are content.
-            return node.get("role") != "tabpanel" and self._is_minor(node) and not node.holds(("table", *HEADINGS))
+            is_folded = node.get("role") in ("tabpanel", "region") or node.get("hidden") == "until-found"
+            is_streamed = node.get("id").startswith("S:")  # React sends the late parts of a page so
+            return not (is_folded or is_streamed) and self._is_minor(node) and not node.holds(("table", *HEADINGS))
         classes, identifier = node.get("class"), node.get("id")
         kind = _read_name(classes[:200])
         if kind != "sure" and (by_id := _read_name(identifier[:200])) and not _is_anchor(node):

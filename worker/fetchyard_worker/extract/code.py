@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from selectolax.lexbor import LexborNode
 
 TAGS = ("pre", "xmp", "listing", "plaintext")
-CLASSES = frozenset(("fragment",))
-"""Doxygen's code block, which is a <div> of lines."""
+CLASSES = frozenset(("fragment", "gutter", "js-file-line-container", "syntaxhighlighter"))
+"""Doxygen, GitHub's gists and SyntaxHighlighter make code of lines, with no <pre>. A gutter holds line numbers."""
 
 _NOT_CODE_TAGS = frozenset(("button", "script", "style", "svg", "-comment"))
 _NOT_CODE_CLASS = re.compile(
@@ -18,7 +18,10 @@ _MORE_THAN_TOKENS = re.compile(
 )
 _LINE_TAGS = frozenset(("div", "p", "li", "tr"))
 _LINE_CLASS = re.compile(r"(?:^|\s)(?:line|code-line|token-line|cm-line)(?:\s|$)")
-_LANGUAGE_CLASS = re.compile(r"(?:^|\s)(?:(?:language|lang|highlight-source|highlight|src)-|brush:\s*)([\w+#-]+)")
+_LANGUAGE_CLASS = re.compile(
+    r"(?:^|\s)(?:(?:language|lang|mw-highlight-lang|highlight-source|highlight|src)-|brush:\s*)([\w+#-]+)"
+)
+_LANGUAGE_ATTRIBUTES = ("data-language", "data-lang", "data-enlighter-language", "data-tagsearch-lang")
 _LANGUAGE_NAME = re.compile(r"[a-z][\w+#-]{0,23}", re.ASCII)
 _NO_LANGUAGE = frozenset(("default", "none", "plain", "plaintext", "auto", "undefined", "null", "wrapper", "container"))
 # Pandoc, highlight.js and rustdoc give the language as a bare class.
@@ -36,11 +39,22 @@ def is_block(source: LexborNode, tag: str, attrs: Mapping[str, str | None], pare
     if tag == "code":
         styled = "pre" in (attrs.get("style") or "") or "language-" in (attrs.get("class") or "")
         return (styled or parent_tag in ("div", "figure")) and _stands_alone(source) and "\n" in verbatim(source)
-    return attrs.get("class") == "fragment" and source.css_first("div.line") is not None
+    classes = attrs.get("class") or ""
+    if tag == "table" and "js-file-line-container" in classes:
+        return True
+    has_lines = classes == "fragment" or classes.startswith("syntaxhighlighter ") or classes == "syntaxhighlighter"
+    return has_lines and source.css_first("div.line") is not None
+
+
+def is_gutter(cell: LexborNode, attrs: Mapping[str, str | None]) -> bool:
+    return "gutter" in (attrs.get("class") or "") and "".join(cell.text().split()).isdecimal()
 
 
 def verbatim(block: LexborNode) -> str:
-    text = _assembled(block) if _MORE_THAN_TOKENS.search(block.html or "") else block.text()
+    if block.tag == "table":
+        text = "\n".join(cell.text().rstrip("\n") for cell in block.css("td.blob-code"))
+    else:
+        text = _assembled(block) if _MORE_THAN_TOKENS.search(block.html or "") else block.text()
     lines = text.replace("\xa0", " ").replace("\r\n", "\n").rstrip().split("\n")
     first = next((index for index, line in enumerate(lines) if line.strip()), 0)
     return "\n".join(lines[first:])
@@ -90,8 +104,8 @@ def language(block: LexborNode) -> str:
     for index, node in enumerate(near + wrappers):
         attrs = node.attributes
         classes = (attrs.get("class") or "").lower()
-        names = [attrs.get("data-language"), attrs.get("data-lang"), *_LANGUAGE_CLASS.findall(classes)]
-        if index < len(near):
+        names = [*map(attrs.get, _LANGUAGE_ATTRIBUTES), *_LANGUAGE_CLASS.findall(classes)]
+        if index < len(near) or classes.startswith("highlight "):
             names += [name for name in (*classes.split(), attrs.get("lang")) if name in _BARE_LANGUAGES]
         for name in names:
             if name and _LANGUAGE_NAME.fullmatch(name := name.lower()) and name not in _NO_LANGUAGE:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-CLASSES = frozenset(("arithmatex", "katex", "katex-display", "latex", "math", "mwe-math-element"))
+CLASSES = frozenset(("arithmatex", "katex", "katex-display", "latex", "math", "math-container", "mwe-math-element"))
 
-_DELIMITED = re.compile(r"\\\((.*)\\\)|\\\[(.*)\\\]|\$\$(.*)\$\$|(\\begin\{.*\})", re.S)
+_DELIMITED = re.compile(r"\\\((.*)\\\)|\\\[(.*)\\\]|\$\$(.*)\$\$|(\\begin\{.*\})|\$([^$]*)\$", re.S)
+_COMMENT = re.compile(r"(?<!\\)%[^\n]*+\n")
 _TEMPLATES = {
     "mfrac": r"\frac{{{0}}}{{{1}}}",
     "mroot": r"\sqrt[{1}]{{{0}}}",
@@ -49,12 +50,14 @@ def read(source: LexborNode, tag: str, attrs: Mapping[str, str | None]) -> Formu
     text = source.text().strip()
     start = min((at for mark in ("\\", "$$") if 0 <= (at := text.find(mark)) < 12), default=0)
     if found := _DELIMITED.fullmatch(text, start):
-        return _formula(found[found.lastindex or 0], found.lastindex != 1)
+        return _formula(found[found.lastindex or 0], found.lastindex in (2, 3, 4))
     image = source.css_first("img[alt]")
     return _formula(image.attributes["alt"] or "", display) if image else None
 
 
 def _formula(tex: str, display: bool) -> Formula | None:
+    if "\n" in tex:  # on one line, a comment would swallow the rest
+        tex = _COMMENT.sub(" ", tex + "\n")
     tex = " ".join(tex.split())
     if tex.startswith("{\\displaystyle ") and tex.endswith("}"):
         tex = tex.removeprefix("{\\displaystyle ")[:-1].strip()

@@ -25,7 +25,8 @@ _SPACE = re.compile(r"[\t\r\f\v\xa0\x1c-\x1f\x85\u2028\u2029]+")
 _MAY_NEED_ESCAPE = re.compile(r"[\\*_`<&\]~]")
 _SYNTAX = re.compile(
     # TeX that the page leaves for MathJax comes first, and is kept.
-    r"(\\\((?:[^\\]|\\[^()]){1,800}+\\\)|\\\[(?:[^\\]|\\[^\[\]]){1,800}+\\\]|\$\$[^$]{1,800}\$\$)"
+    r"(\\\((?:[^\\]|\\[^()]){1,800}+\\\)|\\\[(?:[^\\]|\\[^\[\]]){1,800}+\\\]|\$\$[^$]{1,800}\$\$"
+    r"|\$(?=[^$]{0,200}?(?:\\[a-zA-Z]|[_^]\{))[^\s$][^$]{1,200}+(?<! )\$(?!\w))"
     r"|\\(?![\w ])|\\(?=_)|`|(?<! )\*|\*(?! )|(?<![^\W_])_|_(?![^\W_])|<(?=[a-zA-Z/!?])|&(?=#?\w+;)|(?<=\])\(|~(?=~)"
 )
 _BRACKET = re.compile(r"(\\.|`[^`]*`|!\[[^\[\]]*\]\([^()]*\))|[\[\]]")
@@ -33,7 +34,7 @@ _UNSAFE_IN_TARGET = re.compile(r"[\s()<>\\|\"`]")
 _KEPT_SCHEMES = ("http:", "https:", "mailto:", "tel:", "ftp:", "file:")
 _SCREEN_READER_ONLY = re.compile(r"sr-only|visually-?hidden|screen-reader")
 _CHUNK_CHARS = 500_000
-_IMAGE_SOURCES = ("data-src", "data-lazy-src", "data-original", "src")
+_IMAGE_SOURCES = ("data-src", "data-lazy-src", "data-original", "src", "srcset")
 
 
 def escape(text: str) -> str:
@@ -142,8 +143,12 @@ class InlineWriter:
         is_decoration = not alt and (in_link or "alt" in node.attrs)
         if is_decoration or node.get("width") in ("0", "1") or "avatar" in node.get("class"):
             return ""
+        if "emoji" in node.get("class") or "smilie" in node.get("class"):
+            return escape(alt)
         for attribute in _IMAGE_SOURCES:
             source = node.get(attribute).strip()
+            if attribute == "srcset":
+                source = source.partition(" ")[0].rstrip(",")
             if source and source[:5].lower() != "data:":
                 url = self.resolver.absolute(source)
                 if url.startswith(_KEPT_SCHEMES):
@@ -155,7 +160,7 @@ def _spaced(text: str) -> str:
     """White space as plain spaces. Most text has no other kind, and the test is faster than the substitution."""
     if text.isprintable():
         return text
-    text = text.replace("\n", " ")
+    text = text.replace("\n", " ").replace("\xad", "")  # a soft hyphen would keep its word from being found
     return text if text.isprintable() else _SPACE.sub(" ", text)
 
 
@@ -164,6 +169,8 @@ def _after_element(parts: list[str], previous: Node, node: Node, text: str) -> s
     last = parts[-1]
     if last[-1].isspace() or text[0].isspace():
         return text
+    if node.tag == "label":
+        return " " + text
     for mark in ("`", "**", "*"):
         if last.endswith(mark) and text.startswith(mark):
             before, after = last[-len(mark) - 1 : -len(mark)], text[len(mark) : len(mark) + 1]

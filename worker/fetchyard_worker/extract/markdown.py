@@ -8,6 +8,7 @@ from fetchyard_worker.extract.links import Resolver
 from fetchyard_worker.extract.tree import HEADINGS, RUN, Node
 
 _LISTS = frozenset(("ul", "ol", "menu", "dir"))
+_TABLE_ROLES = ("table", "grid")
 # Every level copies the text under it, so deeper ones are not indented.
 _MAX_NESTING = 12
 _BLOCK_SYNTAX = re.compile(
@@ -50,7 +51,8 @@ class _Writer:
             text = self._line(node, "# **").replace(BREAK, " ")
             # A closing run of # would be read as part of the heading's syntax.
             return ["#" * int(tag[1]) + " " + re.sub(r" (?=#+$)", r" \\", text)] if text else []
-        if tag == "table" and (table := tables.write(node, self._cell, self._content)) is not None:
+        grid = node if tag == "table" else tables.from_roles(node) if node.get("role") in _TABLE_ROLES else None
+        if grid and (table := tables.write(grid, self._cell, self._content)) is not None:
             return table
         if tag == "a" and node.get("href")[:1] not in ("", "#"):
             self._card = _card_title(node), self._inline.resolver.absolute(node.get("href"))
@@ -97,7 +99,8 @@ class _Writer:
     def _list(self, node: Node) -> list[str]:
         if node.leaf:
             return self._content(node)
-        number = _number(node.get("start"), 1)
+        step = -1 if "reversed" in node.attrs else 1
+        number = _number(node.get("start"), 1 if step > 0 else sum(child.tag == "li" for child in node.elements()))
         items: list[tuple[str, list[str]]] = []
         for child in node.elements():
             blocks = self.blocks(child)
@@ -107,7 +110,7 @@ class _Writer:
                 items[-1][1].extend(blocks)  # authors put a sublist after its item, where it belongs inside
             elif blocks:
                 items.append((f"{number}. " if node.tag == "ol" else "- ", blocks))
-            number += child.tag == "li"
+            number = max(0, number + step * (child.tag == "li"))
         return _items(items)
 
     def _definitions(self, node: Node) -> list[str]:

@@ -19,6 +19,7 @@ _AUTHOR_KEYS = ("author", "citation_author", "article:author", "dc.creator", "dc
 _DATE_KEYS = ("article:published_time", "datepublished", "citation_publication_date", "citation_date", "pubdate",
               "publishdate", "parsely-pub-date", "dcterms.issued", "dc.date.issued", "dc.date", "date")  # fmt: skip
 _NUMERIC_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)(?:[-/.](\d\d?)[-/.](\d\d?)(?!\d)|(\d\d)(\d\d))")
+_DATE_IN_PATH = re.compile(r"/(?:19|20)\d\d/\d\d/\d\d/(?=[^/?#])")
 _LANGUAGE = re.compile(r"([a-zA-Z]{2,3})((?:[-_][a-zA-Z0-9]{2,8})*)(?![a-zA-Z])")
 
 
@@ -88,16 +89,20 @@ class Metadata:
             if (name := self.meta.get(key)) and "://" not in name:
                 return one_line(name)
         name = self._text('[itemprop="author"] [itemprop="name"], a[rel="author"], .byline .author, .author .fn')
+        name = name or self._text('[itemprop="author"] a, .author.vcard, .entry-author-name')
         name = name or self._text('[itemprop="author"], .byline')
         return re.sub(r"(?i)^by:? ", "", name) if 0 < len(name) < 80 else None
 
-    def published(self) -> str | None:
+    def published(self, url: str) -> str | None:
         stated = [_string(subject.get("datePublished") or subject.get("dateCreated")) for subject in self._subjects]
         for text in [*stated, *map(self.meta.get, _DATE_KEYS)]:
             if text and (day := iso_date(text)):
                 return day
-        node = self._dom.css_first('[itemprop="datePublished"], time[pubdate], time.published, article time[datetime]')
-        return iso_date(node.attributes.get("datetime") or node.text()) if node else None
+        node = self._dom.css_first('[itemprop~="datePublished"], time[pubdate], time.published, article time[datetime]')
+        if node and (day := iso_date(node.attributes.get("datetime") or node.attributes.get("content") or node.text())):
+            return day
+        found = _DATE_IN_PATH.search(url)
+        return iso_date(found[0]) if found else None
 
     def language(self) -> str | None:
         attrs = self._dom.root.attributes if self._dom.root else {}

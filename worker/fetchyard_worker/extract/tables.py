@@ -1,6 +1,7 @@
 """Tables as grids, with every span resolved."""
 
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 
 from fetchyard_worker.extract.tree import HEADINGS, Node
 
@@ -9,6 +10,7 @@ _MAX_COLUMNS = 200
 _MAX_GROWTH = 12
 _CELL_COST = 5
 _LONG_CELL_CHARS = 300
+_CELL_ROLES = {"cell": "td", "gridcell": "td", "columnheader": "th", "rowheader": "th"}
 
 Grid = list[list[Node | None]]
 
@@ -30,7 +32,44 @@ def is_data(table: Node) -> bool:
     if len(rows) == 1 and wide and table.size > 2 * _LONG_CELL_CHARS:
         # A lone long row is a note beside its label, or else a page beside its menu.
         return table.size < 5 * _LONG_CELL_CHARS and not wide[0][0].linked and not _needs_blocks(wide[0])
+    if len(rows) < 6 and any(_is_page_beside_menu(cells, table) for cells in wide):
+        return False
     return any(not _needs_blocks(cells) for cells in wide)
+
+
+def _is_page_beside_menu(cells: list[Node], table: Node) -> bool:
+    if max(cell.size - cell.linked for cell in cells) < max(_LONG_CELL_CHARS, 0.6 * table.size):
+        return False
+    return any(map(is_menu, cells)) and not table.holds(("th",))
+
+
+def is_menu(cell: Node) -> bool:
+    return cell.linked > 0.7 * cell.size and sum(node.tag == "a" for node in cell.walk(inline=True)) > 2
+
+
+def from_roles(node: Node) -> Node | None:
+    """The table that ARIA roles make of other elements, unless it would leave some of their text out."""
+    table = Node("table")
+    table.size, table.leaf = node.size, False
+    pending = node.elements()[::-1]
+    while pending:
+        part = pending.pop()
+        if part.get("role") != "row":
+            if part.leaf and part.size:
+                return None
+            pending += part.elements()[::-1]
+            continue
+        row = Node("tr")
+        row.leaf = False
+        for source in part.children:
+            if not isinstance(source, str) and source.get("role") in _CELL_ROLES:
+                cell = copy(source)
+                cell.tag, cell.attrs = _CELL_ROLES[source.get("role")], {"colspan": source.get("aria-colspan")}
+                row.children.append(cell)
+            elif source.strip() if isinstance(source, str) else source.size:
+                return None
+        table.children.append(row)
+    return table
 
 
 def write(
@@ -55,6 +94,8 @@ def write(
         for column in range(len(grid[0]))
         if any((cell := row[column]) and lines.get(cell, True) for row in grid)  # a column of spacers says nothing
     ]
+    if len(columns) == 1 and not head:
+        return None
     grid = [[row[column] for column in columns] for row in grid]
     header = [
         " / ".join(dict.fromkeys(lines[cell] for cell in column[:head] if cell and lines[cell]))

@@ -29,11 +29,12 @@ _SPECIAL = frozenset(("code", "input", "math", "mjx-container", "script", *code.
 _SPECIAL_CLASSES = formulas.CLASSES | code.CLASSES
 _UNSEEN_CLASSES = frozenset((
     "MathJax", "MathJax_CHTML", "MathJax_Display", "MathJax_Preview", "MathJax_SVG", "blob-num", "headerlink",
-    "hljs-ln-numbers", "linenodiv", "linenos", "listing_lines", "material-icons", "material-icons-outlined",
+    "hideme", "hljs-ln-numbers", "linenodiv", "linenos", "listing_lines", "material-icons", "material-icons-outlined",
     "material-symbols-outlined", "material-symbols-rounded", "mw-editsection", "rouge-gutter", "viewcode-link",
 ))  # fmt: skip
 _PERMALINK_MARKS = frozenset(("¶", "#", "§", "🔗", "⚓", "∞", "\u200b", "\uf0c1"))
 _PERMALINK_WORDS = frozenset(("permalink", "anchor", "top"))
+_ICONS = {"check": "✓", "checkmark": "✓", "tick": "✓", "cross": "✗", "times": "✗", "xmark": "✗"}
 _WRAPPERS = frozenset(("div", "span", "font", "center", "section", "b", "i", "strong", "em"))
 # Later steps recurse, so deeper elements are unwrapped: first mere wrappers, then all.
 _WRAPPER_DEPTH, _MAX_DEPTH = 100, 130
@@ -124,7 +125,7 @@ def _fill(parent: Node, source: LexborNode | None, depth: int, skim: bool) -> No
         attrs = current.attributes
         classes = attrs.get("class")
         unseen, special = _read_class(classes[:300]) if classes else (False, False)
-        if unseen and tag != "pre" and tag != "code":
+        if unseen and tag not in ("pre", "code", "mjx-container"):
             continue
         node = _special(current, tag, attrs, parent) if special or tag in _SPECIAL else None
         if node is None:
@@ -150,8 +151,14 @@ def _fill(parent: Node, source: LexborNode | None, depth: int, skim: bool) -> No
                 if node.size < 10 and _is_permalink(node, parent):
                     continue
                 node.linked = node.size
-            elif tag in _BLOCKS or (tag == "button" and parent.tag != "p"):
+            elif tag in _BLOCKS:
                 node.block = True
+                if tag == "td" and not node.size and first is not None and (meaning := _icon_meaning(current)):
+                    node.children, node.size, node.leaf = [meaning], len(meaning), True
+            elif tag == "button":
+                if size and parent.tag in HEADINGS:
+                    continue  # it copies a link or the like; a heading that is all button is an accordion's
+                node.block = node.block or parent.tag != "p"
         children.append(node)
         size += node.size
         linked += node.linked
@@ -183,6 +190,10 @@ def _special(source: LexborNode, tag: str, attrs: Mapping[str, str | None], pare
     if tag == "input":
         ticked = "checked" in attrs
         return Node("checkbox", {"mark": "x" if ticked else " "}) if "task-list" in (attrs.get("class") or "") else None
+    if tag == "td" and code.is_gutter(source, attrs):
+        cell = Node("td")
+        cell.block = True
+        return cell
     if formula := formulas.read(source, tag, attrs):
         return Node("math", {"display": "block" if formula.display else None}, formula.tex)
     if code.is_block(source, tag, attrs, parent.tag):
@@ -190,6 +201,19 @@ def _special(source: LexborNode, tag: str, attrs: Mapping[str, str | None], pare
         node.block = True
         return node
     return None
+
+
+def _icon_meaning(cell: LexborNode) -> str:
+    """What a cell says with an icon alone, as comparison tables do."""
+    icon = cell.css_first("svg, i, span[class], [role=img]")
+    if icon is None or cell.css_first("a, button, img, pre, table") is not None:
+        return ""
+    attrs = icon.attributes
+    label = attrs.get("aria-label") or attrs.get("title") or (icon.tag == "svg" and icon.text().strip())
+    if label:
+        return label[:80]
+    words = (attrs.get("class") or "").replace("-", " ").replace("_", " ").split()
+    return next((_ICONS[word] for word in words if word in _ICONS), "")
 
 
 def _is_permalink(link: Node, parent: Node) -> bool:

@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from itertools import accumulate
+from itertools import accumulate, compress, islice
 
-from fetchyard_worker.extract import features, model, tables
+from fetchyard_worker.extract import features, model, tables, threads
 from fetchyard_worker.extract.features import Outline
 from fetchyard_worker.extract.metadata import Metadata
 from fetchyard_worker.extract.tree import HEADINGS, Node
@@ -16,6 +16,8 @@ _MAX_JUDGED_CHARS = 1_000_000
 _MOST = 0.6
 _THREAD_TYPES = ("DiscussionForumPosting", "QAPage")
 _AUTHOR_NAMES = frozenset((".author", ".username", ".user", ".creator", ".poster", ".postauthor", ".hnuser", ".fn"))
+_PRICE = re.compile(r"[$£€¥₹] ?\d|\d ?(?:[€円]|kr\b|zł)")
+_SPECIFICATION_NAMES = frozenset((".spec", ".specs", ".specification", ".specifications", ".attributes"))
 _NOT_A_NAME = re.compile(r"[:|]|^\W*\d[\d\W]*\w?$")
 
 
@@ -35,11 +37,18 @@ def select(root: Node, html: str, metadata: Metadata, title: str, warnings: list
     if confidence < _UNSURE_BELOW:
         warnings.append("The page's main content was hard to tell from the rest. Use whole_page to get all of it.")
     _keep_manual_whole(page, kept)
-    _keep_repeats(page, kept, is_thread=not metadata.types.isdisjoint(_THREAD_TYPES))
+    is_declared_thread = not metadata.types.isdisjoint(_THREAD_TYPES)
+    _keep_repeats(page, kept, is_declared_thread)
     _keep_structures_whole(page, kept)
-    _keep_authors(page, kept)
-    _keep_headings(page, kept, title)
-    _prune(root, {node for node, keep in zip(page.nodes, kept, strict=True) if keep})
+    chosen = set(compress(page.nodes, kept))
+    if is_thread := threads.complete(root, chosen, is_declared_thread):
+        kept = [node in chosen for node in page.nodes]
+    else:
+        _keep_authors(page, kept)
+    if "Product" in metadata.types or "product" in metadata.meta.get("og:type", ""):
+        _keep_product_facts(page, kept)
+    _keep_headings(page, kept, title, is_thread)
+    _prune(root, set(compress(page.nodes, kept)))
     return True
 
 
@@ -150,7 +159,7 @@ def _is_data(table: Node) -> bool:
 
 
 def _keep_authors(page: Outline, kept: list[bool]) -> None:
-    """In a thread, name the author of every post that stays."""
+    """Name the authors of the reviews and comments that stay."""
     posts: dict[int, int] = {}
     for index, text in enumerate(page.texts):
         if not 1 < len(text) < 40 or _NOT_A_NAME.search(text):
@@ -171,7 +180,23 @@ def _keep_authors(page: Outline, kept: list[bool]) -> None:
         kept[author] = kept[author] or shapes[:50].count(shape) > 1
 
 
-def _keep_headings(page: Outline, kept: list[bool], title: str) -> None:
+def _keep_product_facts(page: Outline, kept: list[bool]) -> None:
+    """The price under the headline and the table of specifications are terse, and are what a buyer came for."""
+    headline = next((index for index, node in enumerate(page.nodes) if node.tag == "h1"), len(kept))
+    for index in islice((index for index in range(headline + 1, len(kept)) if page.texts[index]), 12):
+        is_named = ".price" in page.names[index] or ".price" in page.names[page.parents[index]]
+        if is_named and len(page.texts[index]) < 80 and _PRICE.search(page.texts[index]):
+            kept[index] = True
+            break
+    for index in range(headline, len(kept)):
+        names = page.names[index]
+        if "<table" in names and not _SPECIFICATION_NAMES.isdisjoint(names):
+            for leaf in _leaves(page, index):
+                kept[leaf] = True
+            break
+
+
+def _keep_headings(page: Outline, kept: list[bool], title: str, is_thread: bool) -> None:
     """A heading stays with the text under it, an answer with its question, and the headline always."""
     following = None
     headline_due = True
@@ -190,9 +215,19 @@ def _keep_headings(page: Outline, kept: list[bool], title: str) -> None:
         headline_due = headline_due and not (kept[index] and node.tag == "h1")
         following = index
     if headline_due:
-        headlines = [index for index, node in enumerate(page.nodes) if node.tag == "h1" and node.size > node.linked]
+        # A headline that is a link is the site's name, except that a thread's links to the thread.
+        headlines = [
+            index
+            for index, node in enumerate(page.nodes)
+            if node.tag == "h1" and (node.size > node.linked or (is_thread and _starts_with(title, page.texts[index])))
+        ]
         for index in [index for index in headlines if len(headlines) == 1 or page.texts[index] in title][:1]:
             kept[index] = True
+
+
+def _starts_with(title: str, headline: str) -> bool:
+    """Ignores punctuation, which themes restyle."""
+    return re.sub(r"\W", "", title).startswith(re.sub(r"\W", "", headline))
 
 
 def _prune(node: Node, kept: set[Node]) -> bool:

@@ -46,7 +46,7 @@ def read(html: str, url: str, selector: str | None, whole_page: bool) -> Documen
         text,
         title,
         byline=metadata.byline(),
-        published=metadata.published(),
+        published=metadata.published(url),
         language=metadata.language(),
         links=links.page_links(dom, resolver, metadata.meta.get("robots", "")),
         redirect=links.refresh_target(dom, resolver, url, has_text=own_text is None),

@@ -19,7 +19,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 
-from tests.support.deployment import Deployment
+from tests.support.deployment import COMMAND, Deployment
 from tests.support.servers import Postgres, Redis, free_port, until
 from tests.support.site import Site, page
 
@@ -51,8 +51,11 @@ def sample(server, fetch):
 
 def measure(deployment, callers):
     gate, port = threading.Event(), free_port()
-    api, server = f"http://127.0.0.1:{port}", psutil.Process(deployment.start("serve", "--port", str(port)).pid)
-    until(lambda: answers(f"{api}/health"), what="the server")
+    api, server = (
+        f"http://127.0.0.1:{port}",
+        psutil.Process(deployment.spawn(COMMAND, "serve", "--port", str(port)).pid),
+    )
+    until(lambda: answers(f"{api}/health"), 180, what="the server")
     with Site({"/": page("Stored"), "*": lambda request: gate.wait() and page(request.path)}) as site:
 
         def fetch(path="/"):

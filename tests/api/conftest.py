@@ -22,7 +22,11 @@ class Door(httpx.Client):
                 stdout=output,
                 stderr=output,
             )
-        self.url = until(self._announced, what="the server")[1]
+        try:
+            self.url = until(self._announced, 180, what="the server")[1]
+        except BaseException:
+            self.process.kill()
+            raise
         token = variables.get("FETCHYARD_API_TOKEN")
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         super().__init__(base_url=self.url, headers=headers, timeout=90, trust_env=False)

@@ -174,15 +174,20 @@ class _Page:
 
 def _name(node: Node) -> str:
     """What stays the same from post to post. Later classes and numbers tell one post from another."""
-    if not node.attrs:
-        return ""
-    name = (node.get("class") or node.get("id") or node.get("itemprop"))[:80].split()
-    return _NUMBERS.sub("", name[0]) if name else ""
+    names = node.attrs.get("class") or node.attrs.get("id") or node.attrs.get("itemprop")
+    return _first_name(names[:80]) if names else ""
+
+
+@lru_cache(maxsize=4096)
+def _first_name(names: str) -> str:
+    return _NUMBERS.sub("", "".join(names.split()[:1]))
 
 
 def _is_byline(leaf: Node, holder: str) -> bool:
-    for node in leaf.walk(inline=True):
-        if 1 < node.size < _MAX_NAME_CHARS:
+    pending = [leaf]
+    for node in pending:
+        pending += [child for child in node.children if not isinstance(child, str) and child.size > 1]
+        if node.size < _MAX_NAME_CHARS:
             marked = (
                 (node is leaf and _names_an_author(holder))
                 or _names_an_author(f"{node.get('itemprop')} {node.get('class')}"[:200])

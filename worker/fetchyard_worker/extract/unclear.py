@@ -16,6 +16,9 @@ _MAX_JUDGED_CHARS = 1_000_000
 _MOST = 0.6
 _THREAD_TYPES = ("DiscussionForumPosting", "QAPage")
 _AUTHOR_NAMES = frozenset((".author", ".username", ".user", ".creator", ".poster", ".postauthor", ".hnuser", ".fn"))
+_POST_NAMES = frozenset((
+    ".answer", ".blockpost", ".comment", ".message", ".post", ".postbit", ".postbody", ".reply", ".thread", ".topic",
+))  # fmt: skip
 _PRICE = re.compile(r"[$£€¥₹] ?\d|\d ?(?:[€円]|kr\b|zł)")
 _SPECIFICATION_NAMES = frozenset((".spec", ".specs", ".specification", ".specifications", ".attributes"))
 _NOT_A_NAME = re.compile(r"[:|]|^\W*\d[\d\W]*\w?$")
@@ -41,7 +44,8 @@ def select(root: Node, html: str, metadata: Metadata, title: str, warnings: list
     _keep_repeats(page, kept, is_declared_thread)
     _keep_structures_whole(page, kept)
     chosen = set(compress(page.nodes, kept))
-    if is_thread := threads.complete(root, chosen, is_declared_thread):
+    has_posts = is_declared_thread or sum(not _POST_NAMES.isdisjoint(names) for names in page.names) > 1
+    if is_thread := has_posts and threads.complete(root, chosen, is_declared_thread):
         kept = [node in chosen for node in page.nodes]
     else:
         _keep_authors(page, kept)

@@ -1,7 +1,7 @@
 """`fetchyard batch`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -42,6 +42,8 @@ def batch(
     items = read_items(file, column=column, sheet=sheet, note=say)
     if out and out.exists() and file != "-" and out.samefile(file):
         raise invalid(f"--out would replace the input, {file}. Give another name.")
+    if out and exports.holds_only_pages(out) and not any(map(_is_a_fetch, items)):
+        raise exports.only_pages(out)
     defaults = given(
         category=category, time_range=time_range, language=language, domain_profile=profile, **place(where)
     )
@@ -56,3 +58,9 @@ def batch(
     with connect() as client:
         request = {"kind": "batch", "items": items, "defaults": defaults}
         run_job(client, request, as_json=as_json, detach=detach, allow_private=allow_private, then=finish)
+
+
+def _is_a_fetch(item: dict[str, Any]) -> bool:
+    from fetchyard.planning import looks_like_a_url
+
+    return "url" in item or item.get("kind") == "fetch" or looks_like_a_url(item.get("input", ""))

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
 from fetchyard.failures import FetchyardError, invalid
+from fetchyard_cli.running import every
 from fetchyard_cli.terminal import count, say
 
 if TYPE_CHECKING:
@@ -41,6 +42,16 @@ def check_target(out: Path | None, kind: str, *, detach: bool = False) -> None:
         raise invalid(f"Cannot write to {out}: {nearest} is not a writable folder. Choose another place.")
 
 
+def holds_only_pages(out: Path) -> bool:
+    return _form(out) not in (*_JSON_LINES, *_FOR_BATCHES)
+
+
+def only_pages(out: Path) -> FetchyardError:
+    return invalid(
+        f"{out} holds only fetched pages, not the other results. Use .jsonl; or .csv, .xlsx or .md for a batch."
+    )
+
+
 def export(client: "Client", job: "Job", out: Path | None) -> None:
     from fetchyard.export_lines import export_line
 
@@ -49,6 +60,10 @@ def export(client: "Client", job: "Job", out: Path | None) -> None:
         return None
     check_target(out, job.kind)
     form = _form(out)
+    if holds_only_pages(out) and job.kind != "crawl":
+        rows = every(lambda cursor: client.items(job.id, cursor=cursor, limit=1000, state="done"))
+        if any(row.kind != "fetch" for row in rows):
+            raise only_pages(out)
     if form in _JSON_LINES:
         # A batch's failed rows are results too.
         items = client.export(job.id, state=None if job.kind == "batch" else "done")
@@ -99,8 +114,6 @@ def _form(out: Path) -> str:
 def _pages(client: "Client", job: "Job") -> "Iterator[FetchResult]":
     from fetchyard.results import FetchResult
 
-    if job.kind in ("search", "summarize"):
-        raise invalid(f"A {job.kind} job has no pages to write. Export it as .jsonl.")
     return (item.result for item in client.export(job.id) if isinstance(item.result, FetchResult))
 
 

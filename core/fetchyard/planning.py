@@ -1,6 +1,7 @@
 """Turns a request into a job's first steps, and holds it to the operator's limits."""
 
 import json
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -24,6 +25,7 @@ _LOOKS_LIKE_A_URL = re.compile(
     r"[a-z][a-z0-9+.-]*://|www\.\S+$|[\w-]+(\.[\w-]+)*\.[a-z]{2,}(:\d+)?/\S*$", re.IGNORECASE
 )
 _RUNS_AFTER_PAGES = 1
+_DEEPEST_COLUMN = 20
 
 
 def plan(spec: JobSpec, settings: Settings, *, allow_private: bool = False) -> NewJob:
@@ -118,7 +120,7 @@ def _row(
     except FetchyardError as error:
         place = f"Line {shown['line']}" if "line" in shown else f"Item {number + 1}"
         given = str(request.get("url") or request.get("query") or "")
-        payload = {"kind": kind if known else "summarize", **shown, "input": urls.without_credentials(given)}
+        payload = {"kind": kind if known else "summarize", **shown, "input": _fit_to_show(given)}
         return NewStep(key, "invalid", Lane.FETCH_BULK, payload, is_item=True), invalid(f"{place}: {error.message}")
     return _item_step(key, spec, bulk=True, **shown), None
 
@@ -135,4 +137,16 @@ def _take_shown_fields(request: dict[str, Any]) -> dict[str, Any]:
         text = shown["input"].strip()
         wants_url = request["kind"] in ("fetch", "crawl") if request.get("kind") else looks_like_a_url(text)
         request.setdefault("url" if wants_url else "query", text)
-    return shown
+    return {name: _fit_to_show(value) for name, value in shown.items()}
+
+
+def _fit_to_show(value: Any, depth: int = 0) -> Any:
+    """Without passwords in URLs, and without what JSON cannot carry: half a surrogate pair, NaN, endless nesting."""
+    if isinstance(value, str):
+        return urls.without_credentials(value).encode(errors="replace").decode()
+    if isinstance(value, dict) and depth < _DEEPEST_COLUMN:
+        return {_fit_to_show(str(name)): _fit_to_show(each, depth + 1) for name, each in value.items()}
+    if isinstance(value, list) and depth < _DEEPEST_COLUMN:
+        return [_fit_to_show(each, depth + 1) for each in value]
+    is_plain = value is None or isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
+    return value if is_plain else _fit_to_show(str(value))

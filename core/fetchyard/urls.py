@@ -49,8 +49,11 @@ def clean(url: str) -> str:
         path = quote(_without_dot_segments(parts.path), safe="%/:@!$&'()*+,;=[]|")
         query = quote(re.sub(r"[\t\r\n]", "", query), safe="%/:@!$&'()*+,;=?[]|")
     except ValueError as error:
-        shown = without_credentials(url)[:200]
-        raise invalid(f"{shown!r} is not a web address: {error}. Write it like https://example.org/page.") from None
+        # What stands before an @ may be a password, and the parser's own words may quote it.
+        shown, reason = ("…@" + url.rpartition("@")[2], "") if "@" in url else (url, f": {error}")
+        raise invalid(
+            f"{shown[:200]!r} is not a web address{reason}. Write it like https://example.org/page."
+        ) from None
     return f"{parts.scheme}://{host}{port}{path}{mark}{query}"
 
 
@@ -70,7 +73,7 @@ def try_normalize(url: str) -> str | None:
 
 
 def without_credentials(text: str) -> str:
-    return re.sub(r"//[^/\s]*@", "//", text)
+    return re.sub(r"://(?:[^/\s]{0,500}|[^/\s:]{0,200}:(?!\d+/)\S{0,200})@", "://", text) if "@" in text else text
 
 
 def hostname(url: str) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
@@ -12,6 +12,11 @@ from fetchyard.specs import FetchSpec
 if TYPE_CHECKING:
     from fetchyard.store.frontier import Discovery
     from fetchyard.store.pages import PageWrite
+
+
+LONGEST_INTERACTIVE_WAIT_SECONDS = 60
+# Held steps start in the order of their priorities, and a page's priority is its depth.
+AFTER_ALL_LINKS = 1_000_000_000
 
 
 class Lane(StrEnum):
@@ -81,6 +86,10 @@ class Step:
     """Earlier tries that failed."""
     losses: int
     """Earlier tries whose worker died or stalled."""
+    host_strikes: int = 0
+    """Rounds of requests in a row that the host has failed or refused."""
+    host_wait: float = 0
+    """If set, the host may not be asked for this long, which is more than the step should wait."""
 
 
 class Tally(NamedTuple):
@@ -101,6 +110,7 @@ class Effects:
     tallies: list[Tally] = field(default_factory=list)
     host_pause: float | None = None
     """Seconds for which no worker may ask the step's host for anything."""
+    host_reply: Literal["answer", "outage", "refusal"] | None = None
     crawl_delay: float | None = None
     host_unused: bool = False
     """The step made no request, so the next one need not wait."""

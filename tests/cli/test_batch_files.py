@@ -54,6 +54,17 @@ def test_a_first_line_without_a_question_mark_is_kept(read):
     assert len(read("a.txt", f"postgres vacuum\n{ONE}\n{TWO}\n")) == 3
 
 
+def test_data_that_looks_like_a_header_is_data(read):
+    assert len(read("a.txt", "vacuum tuning\nindex types\nqueries\nreplication\n")) == 4
+    items = read("a.csv", "text,type\nReset my own password,question\nClose my old account,task\n")
+    assert [item["input"] for item in items][-2:] == ["Reset my own password", "Close my old account"]
+
+
+def test_a_records_own_fields_are_not_taken_for_ours(read):
+    (item,) = read("a.jsonl", '{"url": "https://example.org/", "source": "blog"}')
+    assert (item["input"], item["columns"]["source"], "source" in item) == ("https://example.org/", "blog", False)
+
+
 def test_rows_keep_their_lines_and_columns_and_a_bad_one_fails_alone(read):
     rows = f'id,question\n1,"Two\nlines?"\n2,{ONE}\n3,"An open quote?\n4,{TWO}\n'
     items = read("a.csv", rows)

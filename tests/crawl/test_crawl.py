@@ -2,10 +2,13 @@
 
 import gzip
 import hashlib
+import threading
+import time
 
 import pytest
 
 from fetchyard import FetchyardError
+from tests.support.servers import until
 from tests.support.site import page, redirect
 
 TEXT = {"Content-Type": "text/plain"}
@@ -56,16 +59,41 @@ def test_a_site_with_faults_ends_and_adds_up(crawl, make_site):
 
 
 def test_an_outage_in_mid_crawl_costs_no_page(crawl, make_site):
-    def down_until_the_chain_ends(request):
-        return page("Back") if "/chain/30" in site.requests else (502, {}, "")
+    def down_for_a_while(request):
+        down_since.append(time.monotonic())
+        return page(request.path) if time.monotonic() > down_since[0] + 1.5 else (502, {}, "")
 
-    site = make_site({f"/chain/{number}": page(f"Link {number}", f"/chain/{number + 1}") for number in range(30)})
-    site.routes |= {
-        "/": page("Home", "/flaky", "/chain/0"),
-        "/chain/30": page("End"),
-        "/flaky": down_until_the_chain_ends,
-    }
-    assert crawl(site)[1]["/flaky"].state == "done"
+    down_since = []
+    result, _ = crawl(make_site({"/": page("Home", *(f"/{number}" for number in range(40))), "*": down_for_a_while}))
+    assert (result.done, result.failed) == (41, 0)
+
+
+def test_a_redirect_to_a_first_page_keeps_its_folder(crawl, make_site):
+    site = make_site(
+        {"/docs/": redirect("/docs/intro"), "/docs/intro": page("Intro", "next"), "/docs/next": page("Next")}
+    )
+    assert done(crawl(site, "/docs/")[1]) == {"/docs/intro", "/docs/next"}
+
+
+def test_a_huge_sitemap_out_of_scope_is_counted_but_not_stored(running, crawl, make_site):
+    site = make_site({"/docs/": page("Docs")})
+    site.routes["/sitemap.xml"] = 200, {}, urlset(site, *(f"/shop/{number}" for number in range(3000)))
+    result, _ = crawl(site, "/docs/")
+    assert result.not_followed == {"out_of_scope": 3000}
+    assert len(running.client.skipped_links(result.job_id, limit=1000).items) == 500
+
+
+def test_a_cancelled_repeat_crawl_goes_on_in_order(running, crawl, make_site):
+    site = make_site({"/": page("Home", "/a"), "/a": page("A", "/b"), "/b": page("B")})
+    crawl(site, max_depth=5)
+    go_on = threading.Event()
+    site.routes |= {"/a": lambda _: go_on.wait(60) and page("A", "/b"), "/b": page("B", "/new"), "/new": page("New")}
+    job = running.client.submit({"kind": "crawl", "url": site.url, "max_depth": 5})
+    until(lambda: site.requests.count("/a") == 2)
+    running.client.cancel(job.id)
+    go_on.set()
+    result = running.client.wait(running.client.retry(job.id).id).result
+    assert (result.done, result.changes.new, result.stopped_by) == (4, 1, "complete")
 
 
 def test_the_cap_bounds_requests_and_says_so(crawl, make_site):

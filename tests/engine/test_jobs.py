@@ -1,5 +1,6 @@
 """Jobs through real workers, on both deployments."""
 
+import math
 import threading
 import time
 from datetime import timedelta
@@ -8,6 +9,7 @@ from itertools import pairwise
 import pytest
 
 from fetchyard import FetchyardError
+from fetchyard.export_lines import export_line
 from tests.support.servers import until
 from tests.support.site import page
 
@@ -92,6 +94,33 @@ def test_retry_after_pauses_the_host_for_all_workers(running, make_site):
     assert running.client.batch(numbered(site, 20)).done == 20
     # Only requests that were on their way when the first refusal came may have been refused.
     assert len(limited_at) <= 20 + 8
+
+
+def test_a_host_that_always_refuses_is_given_up(running, make_site):
+    site = make_site(
+        {"/": page("Home", *(f"/{number}" for number in range(200))), "*": (429, {"Retry-After": "0"}, "")}
+    )
+    crawl = running.client.crawl(site.url, max_pages=201)
+    assert {item.error.code for item in running.client.items(crawl.job_id, state="failed").items} == {"rate_limited"}
+    assert crawl.failed == 200 > len(site.requests)
+
+
+def test_a_single_fetch_does_not_wait_out_a_long_crawl_delay(running, make_site):
+    site = make_site({"/robots.txt": (200, {}, "User-agent: *\nCrawl-delay: 3600"), "*": page("Any")})
+    running.client.fetch(site.url + "/first")
+    with pytest.raises(FetchyardError, match=r"not asked for another 3\d\d\d s"):
+        running.client.fetch(site.url + "/second")
+    assert "/second" not in site.requests
+
+
+def test_a_row_comes_back_without_passwords_or_broken_text(running, make_site):
+    site, secret = make_site({"/": page("Home")}), "http://bob:hunter2@127.0.0.1/"
+    rows = [
+        {"input": secret, "columns": {"url": secret}},
+        {"url": site.url, "columns": {"cut": "\ud83d", "n": math.nan}},
+    ]
+    first, second = map(export_line, running.client.export(running.client.batch(rows).job_id, state=None))
+    assert "hunter2" not in first and '"columns":{"cut":"?","n":"nan"}' in second
 
 
 def test_endless_pages_free_their_slots_at_the_deadline(running, make_site):

@@ -39,10 +39,10 @@ def test_what_is_not_a_web_address_is_refused(bad):
         urls.clean(bad)
 
 
-@pytest.mark.parametrize("scheme", ["https", "ftp"])
-def test_credentials_are_refused_and_not_repeated(scheme):
+@pytest.mark.parametrize("start", ["https://me:hunter2", "ftp://me:hunter2", "me:hunter2", "http://me:hunter2/x"])
+def test_credentials_are_refused_and_not_repeated(start):
     with pytest.raises(FetchyardError) as raised:
-        urls.clean(f"{scheme}://user:hunter2@example.org/")
+        urls.clean(f"{start}@example.org/")
     assert "hunter2" not in raised.value.message
 
 

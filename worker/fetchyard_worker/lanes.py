@@ -31,10 +31,16 @@ class LaneRunner:
         self._claiming = True
         self._trouble: str | None = None
 
-    def in_flight(self) -> list[tuple[Step, float]]:
-        """The steps whose leases we hold, each with the time it started."""
+    def in_flight(self) -> list[Step]:
+        """The steps whose leases we hold."""
         with self._changed:
-            return list(self._in_flight.values())
+            return [step for step, _ in self._in_flight.values()]
+
+    def running_since_before(self, moment: float) -> list[Step]:
+        """A step whose outcome only waits for the database is no longer running."""
+        with self._changed:
+            ended = {step.id for step, _ in self._finished}
+            return [step for step, started in self._in_flight.values() if started < moment and step.id not in ended]
 
     def poke(self) -> bool:
         """Have the lane look for steps, and say whether anybody is working it."""

@@ -13,14 +13,25 @@ from fetchyard.specs import FetchSpec
 from fetchyard.store import pages, passage_index
 from fetchyard.store.compression import pack
 from fetchyard.store.pages import NewSnapshot, PageFacts, PageWrite, StoredPage
-from fetchyard.work import Effects, Fail, Outcome, Retry, Snooze, Step, page_key, usual_delay
+from fetchyard.work import (
+    LONGEST_INTERACTIVE_WAIT_SECONDS,
+    Effects,
+    Fail,
+    Outcome,
+    Retry,
+    Snooze,
+    Step,
+    page_key,
+    usual_delay,
+)
 from fetchyard_worker.cascade import Fetched, PageRequest, Visit
 from fetchyard_worker.context import Context
 
 _MOST_SLOW_DOWNS = 8
 _LONGEST_PAUSE_SECONDS = 3600
-_LONGEST_INTERACTIVE_PAUSE_SECONDS = 60
+_OUTAGE_STATUSES = (502, 503, 504, 521, 522, 523)
 _NOTABLE_DELAY_SECONDS = 5
+_NOTABLE_STRIKES = 5
 _SNIPPET_LENGTH = 200
 _NOT_PROSE = re.compile(r"```.*?(```|\Z)|^[ \t]*[#|][^\n]*|!\[[^\]]*\]\([^)]*\)|\]\([^)]*\)?", re.DOTALL | re.MULTILINE)
 
@@ -39,6 +50,14 @@ def policy_for(step: Step, context: Context, profile: str | None = None) -> Poli
     return Policy(context.settings, private_hosts=step.job.private_hosts, domain_profile=profile)
 
 
+def check_host_may_be_asked(step: Step) -> None:
+    if step.host_wait:
+        message = (
+            f"{step.host} wants fewer requests, so it is not asked for another {step.host_wait:.0f} s. Retry then."
+        )
+        raise FetchyardError("rate_limited", message, blame="host")
+
+
 def read_page(
     step: Step,
     context: Context,
@@ -48,6 +67,7 @@ def read_page(
     may_redirect: Callable[[str], bool] | None = None,
 ) -> PageRead | Outcome:
     """The page, or the outcome of not getting it."""
+    check_host_may_be_asked(step)
     request = PageRequest(
         spec=spec,
         policy=policy_for(step, context, spec.domain_profile),
@@ -88,22 +108,32 @@ def read_page(
 def outcome_of_error(step: Step, error: FetchyardError, effects: Effects) -> Outcome:
     """A host that asks for a pause gets it from every worker. Waiting is not failing, but it has an end."""
     if error.retry_after is None and error.code != "rate_limited":
+        if (
+            error.transient
+            and (error.code == "unreachable" or error.status in _OUTAGE_STATUSES)
+            and error.blame != "tier"
+        ):
+            effects.host_reply = "outage"
+            if step.host_strikes == _NOTABLE_STRIKES and step.lane.bulk:
+                effects.job_warnings.append(f"{step.host} stopped answering, so the job slowed down for it.")
         # A caller who waits has set its time limit, and must not wait three times as long.
         again = error.transient and (step.lane.bulk or error.code != "timeout")
         return Retry(error, effects=effects) if again else Fail(error, effects=effects)
     slowed = step.payload.get("slowed", 0)
-    pause = min(max(error.retry_after or 2**slowed, 0.1), _LONGEST_PAUSE_SECONDS)
+    pause = min(max(2**slowed if error.retry_after is None else error.retry_after, 0.1), _LONGEST_PAUSE_SECONDS)
     if error.blame != "tier":
-        effects.host_pause = pause
-    if slowed >= _MOST_SLOW_DOWNS or (pause * (slowed + 1) > _LONGEST_INTERACTIVE_PAUSE_SECONDS and not step.lane.bulk):
+        effects.host_pause, effects.host_reply = pause, "refusal"
+    if slowed >= _MOST_SLOW_DOWNS or (pause * (slowed + 1) > LONGEST_INTERACTIVE_WAIT_SECONDS and not step.lane.bulk):
         return Fail(error, effects=effects)
     if pause >= _NOTABLE_DELAY_SECONDS:
         effects.job_warnings.append(f"{step.host} asked us to slow down, so the job paused for it.")
-    return Snooze(seconds=pause, payload={**step.payload, "slowed": slowed + 1}, effects=effects)
+    # Other pages go first after the pause, so one that is always refused does not count against them all.
+    return Snooze(seconds=pause * 1.2 + 0.2, payload={**step.payload, "slowed": slowed + 1}, effects=effects)
 
 
 def _effects(step: Step, context: Context, visit: Visit) -> Effects:
-    effects = Effects(tallies=visit.tallies)
+    answered = visit.page or visit.not_modified or (visit.error and visit.error.status and not visit.error.transient)
+    effects = Effects(tallies=visit.tallies, host_reply="answer" if answered else None)
     asked = visit.crawl_delay
     if asked is not None and max(asked, usual_delay(context.settings, step.host)) != step.host_delay:
         effects.crawl_delay = asked

@@ -16,6 +16,8 @@ from fetchyard.settings import Settings, dump_for_child
 
 STOP_SECONDS = 9
 _START_UP_SECONDS = 120
+# With five connections each, these fit the 100 that a stock Postgres allows.
+_MOST_FETCH_WORKERS = 16
 _log = logging.getLogger(__name__)
 
 
@@ -70,7 +72,7 @@ class _Child:
 
 def supervise(settings: Settings, should_stop: Callable[[], bool], *, pool: str | None = None) -> None:
     """Run a fetch worker for each core and one research worker, until `should_stop()`."""
-    roles = ["fetch"] * (settings.worker_processes or core_count()) + ["research"]
+    roles = ["fetch"] * (settings.worker_processes or min(core_count(), _MOST_FETCH_WORKERS)) + ["research"]
     children = [_Child(settings, role, pool) for role in roles]
     tick, longest_silence = 0.1, max(10, 2 * settings.lease_seconds)
     try:

@@ -57,13 +57,13 @@ class Sweeper:
 
     def _keep_leases(self) -> float:
         lease, me = self._settings.lease_seconds, self._claimant
-        in_flight = [pair for runner in self._runners.values() for pair in runner.in_flight()]
+        in_flight = [step for runner in self._runners.values() for step in runner.in_flight()]
         # A step that runs alone has a deadline of its own; the margin lets that one strike first.
         overdue = time.monotonic() - self._settings.step_deadline_seconds - lease
-        stuck = [step.id for step, started in in_flight if started < overdue]
+        stuck = [step.id for runner in self._runners.values() for step in runner.running_since_before(overdue)]
         with self._database.write(durable=False) as connection:
             if in_flight:
-                leases.renew(connection, {step.token for step, _ in in_flight}, lease)
+                leases.renew(connection, {step.token for step in in_flight}, lease)
             if stuck and leases.free_stuck(connection, stuck, me.id):
                 _log.error("A step ran past its deadline, so worker %s is replaced", me.id)
             if not self._recycle.is_set():

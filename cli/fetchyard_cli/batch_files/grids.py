@@ -99,13 +99,22 @@ def _separator_of_header(samples: dict[str, list[Row]], column: str | None) -> s
 
 def header_row(rows: list[Row], column: str | None) -> Row | None:
     """The row that names the input's column. A title above it may be such a name too, but it is narrower."""
-    best = None
-    for row in rows[:ROWS_ABOVE_A_HEADER]:
-        if any(names_input(cell, column) for cell in row.cells):
+    best, by_name = None, column and not column.isdecimal()
+    for at, row in enumerate(rows[:ROWS_ABOVE_A_HEADER]):
+        if any(names_input(cell, column) for cell in row.cells) and (by_name or _may_be_header(rows, at)):
             best = row if best is None or width(row) > width(best) else best
-        elif not column and any(map(is_surely_input, row.cells)) and not row.cells[0].startswith("#"):
+        elif not by_name and any(map(is_surely_input, row.cells)) and not row.cells[0].startswith("#"):
             break
     return best
+
+
+def _may_be_header(rows: list[Row], at: int) -> bool:
+    """A row of data may hold such a word too. What stands above a header is narrower, or set off from it."""
+    row, above = rows[at], [each for each in rows[:at] if not each.cells[0].startswith("#")]
+    if all(width(each) < width(row) for each in above):
+        return True
+    joined_below = all(each.line == row.line + 1 for each in rows[at + 1 : at + 2])
+    return len(above) <= 4 and above[-1].line < row.line - 1 and joined_below
 
 
 def width(row: Row) -> int:

@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from fetchyard.failures import invalid
+from fetchyard.failures import FetchyardError, invalid
 from fetchyard.planning import ROW_KINDS
+from fetchyard.specs import parse_spec
 from fetchyard_cli.batch_files.headers import names_input, names_urls
 
 _REQUEST_FIELDS = {name for kind in ROW_KINDS.values() for name in kind.model_fields}
@@ -69,6 +70,15 @@ class _Unreadable(str):
     pass
 
 
+def _is_a_request(record: dict[str, Any]) -> bool:
+    """A user's own field may share a name with one of ours, as `source` and `category` often do."""
+    try:
+        parse_spec({**record, "kind": "fetch" if "url" in record else "summarize"})
+    except FetchyardError:
+        return False
+    return True
+
+
 def _item(value: Any, line: int | None, column: str | None) -> dict[str, Any]:
     place = {"line": line} if line else {}
     if isinstance(value, _Unreadable):
@@ -77,10 +87,7 @@ def _item(value: Any, line: int | None, column: str | None) -> dict[str, Any]:
         return {**place, "input": value}
     if not isinstance(value, dict):
         return {**place, "input": json.dumps(value), "error": "It is neither a string nor an object."}
-    if not column and (
-        str(value.get("kind")) in ROW_KINDS
-        or (value.keys() <= _REQUEST_FIELDS and len(value.keys() & {"url", "query"}) < 2)
-    ):
+    if not column and (str(value.get("kind")) in ROW_KINDS or _is_a_request(value)):
         request = {name: field for name, field in value.items() if name in _REQUEST_FIELDS}
         return {**place, **request, **({"columns": value} if request != value else {})}
     named = [

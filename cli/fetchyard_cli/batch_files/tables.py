@@ -18,6 +18,8 @@ def items(rows: list[Row], column: str | None, note: Callable[[str], None]) -> l
         widest = max(rows[:20], key=width)
         raise invalid(f"No column is named {column!r}. Line {widest.line} has: {_listed(widest.cells)}.")
     body = rows[rows.index(header) + 1 :] if header else rows
+    for title in rows[: rows.index(header)] if header else ():
+        note(f"Line {title.line} was taken as a heading: {_listed(title.cells)}")
     if not body:
         return []
     at = _input_column(header, body, column)

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from fetchyard.store.database import Connection, Database, Row, clock
 from fetchyard.store.tables import HAS_PENDING, hosts, in_state, jobs, queues, steps, workers
-from fetchyard.work import JobFacts, Lane, Step, usual_delay
+from fetchyard.work import LONGEST_INTERACTIVE_WAIT_SECONDS, JobFacts, Lane, Step, usual_delay
 
 
 @dataclass
@@ -50,11 +50,18 @@ def _host_has_room(*, bulk: bool) -> sa.ColumnElement[bool]:
 
 
 def _ready_queues(*, bulk: bool) -> sa.Select[*tuple[Any, ...]]:
+    free = sa.and_(hosts.c.next_at <= _now, hosts.c.paused_until <= _now)
+    # A step that would wait too long is claimed too, only to be told so.
+    hopeless = [hosts.c.barred_until > _now]
+    if not bulk:
+        hopeless += [
+            column > _now + LONGEST_INTERACTIVE_WAIT_SECONDS for column in (hosts.c.next_at, hosts.c.paused_until)
+        ]
     return (
-        sa.select(queues.c.host, hosts.c.crawl_delay)
+        sa.select(hosts)
         .join_from(queues, hosts, hosts.c.host == queues.c.host)
         .where(queues.c.lane == sa.bindparam("lane"), queues.c.due_at <= _now)
-        .where(hosts.c.next_at <= _now, hosts.c.paused_until <= _now, _host_has_room(bulk=bulk))
+        .where(sa.or_(free, *hopeless), _host_has_room(bulk=bulk))
     )
 
 
@@ -178,14 +185,13 @@ class _Claim:
         by_us = Counter(row.host for row in running if row.worker == self.limits["claimant"])
         busy = {row.resource for row in running if row.resource}
         taken: list[Step] = []
-        for position, (host, crawl_delay) in enumerate(ready):
+        for position, host in enumerate(ready):
             room = math.ceil((most - len(taken)) / (len(ready) - position))
-            delay = max(crawl_delay, usual_delay(self.settings, host)) if host else 0
-            if host:
-                free = min(self.limits["slots"] - by_all[host], self.limits["share"] - by_us[host])
-                room = min(room, free, 1 if delay else room)
+            if name := host.host:
+                free = min(self.limits["slots"] - by_all[name], self.limits["share"] - by_us[name])
+                room = min(room, free, 1 if self._delay(host) else room)
             if room > 0:
-                taken += self._from_queue(job, host, delay, room, busy)
+                taken += self._from_queue(job, host, room, busy)
         if taken:
             lease = {
                 "worker": self.limits["claimant"],
@@ -195,17 +201,26 @@ class _Claim:
             self.connection.execute(_LEASE, {"ids": [step.id for step in taken], "state": "running", **lease})
         return taken
 
-    def _from_queue(self, job: JobFacts, host: str, delay: float, most: int, busy: set[str]) -> list[Step]:
-        queue = {"job": job.id, "name": host}
+    def _wait(self, host: Row) -> float:
+        return float(max(host.next_at, host.paused_until, host.barred_until, self.now) - self.now)
+
+    def _delay(self, host: Row) -> float:
+        asks = host.host and not self._wait(host)
+        return float(max(host.crawl_delay, usual_delay(self.settings, host.host))) if asks else 0
+
+    def _from_queue(self, job: JobFacts, host: Row, most: int, busy: set[str]) -> list[Step]:
+        queue, delay = {"job": job.id, "name": host.host}, self._delay(host)
         in_lane = {**queue, "lane": self.lane.value}
         rows = self.connection.execute(_NEXT_STEPS, {**in_lane, "now": self.now, "most": most + 1}).all()
         taken: list[Step] = []
         for row in rows:
             if len(taken) < most and row.resource not in busy:
                 busy.update([row.resource] if row.resource else [])
-                taken.append(self._step(row, job, host, delay))
+                taken.append(self._step(row, job, host))
         if taken and delay:
-            self.connection.execute(_PACE_HOST, {"name": host, "claimed_at": self.now, "next_at": self.now + delay})
+            self.connection.execute(
+                _PACE_HOST, {"name": host.host, "claimed_at": self.now, "next_at": self.now + delay}
+            )
         # The host goes to the back of the line, and stays out of it a moment if its steps wait for their twins.
         due_at = self.now + (0 if taken else 0.02) if rows else self.connection.scalar(_NEXT_DUE, in_lane)
         if due_at is None:
@@ -214,7 +229,7 @@ class _Claim:
             self.connection.execute(_MOVE_QUEUE, {**queue, "in_lane": self.lane.value, "due_at": due_at})
         return taken
 
-    def _step(self, row: Row, job: JobFacts, host: str, delay: float) -> Step:
+    def _step(self, row: Row, job: JobFacts, host: Row) -> Step:
         return Step(
             id=row.id,
             token=self.token,
@@ -223,8 +238,10 @@ class _Claim:
             handler=row.handler,
             lane=self.lane,
             payload=row.payload if row.saved is None else row.saved,
-            host=host,
-            host_delay=delay,
+            host=host.host,
+            host_delay=self._delay(host),
+            host_strikes=host.strikes,
+            host_wait=self._wait(host),
             claimed_at=self.now,
             is_item=row.is_item,
             priority=row.priority,

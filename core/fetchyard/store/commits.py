@@ -12,11 +12,11 @@ from typing import Any
 import sqlalchemy as sa
 
 from fetchyard.settings import Settings
-from fetchyard.store import conclusion, domains, frontier, pages, waiting
+from fetchyard.store import conclusion, domains, frontier, pacing, pages, waiting
 from fetchyard.store.database import Connection, Database, clock, insert_new
 from fetchyard.store.leases import NO_LEASE
 from fetchyard.store.open_job import JobRow, OpenJob
-from fetchyard.store.tables import cited, hosts, steps
+from fetchyard.store.tables import cited, steps
 from fetchyard.work import Done, Fail, Outcome, Retry, Snooze, Step
 
 Finished = tuple[Step, Outcome]
@@ -74,7 +74,7 @@ def _commit(connection: Connection, finished: Sequence[Finished], settings: Sett
             committed.ended_jobs.append(job.row)
         job.save()
     for step, outcome in sorted(ours, key=lambda pair: pair[0].host):
-        _pace_host(connection, step, outcome, now)
+        pacing.pace(connection, step, outcome.effects, now, settings)
     return committed
 
 
@@ -142,18 +142,3 @@ def _transition(job: OpenJob, step: Step, outcome: Outcome, settings: Settings) 
         last = step.lane.bulk and step.is_item and step.attempts + 2 == settings.max_attempts
         return {"state": "held" if last else "queued", **again, **error}
     return {"state": "failed" if isinstance(outcome, Retry | Fail) else "skipped", **error}
-
-
-def _pace_host(connection: Connection, step: Step, outcome: Outcome, now: float) -> None:
-    effects = outcome.effects
-    refund = effects.host_unused and step.host_delay
-    if not step.host or not (refund or effects.host_pause or effects.crawl_delay is not None):
-        return
-    update = hosts.update().where(hosts.c.host == step.host)
-    if effects.host_pause:
-        until = now + effects.host_pause
-        connection.execute(update.where(hosts.c.paused_until < until).values(paused_until=until))
-    if effects.crawl_delay is not None:
-        connection.execute(update.values(crawl_delay=effects.crawl_delay))
-    if refund:
-        connection.execute(update.where(hosts.c.claimed_at == step.claimed_at).values(next_at=now))

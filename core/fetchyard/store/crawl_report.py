@@ -1,5 +1,6 @@
 """What a crawl found, worked out in the database when it ends."""
 
+from collections import Counter
 from typing import Any
 
 import sqlalchemy as sa
@@ -63,7 +64,7 @@ def _count_skipped_links(job: OpenJob) -> dict[str, int]:
     reached_after_all = sa.exists().where(steps.c.job_id == job.row.id, steps.c.key == skipped_links.c.key)
     job.connection.execute(skipped_links.delete().where(ours, reached_after_all))
     reasons = sa.select(skipped_links.c.reason, sa.func.count()).where(ours).group_by(skipped_links.c.reason)
-    return dict(job.connection.execute(reasons).all())
+    return Counter(dict(job.connection.execute(reasons).all())) + Counter(job.row.context.get("only_counted"))
 
 
 def _mark_changes(job: OpenJob) -> dict[str, Any]:

@@ -104,7 +104,13 @@ class Database:
             message = f"Cannot use the database {url.database}: {reason}. Check the file, or set FETCHYARD_HOME."
         else:
             place = f"{url.host or 'localhost'}:{url.port or 5432}/{url.database}"
-            message = f"Cannot use Postgres at {place}: {reason}. Start it, or correct FETCHYARD_DATABASE_URL."
+            crowded = "too many clients" in reason or "connection slots" in reason
+            cure = (
+                "Raise its max_connections, or lower FETCHYARD_WORKER_PROCESSES"
+                if crowded
+                else "Start it, or correct FETCHYARD_DATABASE_URL"
+            )
+            message = f"Cannot use Postgres at {place}: {reason}. {cure}."
         return FetchyardError("database_unavailable", message, blame="us", transient=True)
 
 
@@ -221,13 +227,21 @@ def _sqlite_engine(home: Path) -> sa.Engine:
 
 def _postgres_engine(settings: Settings) -> sa.Engine:
     assert settings.database_url
+    import psycopg
+
     try:
         url = sa.make_url(settings.database_url.get_secret_value()).set(drivername="postgresql+psycopg")
-    except (sa.exc.ArgumentError, ValueError):
-        message = "Bad value for FETCHYARD_DATABASE_URL: expected postgresql://user:password@host:5432/fetchyard."
+        if "@" in f"{url.host}{url.database}":
+            raise ValueError("The rest of the password was taken for the host.")
+        psycopg.conninfo.make_conninfo(**dict.fromkeys(url.query, ""))
+    except (sa.exc.ArgumentError, ValueError, psycopg.ProgrammingError):
+        message = (
+            "Bad value for FETCHYARD_DATABASE_URL: expected postgresql://user:password@host:5432/fetchyard,"
+            " with %40 for an @ in the password, and only options that libpq knows."
+        )
         raise FetchyardError("bad_setting", message, blame="us") from None
     arguments = {"connect_timeout": 5, "application_name": "fetchyard", "keepalives_idle": 15}
-    engine = _engine(url, pool_size=6, max_overflow=2, pool_timeout=120, connect_args=arguments)
+    engine = _engine(url, pool_size=5, max_overflow=0, pool_timeout=120, connect_args=arguments)
 
     @sa.event.listens_for(engine, "connect")
     def configure(driver: Any, _: object) -> None:

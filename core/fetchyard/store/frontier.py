@@ -1,5 +1,6 @@
 """A crawl's frontier: which discovered URLs become steps, and why the others do not."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -29,6 +30,9 @@ class Discovery:
     """Pages in scope that may not be requested. They are skipped items, and do not count against the cap."""
     skipped_links: dict[str, str] = field(default_factory=dict)
     """URL and reason."""
+    only_counted: Counter[str] = field(default_factory=Counter)
+    """The reasons of further skipped links, too many to keep."""
+    list_cost: int = 0
     scope: dict[str, Any] | None = None
     scope_key: str | None = None
     """Set by the start page, once its redirects are known. Crawls with one key are compared with each other."""
@@ -66,6 +70,16 @@ def extend(job: OpenJob, discoveries: Sequence[Discovery]) -> None:
     refused = {step.key: (step, error) for found in discoveries for step, error in found.refused}
     skipped = {url: reason for found in discoveries for url, reason in found.skipped_links.items()}
     known = job.states([*pages, *sources, *refused])
+
+    for found in discoveries:
+        if found.list_cost:
+            context = job.row.context
+            counted = Counter(context.get("only_counted")) + found.only_counted
+            job.row.context = {
+                **context,
+                "list_cost": context.get("list_cost", 0) + found.list_cost,
+                "only_counted": counted,
+            }
 
     new_pages = [page for key, page in pages.items() if key not in known and key not in refused]
     room = max(0, job.row.context["max_pages"] - job.row.admitted)

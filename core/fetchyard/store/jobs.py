@@ -14,7 +14,7 @@ from fetchyard.store.leases import NO_LEASE
 from fetchyard.store.open_job import JobRow, OpenJob
 from fetchyard.store.tables import hosts, in_state, jobs, queues, steps, waits
 from fetchyard.store.waiting import OPEN_STATES
-from fetchyard.work import NewStep
+from fetchyard.work import AFTER_ALL_LINKS, NewStep
 
 _LONG_PAUSE_SECONDS = 10
 
@@ -109,6 +109,10 @@ def retry(connection: Connection, job_id: str, pool: str) -> None:
     blank = dict.fromkeys(("saved", "error_code", "error_message", "finished_at", "change"))
     # A row that was never a valid request would only fail again.
     again = (in_state("failed", "cancelled"), steps.c.handler.not_in((conclusion.WEBHOOK, "invalid")))
+    # What must come last, or depth by depth, takes its turn again.
+    in_turn = sa.true() if row.spec.get("max_depth") is not None else steps.c.priority >= AFTER_ALL_LINKS
+    hold = steps.update().where(steps.c.job_id == job_id, *again, in_turn)
+    connection.execute(hold.values(state="held", attempts=0, losses=0, **blank))
     row.pending = job.requeue(*again, attempts=0, losses=0, **blank)
     failed = sa.select(sa.func.count()).where(steps.c.job_id == job_id, steps.c.is_item, in_state("failed"))
     row.failed, row.cancelled = connection.execute(failed).scalar_one(), 0
@@ -161,6 +165,6 @@ def _cancel_open_steps(job: OpenJob) -> None:
 
 
 def _warn_of_pause(job: OpenJob, host: str) -> None:
-    paused_until = job.connection.scalar(sa.select(hosts.c.paused_until).where(hosts.c.host == host)) or 0
-    if paused_until > job.now + _LONG_PAUSE_SECONDS:
-        job.warn([f"{host} asked us to slow down, so this job waits {paused_until - job.now:.0f} s before it asks."])
+    times = job.connection.execute(sa.select(hosts.c.paused_until, hosts.c.next_at).where(hosts.c.host == host)).first()
+    if (seconds := max(times or [0]) - job.now) > _LONG_PAUSE_SECONDS:
+        job.warn([f"{host} may not be asked for another {seconds:.0f} s, by its own wish or after its errors."])

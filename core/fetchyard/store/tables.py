@@ -176,6 +176,9 @@ hosts = sa.Table(
     required("next_at", sa.Double, server_default="0"),
     required("paused_until", sa.Double, server_default="0"),
     required("crawl_delay", sa.Double, server_default="0"),
+    counter("strikes"),
+    # Until then its steps fail without a request.
+    required("barred_until", sa.Double, server_default="0"),
 )
 
 skipped_links = sa.Table(

@@ -15,6 +15,8 @@ def upgrade() -> None:
         sa.Column("next_at", sa.Double(), server_default="0", nullable=False),
         sa.Column("paused_until", sa.Double(), server_default="0", nullable=False),
         sa.Column("crawl_delay", sa.Double(), server_default="0", nullable=False),
+        sa.Column("strikes", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("barred_until", sa.Double(), server_default="0", nullable=False),
         sa.PrimaryKeyConstraint("host", name=op.f("pk_hosts")),
     )
     op.create_table(

@@ -8,14 +8,12 @@ from typing import Any
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
 from fetchyard.store.frontier import Discovery
-from fetchyard.work import Lane, NewStep, Step, crawl_step
+from fetchyard.work import AFTER_ALL_LINKS, Lane, NewStep, Step, crawl_step
 from fetchyard_worker.context import Context
 from fetchyard_worker.crawling.scope import Scope
 from fetchyard_worker.crawling.traps import Trail
 from fetchyard_worker.page_reading import policy_for
 
-# Held steps start in the order of their priorities, and a page's priority is its depth.
-AFTER_ALL_LINKS = 1_000_000_000
 # The start page leads to a sitemap, and that to its pages.
 LISTED_DEPTH = 2
 
@@ -64,7 +62,7 @@ class Finder:
                     Lane.FETCH_BULK,
                     {"url": url, **payload},
                     host=urls.host_and_port(url),
-                    priority=AFTER_ALL_LINKS if last else 1,
+                    priority=AFTER_ALL_LINKS if last else int(not self.scope.is_named_in(url)),
                     held=last or limit is not None,
                 )
             )

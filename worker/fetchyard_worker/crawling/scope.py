@@ -25,7 +25,10 @@ def scope_of(spec: CrawlSpec, landed_url: str) -> dict[str, Any]:
     parts = urlsplit(landed_url)
     folder, _, name = parts.path.rpartition("/")
     origin = f"{parts.scheme}://{parts.netloc}"
-    path = spec.include_path or (folder + "/" if _FILE_NAME.search(name) else parts.path)
+    # Documentation often redirects its root to its first page, as /docs/ to /docs/intro. That page names no folder.
+    asked = urlsplit(spec.url).path.rstrip("/")
+    is_first_page = folder and _is_under(folder, asked)
+    path = spec.include_path or (folder + "/" if is_first_page or _FILE_NAME.search(name) else parts.path)
     filters = spec.model_dump(include={"exclude_path", "include", "exclude", "same_domain_only", "max_depth"})
     return {"url": origin + _normal_path(path), **filters}
 
@@ -47,6 +50,10 @@ class Scope:
         self._max_url_length = max_url_length
         # Most links of a page are on every other page too.
         self.judge = lru_cache(maxsize=4096)(self._judge)
+
+    def is_named_in(self, url: str) -> bool:
+        """Whether a sitemap's address hints that it lists this part of the site, as sitemap-docs.xml does."""
+        return any(segment in urlsplit(url).path for segment in self._path.split("/") if segment)
 
     def _judge(self, link: str) -> tuple[str, str | None]:
         """The link's normal form, and the reason to leave it out, if there is one."""

@@ -8,9 +8,9 @@ from fetchyard import urls
 from fetchyard.failures import FetchyardError
 from fetchyard.specs import CrawlSpec, FetchSpec
 from fetchyard.store import pages
-from fetchyard.work import Done, Fail, Lane, NewStep, Outcome, Skip, Step
+from fetchyard.work import AFTER_ALL_LINKS, Done, Fail, Lane, NewStep, Outcome, Skip, Step
 from fetchyard_worker.context import Context
-from fetchyard_worker.crawling.discovery import AFTER_ALL_LINKS, Finder
+from fetchyard_worker.crawling.discovery import Finder
 from fetchyard_worker.crawling.scope import scope_key, scope_of
 from fetchyard_worker.crawling.traps import Trail
 from fetchyard_worker.page_reading import PageRead, policy_for, read_page

@@ -1,6 +1,8 @@
 """Add the pages that a sitemap, a feed, an llms.txt or Firecrawl's map lists to a crawl."""
 
 import re
+from collections import Counter
+from itertools import islice
 
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
@@ -9,24 +11,36 @@ from fetchyard.work import Done, Effects, Fail, Outcome, Retry, Skip, Step
 from fetchyard_worker.context import Context
 from fetchyard_worker.crawling import url_lists
 from fetchyard_worker.crawling.discovery import LISTED_DEPTH, Finder
-from fetchyard_worker.page_reading import outcome_of_error, policy_for
+from fetchyard_worker.page_reading import check_host_may_be_asked, outcome_of_error, policy_for
 
 _DEEPEST_INDEX = 3
+# A small part of a huge site must not cost all its sitemaps. A list costs the URLs that it names in vain.
+_BUDGET, _BUDGET_A_PAGE, _LEAST_COST = 100_000, 100, 500
+_MOST_LINKS_KEPT = 500
 
 
 def run(step: Step, context: Context) -> Outcome:
     if step.job.context.get("capped"):
         return Done(effects=Effects(host_unused=True))
+    if step.job.context.get("list_cost", 0) > _BUDGET + _BUDGET_A_PAGE * step.job.context["max_pages"]:
+        warning = "Pages may be missing: the site's sitemaps are mostly out of scope, so not all were read."
+        return Done(effects=Effects(host_unused=True, job_warnings=[f"{warning} A higher max_pages reads more."]))
+    check_host_may_be_asked(step)
     try:
         listed = _read(step, context)
     except FetchyardError as error:
         return _without_the_list(step, context, error)
     finder = Finder(step, context, step.job.context["scope"])
     finder.add_pages(_without_markdown_copies(step, context, listed.pages), depth=LISTED_DEPTH)
+    found = finder.found
+    found.list_cost = max(_LEAST_COST, len(found.skipped_links))
+    skipped = iter(found.skipped_links.items())
+    found.skipped_links = dict(islice(skipped, _MOST_LINKS_KEPT))
+    found.only_counted = Counter(reason for _, reason in skipped)
     nesting = step.payload.get("nesting", 0) + 1
     for link in listed.lists if nesting <= _DEEPEST_INDEX else ():
         finder.add_list(link, nesting=nesting)
-    return Done(effects=Effects(discovery=finder.found))
+    return Done(effects=Effects(discovery=found))
 
 
 def _read(step: Step, context: Context) -> url_lists.UrlList:

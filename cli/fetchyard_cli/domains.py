@@ -68,3 +68,4 @@ def _show_table(rows: list[tuple[str, ...]]) -> None:
     for row in (_HEADER, *rows):
         cells = (cell.ljust(widths[at]) if at < 2 else cell.rjust(widths[at]) for at, cell in enumerate(row))
         show("  ".join(cells), bold=row is _HEADER)
+    say("EXCUSED tries do not count against a tier: a 404, a 429, an outage of the host or a fast path's miss.")

@@ -52,9 +52,12 @@ class Policy:
             message = f"{what}. To fetch it, add it to FETCHYARD_ALLOW_PRIVATE, or pass --allow-private to the command."
             raise FetchyardError("blocked_address", message, blame="us")
 
+    def opens_name(self, host: str) -> bool:
+        """Whether the host may be fetched whatever its address is."""
+        return host in self.private_hosts or _is_listed(host, self._settings.allow_private)
+
     def _opens(self, host: str, address: str) -> bool:
-        allowed = self._settings.allow_private
-        return host in self.private_hosts or _is_listed(address, allowed) or _is_listed(host, allowed)
+        return self.opens_name(host) or _is_listed(address, self._settings.allow_private)
 
 
 @lru_cache(maxsize=4096)

@@ -131,9 +131,9 @@ class ForwardProxy(socketserver.ThreadingTCPServer):
 
     daemon_threads = True
 
-    def __init__(self, upstream_port, refusal=None):
+    def __init__(self, upstream_port, refusal=None, upstream_host="127.0.0.1"):
         super().__init__(("127.0.0.1", 0), _Relay)
-        self.upstream_port, self.refusal, self.heads = upstream_port, refusal, []
+        self.upstream, self.refusal, self.heads = (upstream_host, upstream_port), refusal, []
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
@@ -154,7 +154,8 @@ class _Relay(socketserver.BaseRequestHandler):
         if proxy.refusal:
             client.sendall(b"HTTP/1.1 %d No\r\n\r\n" % proxy.refusal)
             return
-        with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", proxy.upstream_port)) as upstream:
+        with contextlib.suppress(OSError), socket.socket() as upstream:
+            upstream.connect(proxy.upstream)
             if head.startswith(b"CONNECT"):
                 client.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
             else:

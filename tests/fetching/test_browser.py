@@ -19,10 +19,23 @@ import pytest
 
 from fetchyard.policy import Policy
 from fetchyard.settings import Settings
-from fetchyard.store import robots_files
+from fetchyard.store import domains, robots_files
+from fetchyard.work import Tally
 from fetchyard_worker.tiers.chromium.cleanup import new_scratch_folder
 from fetchyard_worker.tiers.chromium.locate import find_chromium
-from tests.fetching.helpers import CHALLENGE, HTML, PROSE, SHELL, Fetcher, endless, outcomes, pages_asked, port_of
+from tests.fetching.helpers import (
+    CHALLENGE,
+    HTML,
+    PDF,
+    PROSE,
+    SHELL,
+    Fetcher,
+    ForwardProxy,
+    endless,
+    outcomes,
+    pages_asked,
+    port_of,
+)
 from tests.support.programs import require
 from tests.support.servers import until
 from tests.support.site import Site, page, redirect
@@ -51,15 +64,42 @@ def is_gone(process):
 
 
 @pytest.fixture(scope="module")
-def browsing(tmp_path_factory):
+def proxy():
+    """The operator's proxy. It serves 127.0.0.3 alone, so that one browser does for every test."""
+    with Site(host="127.0.0.3") as site, ForwardProxy(port_of(site), upstream_host="127.0.0.3") as proxy:
+        proxy.site = site
+        yield proxy
+
+
+@pytest.fixture(scope="module")
+def browsing(tmp_path_factory, proxy):
     require(find_spec("crawl4ai") and find_chromium(Settings()), "chromium")
     home = tmp_path_factory.mktemp("browser")
     rules = {"adblock_skip": ["127.0.0.1/unfiltered"], "tier_skip": {"127.0.0.1/direct": ["http"]}}
     (home / "domains.json").write_text(json.dumps(rules))
     with Site({"/list.txt": (200, {}, "[Adblock Plus 2.0]\n/banner-ad.js\n/track^\n@@/track?consent\n")}) as lists:
         settings = {"domains_file": home / "domains.json", "adblock_filters_url": f"{lists.url}/list.txt"}
+        settings |= {"adblock_proxy_url": proxy.url.replace("//", "//me:pass@"), "no_proxy": "127.0.0.1,127.0.0.2"}
+        settings |= {"allow_private": "127.0.0.1,127.0.0.3"}
         with contextlib.closing(Fetcher(home, tiers="http,browser", max_page_bytes=2_000_000, **settings)) as fetcher:
             yield fetcher
+
+
+def test_the_browser_dies_with_its_worker(browsing, make_site):
+    program = (
+        "import sys; from fetchyard.settings import Settings;"
+        "from fetchyard_worker.tiers.chromium.process import Chromium;"
+        "browser = Chromium(Settings(), 'test'); print(browser.describe(), flush=True); sys.stdin.read()"
+    )
+    with subprocess.Popen([sys.executable, "-c", program], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as worker:
+        browsing.page(f"{make_site(app()).url}/direct")  # the shared browser starts meanwhile, on another core
+        assert worker.stdout.readline().startswith(b"Chromium ")
+        family = browser_processes(worker.pid)
+        folder = Path(family[0].cmdline()[-2])
+        assert len(family) > 2
+        assert folder.parent == Path(tempfile.gettempdir())
+        worker.kill()
+    until(lambda: all(map(is_gone, family)) and not folder.exists(), 30, "the browser to end")
 
 
 def test_a_script_shell_is_rendered_and_the_next_page_skips_http(browsing, make_site):
@@ -73,6 +113,49 @@ def test_a_script_shell_is_rendered_and_the_next_page_skips_http(browsing, make_
     assert site.requests.count("/two") == 1
     assert all("Fetchyard/" in headers["User-Agent"] for headers in site.headers)
     assert '"kept": 1' in browsing.text(f"{site.url}/notes.json")
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        (200, {"Content-Type": "application/pdf"}, PDF),
+        (200, {**HTML, "Content-Disposition": "attachment"}, page("Tide")),
+    ],
+    ids=["pdf", "attachment"],
+)
+def test_a_download_from_a_host_that_needs_the_browser_is_read_over_http(browsing, make_site, reply):
+    site = make_site({"/": reply})
+    tallies = [Tally(site.url, "http", False), Tally(site.url, "browser", True)]
+    browsing.database.transact(lambda connection: domains.record(connection, tallies, time.time()))
+    visit = browsing.visit(site.url)
+    assert [attempt.tier for attempt in visit.attempts] == ["http", "browser", "http"]
+    assert "Tide" in visit.page.document.markdown
+
+
+def test_slow_data_is_waited_for_but_not_a_worker_or_an_unread_body(browsing, make_site):
+    script = f"""
+        new Worker('/worker.js'); fetch('/unread'); {FILL}
+        fetch('/slow').then(reply => reply.text()).then(text => root.querySelector('p').append(text))"""
+    routes = {
+        "/worker.js": (200, {"Content-Type": "text/javascript"}, "fetch('/unread')"),
+        "/unread": (200, {"Cache-Control": "no-store"}, "ok"),
+        "/slow": lambda _: site.closed.wait(1.2) or (200, {}, "Late news."),
+    }
+    site = make_site(app(script) | routes)
+    rendered = browsing.page(f"{site.url}/direct")
+    assert "Late news." in rendered.document.markdown
+    assert rendered.warnings == []
+
+
+def test_the_browser_goes_through_the_operators_proxy_after_the_guard(browsing, proxy, make_site):
+    secret, site = make_site({"*": page("Secret")}, host="127.0.0.2"), proxy.site
+    script = f"new WebSocket('ws{site.url[4:]}/socket'); fetch('{secret.url}').catch(() => 0); {FILL}"
+    site.routes |= app(script)
+    assert "Rendered" in browsing.text(site.url, wait_for_selector="h1")
+    assert {f"GET {site.url}/", f"GET {site.url}/app.js", f"CONNECT {site.url[7:]}"} <= set(proxy.lines)
+    assert all("127.0.0.3" in line for line in proxy.lines)
+    assert all("Proxy-Authorization: Basic bWU6cGFzcw==" in head for head in proxy.heads)
+    assert secret.requests == []
 
 
 def test_a_page_cannot_reach_a_server_that_is_not_allowed(browsing, make_site, request):
@@ -219,22 +302,6 @@ def test_a_killed_browser_is_replaced_and_leaves_no_process(browsing, make_site)
     assert held.result().transient
     until(lambda: all(map(is_gone, family)), 30, "Chromium to end")
     assert "Rendered" in browsing.text(f"{site.url}/direct")
-
-
-def test_the_browser_dies_with_its_worker(browsing):
-    program = (
-        "import sys; from fetchyard.settings import Settings;"
-        "from fetchyard_worker.tiers.chromium.process import Chromium;"
-        "browser = Chromium(Settings(), 'test'); print(browser.describe(), flush=True); sys.stdin.read()"
-    )
-    with subprocess.Popen([sys.executable, "-c", program], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as worker:
-        assert worker.stdout.readline().startswith(b"Chromium ")
-        family = browser_processes(worker.pid)
-        folder = Path(family[0].cmdline()[-2])
-        assert len(family) > 2
-        assert folder.parent == Path(tempfile.gettempdir())
-        worker.kill()
-    until(lambda: all(map(is_gone, family)) and not folder.exists(), 30, "the browser to end")
 
 
 def test_the_folders_of_dead_workers_are_removed(tmp_path, monkeypatch):

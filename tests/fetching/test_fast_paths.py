@@ -76,6 +76,14 @@ def test_kiwix_serves_wikipedia_without_the_network(make_fetcher, kiwix, resolve
     assert outcomes(fetcher.visit("https://en.wikipedia.org/wiki/Lighthouse", fresh=True)) == []
 
 
+def test_an_address_cannot_lead_out_of_a_kiwix_book(make_fetcher, make_site):
+    catalog = '<feed><entry><link type="text/html" href="/wikipedia_en_all"/></entry></feed>'
+    server = make_site({"/catalog/v2/entries": (200, {}, catalog), "*": page("Another service")})
+    fetcher = make_fetcher(hosts=["*.wikipedia.org"], kiwix_url=server.url)
+    assert outcomes(fetcher.visit("https://en.wikipedia.org/wiki/..%2F..%2F..%2Fadmin")) == [("kiwix", "miss")]
+    assert server.requests == ["/catalog/v2/entries?count=-1"]
+
+
 def test_a_fast_path_that_is_down_falls_through(make_fetcher, make_site):
     down = f"http://127.0.0.1:{free_port()}"
     visit = make_fetcher(kiwix_url=down, hister_url=down).visit(make_site({"/": page("Live")}).url)

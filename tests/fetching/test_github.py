@@ -86,9 +86,12 @@ def test_the_token_reaches_only_repositories(fetcher, internet):
     internet.routes |= {"api.github.com/user": as_json({"a": 1}), API: redirect("https://other.example/x")}
     assert '"a": 1' in fetcher.text("https://api.github.com/user")
     fetcher.visit(SITE)
+    fetcher.visit(f"https://{API}/..%2F..%2F..%2Fuser")
+    internet.routes |= {f"{API}/issues/7": redirect("https://other.example/7"), "other.example/7": as_json(ISSUE)}
+    fetcher.visit(f"{SITE}/issues/7")
     sent = {path for path, headers in zip(internet.seen, internet.headers, strict=True) if headers["Authorization"]}
     assert "other.example/x" in internet.seen
-    assert sent == {API}
+    assert sent == {API, f"{API}/issues/7"}
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,15 @@
 """The guard on real connections, with and without a proxy. 127.0.0.2 is the private host that is not allowed."""
 
+import asyncio
+import time
+from urllib.parse import urlsplit
+
 import pytest
 
 from fetchyard.failures import FetchyardError
 from fetchyard.policy import Policy
+from fetchyard_worker.net.guard_proxy import GuardProxy
+from fetchyard_worker.net.proxies import Proxies
 from fetchyard_worker.net.services import call_service
 from fetchyard_worker.net.web import Web
 from tests.fetching.helpers import ForwardProxy, as_json, endless, port_of
@@ -92,6 +98,14 @@ def test_certificates_are_verified(make_fetcher, internet, resolver, monkeypatch
     assert "REQUESTS_CA_BUNDLE" in make_fetcher(hosts=["example.org"]).error("https://example.org/").message
 
 
+def test_a_bad_certificate_bundle_is_named(make_fetcher, internet, monkeypatch, tmp_path):
+    (tmp_path / "empty.pem").touch()
+    for name in ("missing.pem", "empty.pem"):
+        monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / name))
+        error = make_fetcher(hosts=["example.org"]).error("https://example.org/")
+        assert error.code == "bad_setting" and "REQUESTS_CA_BUNDLE" in error.message
+
+
 @pytest.mark.parametrize("setting", ["https_proxy", "adblock_proxy_url"])
 def test_https_goes_through_the_proxy_after_the_guard(make_fetcher, internet, resolver, setting):
     internet.routes["example.org/"] = page("Secure")
@@ -127,6 +141,40 @@ def test_a_failing_proxy_is_named(make_fetcher, internet):
             assert "HTTPS_PROXY" in message
             assert "hunter2" not in message
     assert internet.requests == []
+
+
+def test_a_proxys_demand_for_a_login_is_not_taken_for_the_sites_answer(make_fetcher, make_site):
+    site = make_site()
+    with ForwardProxy(port_of(site), refusal=407) as proxy:
+        fetcher = make_fetcher(http_proxy=proxy.url)
+        assert "HTTP_PROXY" in fetcher.error(site.url).message
+    assert fetcher.stats(site.url) is None
+
+
+def test_a_name_is_judged_for_a_service_even_where_the_proxy_resolves(make_fetcher, resolver):
+    resolver.names["wiki.lan"] = ["127.0.0.2"]
+    proxy = {"http_proxy": f"http://127.0.0.1:{free_port()}", "proxy_resolves": True}
+    fetcher = make_fetcher(hosts=["wiki.lan", "unknown.example"], **proxy)
+    web = Web(fetcher.settings)
+    assert web.check_remote("http://unknown.example/", fetcher.policy) is None
+    with pytest.raises(FetchyardError, match="private"):
+        web.check_remote("http://wiki.lan/", fetcher.policy)
+
+
+def test_a_browsers_tunnel_that_may_be_plain_is_pinned_to_the_checked_address(make_fetcher, make_site, resolver):
+    async def ask_for_tunnels(fetcher):
+        guard = GuardProxy(fetcher.policy, Proxies.for_pages(fetcher.settings), time.monotonic() + 30)
+        async with guard.listening() as url:
+            for port in (80, 443):
+                reader, writer = await asyncio.open_connection("127.0.0.1", urlsplit(url).port)
+                writer.write(b"CONNECT example.org:%d HTTP/1.1\r\n\r\n" % port)
+                assert b" 200 " in await reader.readline()
+                writer.close()
+
+    resolver.names["example.org"] = ["127.0.0.1"]
+    with ForwardProxy(port_of(make_site())) as proxy:
+        asyncio.run(ask_for_tunnels(make_fetcher(hosts=["example.org"], https_proxy=proxy.url)))
+    assert proxy.lines == ["CONNECT 127.0.0.1:80", "CONNECT example.org:443"]
 
 
 def test_a_service_is_exempt_from_the_guard_and_is_not_followed_elsewhere(secret):

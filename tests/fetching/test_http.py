@@ -11,6 +11,7 @@ import pytest
 import zstandard
 
 from fetchyard.failures import FetchyardError
+from fetchyard_worker.net import connections
 from tests.fetching.helpers import CHALLENGE, HTML, PDF, PROSE, SHELL, endless, outcomes, pages_asked
 from tests.support.servers import free_port
 from tests.support.site import page, redirect
@@ -99,7 +100,38 @@ def test_conditional_requests(fetcher, make_site):
     assert again.not_modified and outcomes(again) == [("http", "not_modified")]
     assert site.headers[-1]["If-Modified-Since"] == formatdate(0, usegmt=True)
     assert fetcher.page(site.url, request=known, fresh=True)
-    assert fetcher.page(f"{site.url}/latest", request=known).etag is None
+
+
+@pytest.mark.parametrize("lead_to", [redirect, '<meta http-equiv="refresh" content="0; url={}">'.format])
+def test_validators_go_only_to_the_url_that_issued_them(fetcher, make_site, lead_to):
+    def versioned(request):
+        if request.headers["If-None-Match"] == '"1"':
+            return 304, {}, b""
+        return 200, {**HTML, "ETag": '"1"'}, page(request.path)
+
+    site = make_site({"/latest": lead_to("/v1"), "*": versioned})
+    known = {"etag": fetcher.page(f"{site.url}/latest").etag}
+    assert fetcher.visit(f"{site.url}/latest", request=known).not_modified
+    assert [headers["If-None-Match"] for headers in site.headers[-2:]] == [None, '"1"']
+    for route, title in ((lead_to("/v2"), "/v2"), (versioned, "/latest")):
+        site.routes["/latest"] = route
+        assert fetcher.page(f"{site.url}/latest", request=known).document.title == title
+
+
+@pytest.mark.parametrize("odd", [b"Not a header\r\n", b"X Spaced: 1\r\n", b"Link: </a.css>\r\n" * 150], ids=len)
+def test_headers_that_a_browser_puts_up_with(fetcher, make_site, odd):
+    body = gzip.compress(page("Tolerated").encode())
+    framing = b"Content-Encoding: gzip\r\nTransfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n0\r\n\r\n" % (len(body), body)
+    site = make_site({"/": endless(OK_HEAD + odd + framing, b"", 0.05)})
+    assert fetcher.page(site.url).document.title == "Tolerated"
+
+
+def test_a_bomb_that_unpacks_to_nothing_meets_the_deadline(fetcher, make_site):
+    empty_members = gzip.compress(gzip.compress(b"") * 100_000)
+    body = gzip.compress(empty_members * 2000)
+    site = make_site({"/": (200, {**HTML, "Content-Encoding": "gzip, gzip, gzip"}, body), "/fine": page("Fine")})
+    assert fetcher.page(f"{site.url}/fine")
+    assert fetcher.error(site.url, timeout_seconds=0.3).code == "timeout"
 
 
 @pytest.mark.parametrize("encoding", ENCODERS)
@@ -197,6 +229,12 @@ def test_each_failure_has_its_code(fetcher, make_site, reply, code, transient, r
     assert (error.code, error.transient, error.retry_after) == (code, transient, retry_after)
 
 
+def test_a_script_shell_says_how_to_get_a_browser(make_fetcher, make_site, tmp_path):
+    site = make_site({"/": SHELL})
+    assert "FETCHYARD_TIERS" in make_fetcher().error(site.url).message
+    assert "FETCHYARD_BROWSER_PATH" in make_fetcher(tiers=(), browser_path=tmp_path / "none").error(site.url).message
+
+
 def test_an_unreachable_host_says_why(make_fetcher):
     fetcher = make_fetcher(hosts=["gone.example"])
     refused, unknown = fetcher.error(f"http://127.0.0.1:{free_port()}/"), fetcher.error("http://gone.example/")
@@ -211,6 +249,20 @@ def test_a_connection_that_the_server_closed_while_idle_is_replaced(fetcher, mak
 
     site = make_site({"*": once_a_connection})
     assert all(fetcher.page(f"{site.url}/{number}") for number in range(3))
+
+
+def test_a_connection_that_has_long_been_idle_is_not_trusted(fetcher, make_site, monkeypatch):
+    monkeypatch.setattr(connections, "_IDLE_SECONDS", 0)
+    ports = set()
+    site = make_site({"*": lambda request: ports.add(request.client_address) or page("Fine")})
+    assert fetcher.page(site.url) and fetcher.page(site.url)
+    assert len(ports) == 2
+
+
+def test_an_empty_location_is_no_redirect(fetcher, make_site):
+    site = make_site({"/": redirect("")})
+    assert fetcher.error(site.url).status == 302
+    assert pages_asked(site) == ["/"]
 
 
 @pytest.mark.parametrize("declared", ["header", "meta", "nowhere"])

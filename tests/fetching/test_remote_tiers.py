@@ -8,6 +8,7 @@ import pytest
 
 from fetchyard.store import domains
 from fetchyard.work import Tally
+from fetchyard_worker.tiers import wayback
 from tests.fetching.helpers import CHALLENGE, HTML, PDF, PROSE, SHELL, as_json, outcomes, pages_asked, port_of
 from tests.support.servers import free_port
 from tests.support.site import page, redirect
@@ -124,6 +125,13 @@ def test_the_tiers_are_never_all_skipped(using, services, make_site):
         assert outcomes(fetcher.visit(site.url))[:2] == [("http", "failed"), ("firecrawl", "failed")]
 
 
+def test_an_error_says_why_a_tier_that_might_have_helped_was_skipped(using, make_site):
+    fetcher, site = using("http,browser"), make_site({"/": SHELL})
+    tallies = [Tally(site.url, "browser", False)] * 10
+    fetcher.database.transact(lambda connection: domains.record(connection, tallies, time.time()))
+    assert "browser: It worked in only 0 of 10" in fetcher.error(site.url).message
+
+
 def test_tier_skip_overrides(using, make_site, tmp_path):
     (tmp_path / "d.json").write_text('{"tier_skip": {"127.0.0.1": ["tier3"], "127.0.0.1/none": ["tier1"]}}')
     fetcher, site = using("http,firecrawl", domains_file=tmp_path / "d.json"), make_site({"*": page("Open")})
@@ -217,7 +225,8 @@ def test_the_solver_is_opt_in_and_follows_only_a_challenge(using, services, make
 
 
 @pytest.fixture
-def archive(internet):
+def archive(internet, monkeypatch):
+    monkeypatch.setattr(wayback, "is_public", lambda address: address == "127.0.0.1")  # where the stand-in is
     closest = {"available": True, "status": "200", "timestamp": "20190301000000", "url": "http://web.archive.org/x"}
     captured = {**HTML, "Memento-Datetime": "Sat, 02 Mar 2019 10:00:00 GMT"}
     internet.routes |= {
@@ -251,6 +260,16 @@ def test_the_archive_as_a_fallback(make_fetcher, archive, resolver, make_site):
     assert fetcher.error("https://other.example/").code == "robots_disallowed"
     assert fetcher.error(make_site().url).code == "not_found"
     assert archive.seen == ["other.example/robots.txt"]
+
+
+@pytest.mark.parametrize("host", ["nas", "wiki.lan", "intranet.example", "unresolved.example"])
+def test_the_archive_is_not_told_of_a_private_name(make_fetcher, archive, resolver, host):
+    resolver.names["intranet.example"] = ["127.0.0.2"]
+    fetcher = make_fetcher(
+        hosts=[*archive.HOSTS, host], tiers="wayback", allow_private="127.0.0.0/8,unresolved.example"
+    )
+    assert "private" in fetcher.error(f"http://{host}/payroll", archive=True).message
+    assert archive.seen == []
 
 
 def test_the_archives_misses_and_limits(make_fetcher, archive):

@@ -4,7 +4,7 @@ import pytest
 
 from fetchyard.failures import FetchyardError
 from fetchyard_worker.robots import Robots
-from tests.fetching.helpers import pages_asked
+from tests.fetching.helpers import CHALLENGE, HTML, SHELL, pages_asked
 from tests.support.site import page, redirect
 
 BAR_PRIVATE = (200, {}, "User-agent: *\nDisallow: /private")
@@ -47,6 +47,13 @@ def test_a_5xx_bars_the_site_for_now_and_a_4xx_allows_it(fetcher, make_site):
     assert fetcher.error(site.url).retry_after == 4
     assert pages_asked(site) == []
     site.routes["/robots.txt"] = (404, {}, BAR_PRIVATE[2].replace("private", ""))
+    assert fetcher.page(site.url)
+    assert fetcher.stats(site.url).robots_txt is False
+
+
+@pytest.mark.parametrize("reply", [(429, HTML, CHALLENGE), SHELL], ids=["verification", "catch-all"])
+def test_a_web_page_in_its_place_is_no_robots_txt(fetcher, make_site, reply):
+    site = make_site({"/robots.txt": reply, "/": page("Open")})
     assert fetcher.page(site.url)
     assert fetcher.stats(site.url).robots_txt is False
 

@@ -40,7 +40,7 @@ def capabilities(settings: Settings) -> list[Capability]:
     ]
     named = named_tiers(settings)
     return [
-        *(one if one.name in named else _service(one.name, False, "Not in FETCHYARD_TIERS.") for one in found),
+        *(one if one.name in named else _service(one.name, False, "Add it to FETCHYARD_TIERS.") for one in found),
         _service("adblock", ads_filtered and "browser" in named, "Set ADBLOCK_FILTERS_URL, for the local browser."),
     ]
 

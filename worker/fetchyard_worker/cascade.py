@@ -9,7 +9,8 @@ from fetchyard.failures import FetchyardError, invalid
 from fetchyard.policy import Policy
 from fetchyard.settings import Settings
 from fetchyard.store.database import Database
-from fetchyard_worker.extract import check_selector
+from fetchyard_worker.capabilities import capabilities
+from fetchyard_worker.extract import ScriptShell, check_selector
 from fetchyard_worker.net.bodies import SizeLimit
 from fetchyard_worker.net.web import Web
 from fetchyard_worker.robots import Robots, RobotsCache
@@ -75,6 +76,9 @@ class Cascade:
                 "No browser rendered this page, so wait_for_selector and screenshot had no effect."
                 " Run `fetchyard doctor` to see why."
             )
+        if visit.error and isinstance(visit.error, ScriptShell) and not any(tier.renders for tier in tiers):
+            cure = next(part.detail for part in capabilities(self._settings) if part.name == "browser")
+            visit.error = ScriptShell("no_content", f"{visit.error.message} That tier is off. {cure}")
         return visit
 
     def robots(self, url: str, policy: Policy) -> Robots:

@@ -12,6 +12,7 @@ from fetchyard.settings import Settings
 from fetchyard.store import domains, robots_files
 from fetchyard.store.database import Connection, Database, clock
 from fetchyard.work import Tally
+from fetchyard_worker.extract import is_challenge
 from fetchyard_worker.memo import Memo
 from fetchyard_worker.net.bodies import SizeLimit
 from fetchyard_worker.net.web import Web, origin, status_error
@@ -90,7 +91,8 @@ class RobotsCache:
                 message = f"The site's robots.txt redirects to an address that was refused. {error.message}"
                 raise FetchyardError(error.code, message, blame="us", transient=error.transient) from None
             raise
-        if reply.status == 429:
+        # Some hosts put a verification page with this status before every path. The page's tiers may get past it.
+        if reply.status == 429 and (reply.retry_after is not None or not is_challenge(reply.body)):
             raise status_error(reply.status, reply.retry_after)
         if 500 <= reply.status < 600:
             message = f"The site's robots.txt answered {reply.status}, which bars the site for now. Try again later."
@@ -106,4 +108,6 @@ class RobotsCache:
             return None
         # Half a rule would bar or allow more than the whole one.
         body = reply.body.rpartition(b"\n")[0] if len(reply.body) == _LIMIT.size else reply.body
-        return _BYTE_ORDER_MARK.sub(b"", body).decode(errors="replace")
+        text = _BYTE_ORDER_MARK.sub(b"", body).decode(errors="replace")
+        # Many sites answer every path with their HTML.
+        return None if text.lstrip().startswith("<") and not _AGENT_LINE.search(text) else text

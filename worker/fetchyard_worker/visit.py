@@ -119,7 +119,9 @@ class Walk:
         else:
             message = "No tier may fetch this page. Check FETCHYARD_TIERS, and tier_skip in the domains file."
             chief = FetchyardError("no_content", message, blame="us")
-        told = [attempt for attempt in attempts if attempt.outcome != "skipped" or not self.failures]
+        # A failed job has no `attempts`, so this says why a tier that might have helped was not asked.
+        skips_matter = not self.failures or _is_tiers_own(chief)
+        told = [attempt for attempt in attempts if attempt.outcome != "skipped" or skips_matter]
         if all(attempt.reason == chief.message for attempt in told) and len(told) < 2:
             return chief
         reasons = "; ".join(

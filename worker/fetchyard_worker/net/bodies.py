@@ -10,6 +10,7 @@ import brotli  # type: ignore[import-untyped]
 import zstandard
 
 from fetchyard.failures import FetchyardError
+from fetchyard_worker.net.dialing import remaining
 
 ACCEPT_ENCODING = "gzip, deflate, br, zstd"
 PIECE_BYTES = 256 * 1024
@@ -31,18 +32,25 @@ class SizeLimit(NamedTuple):
         return FetchyardError("too_large", f"The reply is over the limit of {amount}.{cure}")
 
 
-def read_body(pieces: _Pieces, encoding: str, length: int | None, limit: SizeLimit) -> bytes:
+def read_body(pieces: _Pieces, encoding: str, length: int | None, limit: SizeLimit, deadline: float) -> bytes:
     """`pieces` are the bytes as sent, and `length` their declared total."""
     # Servers put charsets and other noise in this header. Browsers ignore what they do not know.
     decoders = [_DECODERS[name] for name in encoding.lower().replace(",", " ").split() if name in _DECODERS]
     if len(decoders) > _MAX_ENCODINGS:
         raise _damaged()
     for decoder in reversed(decoders):
-        pieces = decoder(pieces)
+        pieces = _until(deadline, decoder(pieces))
     try:
         return _collect(pieces, None if decoders else length, limit)
     except (zlib.error, brotli.error, zstandard.ZstdError):
         raise _damaged() from None
+
+
+def _until(deadline: float, pieces: _Pieces) -> _Pieces:
+    """One layer can swell to gigabytes that the next turns into nothing, which neither a read nor a size would stop."""
+    for piece in pieces:
+        remaining(deadline)
+        yield piece
 
 
 def _collect(pieces: _Pieces, length: int | None, limit: SizeLimit) -> bytes:

@@ -3,12 +3,15 @@
 import http.client
 import io
 import os
+import re
 import socket
 import ssl
 import threading
+import time
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 from urllib.parse import SplitResult
 
@@ -17,12 +20,18 @@ import urllib3
 from requests.adapters import HTTPAdapter
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
+from fetchyard.failures import FetchyardError
 from fetchyard.policy import Policy
-from fetchyard_worker.net.dialing import dial, remaining
+from fetchyard_worker.net.dialing import describe, dial, remaining
 from fetchyard_worker.net.proxies import Proxies, Proxy
 
 _MAX_ORIGINS = 64
 _IDLE_CONNECTIONS_PER_ORIGIN = 32
+_IDLE_SECONDS = 60
+_HEADER_LINE = re.compile(r"^[!-9;-~]+:[^\r\n]*", re.M)
+
+# Its own limit is 100, which sites pass with their cookies and preload links. There is no other way to raise it.
+http.client._MAXHEADERS = 500  # type: ignore[attr-defined]
 
 
 @dataclass(slots=True)
@@ -66,6 +75,19 @@ class _TimedResponse(http.client.HTTPResponse):
     def __init__(self, line: socket.socket, *arguments: Any, **options: Any) -> None:
         super().__init__(_TimedReader(line), *arguments, **options)  # type: ignore[arg-type]
 
+    def begin(self) -> None:
+        super().begin()
+        # http.client drops all headers after a malformed line, the body's length among them. Browsers drop the line.
+        if (unparsed := self.headers.get_payload()) and isinstance(unparsed, str):
+            lines = [f"{name}: {value}" for name, value in self.headers.items()] + _HEADER_LINE.findall(unparsed)
+            head = "\r\n".join([f"HTTP/1.{self.version % 10} {self.status}", *lines, "\r\n"])
+            body, self.fp = self.fp, io.BufferedReader(io.BytesIO(head.encode("latin-1", "replace")))
+            self.headers = None  # type: ignore[assignment]
+            try:
+                super().begin()
+            finally:
+                self.fp = body
+
     def _read_status(self) -> tuple[str, int, str]:
         # http.client passes over 100 Continue, but would take 103 Early Hints for the reply.
         version, status, reason = super()._read_status()  # type: ignore[misc]
@@ -76,7 +98,12 @@ class _Connection(HTTPConnection):
     response_class = _TimedResponse
     _address: str | None = None
     _relay: Proxy | None = None
-    _used = False
+    _used_at: float | None = None
+
+    @property
+    def is_connected(self) -> bool:
+        # Routers forget an idle connection without a word, and a request on it would wait out its deadline.
+        return time.time() - (self._used_at or time.time()) < _IDLE_SECONDS and super().is_connected
 
     def _new_conn(self) -> socket.socket:
         exchange = current.get()
@@ -85,7 +112,7 @@ class _Connection(HTTPConnection):
         line, self._address, self._relay = dial(
             host, self.port, policy=exchange.policy, deadline=exchange.deadline, proxy=proxy, tls=scheme == "https"
         )
-        self._used = False
+        self._used_at = None
         return line
 
     def request(self, method: str, url: str, body: Any = None, headers: Any = None, **options: Any) -> None:
@@ -95,7 +122,7 @@ class _Connection(HTTPConnection):
         elif exchange.policy and self._address:
             # It may have been opened for a job that was allowed more.
             exchange.policy.check_address(exchange.url.hostname or "", self._address)
-        exchange.address, exchange.reused, self._used = self._address, self._used, True
+        exchange.address, exchange.reused, self._used_at = self._address, bool(self._used_at), time.time()
         # Not `url`, which urllib3 has escaped anew, unlike a browser.
         target = exchange.target
         if self._relay:
@@ -155,5 +182,12 @@ class Adapter(HTTPAdapter):
     def _tls(self) -> ssl.SSLContext:
         context = urllib3.util.create_urllib3_context()
         context.load_default_certs()
-        context.load_verify_locations(os.environ.get("REQUESTS_CA_BUNDLE") or certifi.where())
+        context.load_verify_locations(certifi.where())
+        if added := os.environ.get("REQUESTS_CA_BUNDLE"):
+            try:
+                context.load_verify_locations(**{"capath" if Path(added).is_dir() else "cafile": added})
+            except OSError as error:
+                reason = "it holds no certificate" if isinstance(error, ssl.SSLError) else describe(error)
+                message = f"Bad value for REQUESTS_CA_BUNDLE: cannot read {added} ({reason}). Name a PEM file."
+                raise FetchyardError("bad_setting", message, blame="us") from None
         return context

@@ -31,15 +31,17 @@ def remaining(deadline: float) -> float:
     return seconds
 
 
-def dial(host: str, port: int, *, policy: Policy | None, deadline: float, proxy: Proxy | None, tls: bool) -> Line:
-    """`policy` is None for a service that the operator configured."""
+def dial(
+    host: str, port: int, *, policy: Policy | None, deadline: float, proxy: Proxy | None, tls: bool, pin: bool = False
+) -> Line:
+    """`policy` is None for a service that the operator configured. `pin` is for a tunnel that may not carry TLS."""
     if proxy is None:
         return Line(*_connect(_permitted(host, port, policy, deadline), deadline))
     address = None if policy is None or proxy.resolves else check_host(host, port, policy, deadline)
     line = reach_proxy(proxy, deadline)
     # The proxy's own look-up could give another address. Under TLS the certificate would expose that. Plain HTTP has
     # no such proof, so it is tunnelled to the checked address.
-    pinned = address if not tls and address != host and not urls.is_loopback(host) else None
+    pinned = address if (pin or not tls) and address != host and not urls.is_loopback(host) else None
     if not tls and not pinned:
         return Line(line, address, proxy)
     try:

@@ -78,8 +78,16 @@ class GuardProxy:
             self._policy.check_url(url)
             proxy = self._proxies.choose(parts.scheme, host, port)
             try:
+                # A browser asks for a tunnel for a plain WebSocket too, where no certificate vouches for the far end.
                 line = await asyncio.to_thread(
-                    dial, host, port, policy=self._policy, deadline=self._deadline, proxy=proxy, tls=tls
+                    dial,
+                    host,
+                    port,
+                    policy=self._policy,
+                    deadline=self._deadline,
+                    proxy=proxy,
+                    tls=tls,
+                    pin=port != 443,
                 )
             except OSError as error:
                 raise no_reply(parts.netloc, error) from None

@@ -54,6 +54,8 @@ def call_service(
         deadline = time.monotonic() + timeout
         return _transport().send(method.upper(), address, sent, body, policy=None, deadline=deadline, limit=_LIMIT)
     except FetchyardError as error:
+        if error.code == "bad_setting":
+            raise
         if error.code == "timeout":
             message = f"{name} at {place} did not answer within {timeout:g} s. Check its load and its log."
             raise FetchyardError("timeout", message, blame="tier", transient=True) from None

@@ -97,7 +97,7 @@ class Transport:
         token = current.set(exchange)
         try:
             response = self._start(request, exchange)
-            return Reply(url, response.status, response.headers, _read(response, limit), exchange.address)
+            return Reply(url, response.status, response.headers, _read(response, limit, deadline), exchange.address)
         except _LIBRARY_ERRORS as error:
             raise no_reply(parts.netloc, error) from None
         finally:
@@ -118,11 +118,12 @@ class Transport:
         return response  # type: ignore[no-any-return]
 
 
-def _read(response: urllib3.HTTPResponse, limit: SizeLimit) -> bytes:
+def _read(response: urllib3.HTTPResponse, limit: SizeLimit, deadline: float) -> bytes:
     succeeded = 200 <= response.status < 300
     try:
         encoding = response.headers.get("Content-Encoding", "")
-        return read_body(_pieces(response), encoding, response.length_remaining, limit if succeeded else _ERROR_BODY)
+        limit = limit if succeeded else _ERROR_BODY
+        return read_body(_pieces(response), encoding, response.length_remaining, limit, deadline)
     except (FetchyardError, *_LIBRARY_ERRORS):
         if succeeded:
             raise

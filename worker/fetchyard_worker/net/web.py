@@ -21,6 +21,7 @@ from fetchyard_worker.net.transport import Reply, Transport, no_reply
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 _REFRESH_AT_ONCE = re.compile(r"""\s*[01](?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
+_SECONDS_FOR_A_DOUBTFUL_LOOK_UP = 3
 _ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 
 
@@ -61,7 +62,11 @@ class Web:
         policy.check_url(url)
         sent = {**self._headers, **headers} if headers else self._headers
         limit = limit or self.page_limit
-        return self._transport.send(method, url, sent, body, policy=policy, deadline=deadline, limit=limit)
+        reply = self._transport.send(method, url, sent, body, policy=policy, deadline=deadline, limit=limit)
+        if reply.status == 407 and url.startswith("http:") and (proxy := self.proxies.by_scheme.get("http")):
+            message = f"The proxy asks for a login (407). Check the user name and password in {proxy[0]}."
+            raise FetchyardError("unreachable", message, blame="us")
+        return reply
 
     def get(
         self,
@@ -70,18 +75,19 @@ class Web:
         *,
         deadline: float,
         headers: Mapping[str, str] | None = None,
-        validators: Mapping[str, str] | None = None,
+        validators: Mapping[str, Mapping[str, str]] | None = None,
         limit: SizeLimit | None = None,
         before_redirect: Callable[[str], None] | None = None,
     ) -> Reply:
         """Follow redirects to the final reply.
 
-        `headers` may hold credentials, so they stay within the first origin. `validators` go to the first URL alone.
+        `headers` may hold credentials, so they stay within the first origin. `validators` are headers by URL.
         """
         home, cookies = origin(url), None
         for _ in range(self._settings.max_redirects + 1):
             sent = dict(headers) if headers and origin(url) == home else {}
-            sent, validators = {**sent, **(validators or {})}, None
+            if validators:
+                sent.update(validators.get(url, {}))
             if cookies:
                 cookies.add_cookie_header(carrier := urllib.request.Request(url))
                 sent |= carrier.unredirected_hdrs
@@ -105,11 +111,14 @@ class Web:
         """The guard for a URL that another machine will request. Returns the host's address."""
         policy.check_url(url)
         parts = urlsplit(url)
-        if self._settings.proxy_resolves and self.proxies.by_scheme:
-            return None
+        # A service does not use our proxy, so a name is judged here even where only the proxy may know it.
+        may_be_unknown = self._settings.proxy_resolves and self.proxies.by_scheme
+        deadline = self.deadline(_SECONDS_FOR_A_DOUBTFUL_LOOK_UP if may_be_unknown else None)
         try:
-            return check_host(parts.hostname or "", parts.port or 0, policy, self.deadline())
+            return check_host(parts.hostname or "", parts.port or 0, policy, deadline)
         except OSError as error:
+            if may_be_unknown:
+                return None
             raise no_reply(parts.netloc, error) from None
 
 
@@ -136,7 +145,7 @@ def _location(reply: Reply) -> str | None:
     elif reply.status == 200 and (refresh := _REFRESH_AT_ONCE.match(reply.headers.get("Refresh", ""))):
         location = refresh[1]
     # Headers are read as Latin-1, and browsers send such bytes back as they came.
-    return location and re.sub(r"[\x80-\xff]+", lambda raw: quote(raw[0], encoding="latin-1"), location)
+    return re.sub(r"[\x80-\xff]+", lambda raw: quote(raw[0], encoding="latin-1"), location) if location else None
 
 
 def status_error(status: int, retry_after: float | None = None) -> FetchyardError:

@@ -2,7 +2,7 @@
 
 import re
 import time
-from urllib.parse import urlsplit
+from urllib.parse import unquote
 
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
@@ -16,6 +16,7 @@ from fetchyard_worker.tiers.base import Errand, Fetched, Miss, Tier
 from fetchyard_worker.tiers.remote import GRACE_SECONDS, bearer, parse, service_error
 
 _API, _RAW = "https://api.github.com", "https://raw.githubusercontent.com"
+_OPENED_BY_TOKEN = (f"{_RAW}/", f"{_API}/repos/", f"{_API}/repositories/", f"{_API}/rate_limit")
 _REPOSITORY_PAGE = re.compile(
     r"https?://(?:www\.)?github\.com/(?!(?:about|advisories|apps|collections|enterprise|features|login|marketplace"
     r"|orgs|readme|resources|security|settings|solutions|sponsors|topics|trending|users)/)"
@@ -53,7 +54,7 @@ class GitHubTier(Tier):
 
     def check(self) -> str:
         if not self.settings.github_token:
-            return "Not tried. It needs no set-up; GITHUB_TOKEN raises its limit of 60 API requests an hour."
+            return "It needs no set-up, so GitHub was not asked. GITHUB_TOKEN raises its limit of 60 requests an hour."
         reply = self.get(f"{_API}/rate_limit", Policy(self.settings), self.web.deadline(GRACE_SECONDS), _JSON)
         return f"{reply.headers.get('x-ratelimit-remaining', 'some')} requests left this hour"
 
@@ -62,7 +63,7 @@ class GitHubTier(Tier):
         if metered and time.time() < self._limited_until:
             raise self._limited()
         # Callers choose the URL, so the token opens repositories only, and never its owner's account.
-        authorised = not metered or re.match(r"/(repos/|repositories/|rate_limit$)", urlsplit(url).path)
+        authorised = url.startswith(_OPENED_BY_TOKEN) and ".." not in unquote(url).split("/")
         headers = {"Accept": accept, **bearer(token if authorised else None)}
         reply = self.web.get(url, policy, deadline=deadline, headers=headers)
         if reply.status in (404, 410):

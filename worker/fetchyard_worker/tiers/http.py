@@ -6,7 +6,7 @@ from fetchyard.work import Tally
 from fetchyard_worker.net.dialing import reach_proxy
 from fetchyard_worker.net.proxies import parse_proxy
 from fetchyard_worker.net.web import redirect_target
-from fetchyard_worker.tiers.base import Errand, Fetched, NotModified, Tier, check_status
+from fetchyard_worker.tiers.base import Errand, Fetched, NotModified, PageRequest, Tier, check_status
 
 
 class HttpTier(Tier):
@@ -14,12 +14,11 @@ class HttpTier(Tier):
 
     def fetch(self, errand: Errand) -> Fetched:
         request, url = errand.request, errand.url
-        validators = {"If-None-Match": request.etag, "If-Modified-Since": request.last_modified}
-        headers = {} if request.spec.fresh else {name: value for name, value in validators.items() if value}
+        known = {} if request.spec.fresh else _validators_by_url(request)
         deadline, follow = self.web.deadline(errand.timeout), errand.redirect_checker(self.settings.max_redirects)
         while True:
-            reply = self.web.get(url, errand.policy, deadline=deadline, validators=headers, before_redirect=follow)
-            if reply.status == 304 and headers:
+            reply = self.web.get(url, errand.policy, deadline=deadline, validators=known, before_redirect=follow)
+            if reply.status == 304 and reply.url in known:
                 raise NotModified
             if reply.url.endswith("/llms.txt") and reply.status in (200, 404):
                 errand.tallies.append(Tally(host_and_port(reply.url), LLMS_TXT, reply.status == 200))
@@ -28,12 +27,14 @@ class HttpTier(Tier):
             document = errand.read(reply.body, reply.url, reply.headers.get("Content-Type"))
             if not document.redirect:
                 break
-            url, headers = redirect_target(reply.url, document.redirect), {}
+            url = redirect_target(reply.url, document.redirect)
             follow(url)
         page = Fetched(document, reply.url, self.name, address=reply.address)
-        # Validators speak only for the URL that issued them. Those of a thin page would keep the browser from it.
-        if reply.url == errand.url and not (document.needs_browser or request.spec.wait_for_selector):
-            page.etag, page.last_modified = (_sendable(reply.headers.get(name)) for name in ("ETag", "Last-Modified"))
+        # The validators of a thin page would keep the browser from it.
+        if not (document.needs_browser or request.spec.wait_for_selector):
+            issuer = "" if reply.url == errand.url else f"{reply.url}\t"
+            page.etag = _to_keep(issuer, reply.headers.get("ETag"))
+            page.last_modified = _to_keep(issuer, reply.headers.get("Last-Modified"))
         return page
 
     def check(self) -> str | None:
@@ -43,5 +44,15 @@ class HttpTier(Tier):
         return f"through {' and '.join(proxies)}" if proxies else None
 
 
-def _sendable(validator: str | None) -> str | None:
-    return validator if validator and validator.isprintable() and len(validator) < 1000 else None
+def _to_keep(issuer: str, validator: str | None) -> str | None:
+    return issuer + validator if validator and validator.isprintable() and len(validator) < 1000 else None
+
+
+def _validators_by_url(request: PageRequest) -> dict[str, dict[str, str]]:
+    """A validator speaks only for the URL that issued it. After a redirect, that URL is kept before it, with a tab."""
+    known: dict[str, dict[str, str]] = {}
+    for header, kept in (("If-None-Match", request.etag), ("If-Modified-Since", request.last_modified)):
+        if kept:
+            issuer, _, validator = kept.rpartition("\t")
+            known.setdefault(issuer or request.spec.url, {})[header] = validator
+    return known

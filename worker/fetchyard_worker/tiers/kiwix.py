@@ -92,6 +92,9 @@ class KiwixTier(Tier):
 
     def _entry(self, book: _Book, path: str) -> Reply | None:
         for _ in range(_MAX_REDIRECTS + 1):
+            # Escaped slashes can spell this, and a reverse proxy would follow it out of Kiwix to its other services.
+            if ".." in re.split(r"[/\\;]", path):
+                break
             reply = self._get(f"/raw/{quote(book.stem)}/content/{quote(path)}")
             if reply.status == 200:
                 return reply

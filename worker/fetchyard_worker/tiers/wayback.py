@@ -1,5 +1,6 @@
 """The Wayback Machine's newest good capture of a page."""
 
+import re
 import time
 from collections import deque
 from datetime import UTC, datetime
@@ -7,7 +8,7 @@ from urllib.parse import urlencode
 
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
-from fetchyard.policy import Policy, is_public, parse_address
+from fetchyard.policy import Policy, is_public
 from fetchyard.settings import Settings
 from fetchyard_worker.net.transport import Reply, parse_date
 from fetchyard_worker.net.web import Web
@@ -18,6 +19,7 @@ _NAME = "The Wayback Machine"
 _ARCHIVE = "https://web.archive.org"
 _AVAILABILITY = "https://archive.org/wayback/available"
 _INDEX_CALLS_A_MINUTE = 30
+_PRIVATE_NAME = re.compile(r"[^.:]+|.+\.(?:local|lan|home|corp|internal|home\.arpa)")
 _NO_CAPTURE = "The Wayback Machine has no capture of this page."
 
 
@@ -48,10 +50,8 @@ class WaybackTier(Tier):
         return errand.request.spec.archive or (self.settings.wayback_enabled and not errand.request.whole_site)
 
     def fetch(self, errand: Errand) -> Fetched:
-        host = urls.hostname(errand.url)
-        if urls.is_loopback(host) or (parse_address(host) and not is_public(host)):
+        if self._is_private(errand):
             raise Miss("The Wayback Machine is not told of private addresses.")
-        address_of_copy(errand, self.web)
         deadline = self.web.deadline(errand.timeout)
         timestamp = self._available(errand, deadline) or self._indexed(errand, deadline)
         if not (timestamp and timestamp.isascii() and timestamp.isdigit()):
@@ -75,6 +75,14 @@ class WaybackTier(Tier):
         reply = self._get(url, Policy(self.settings), self.web.deadline(GRACE_SECONDS))
         if reply.status != 200:
             raise service_error(_NAME, reply, "Try again later.")
+
+    def _is_private(self, errand: Errand) -> bool:
+        """A private name may not resolve just now, which is the very time that the archive is turned to."""
+        host = urls.hostname(errand.url)
+        if urls.is_loopback(host) or _PRIVATE_NAME.fullmatch(host):
+            return True
+        address = address_of_copy(errand, self.web)
+        return not is_public(address) if address else errand.policy.opens_name(host)
 
     def _available(self, errand: Errand, deadline: float) -> str | None:
         """This API is cheap, but it misses some pages that the index has."""

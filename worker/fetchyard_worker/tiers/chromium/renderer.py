@@ -65,7 +65,8 @@ class Renderer:
         self._ads = await loading_filters
         browser = self._crawler.browser_manager.browser
         browser.on("disconnected", lambda _: on_exit())
-        return f"Chromium {browser.version} at {path}, {'with' if sandboxed else 'without'} its sandbox"
+        sandbox = "with its sandbox" if sandboxed else "without its sandbox, which needs user namespaces and no root"
+        return f"Chromium {browser.version} at {path}, {sandbox}"
 
     async def render(self, name: str, order: Order, may_go_to: Callable[[str], Awaitable[bool]]) -> Rendering:
         policy = Policy(self._settings, private_hosts=order.private_hosts, domain_profile=order.domain_profile)

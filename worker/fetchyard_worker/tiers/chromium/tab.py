@@ -23,9 +23,14 @@ _ONLY_FOR_SCREENSHOTS = {"Image", "Font"}
 _AWAITED = {"Document", "Script", "XHR", "Fetch"}
 _MAX_SETTLE_SECONDS = 8
 _PATIENCE_WITH_REQUESTS_SECONDS = 5
+_SHORT_BODY_BYTES, _SHORT_BODY_SECONDS = 16_384, 0.5
 _MAX_SCREENSHOT_PIXELS = 10_000
 _ALL_RESOURCES_TO_PAGE_LIMIT = 5
-_TEXT_LENGTH = "document.body ? document.body.innerText.length : 0"
+_TEXT_LENGTH = """() => {
+    const own = document.body ? document.body.innerText.length : 0;
+    const parts = own > 250 ? [] : [...document.querySelectorAll('*')].flatMap(e => [...e.shadowRoot?.children ?? []]);
+    return parts.reduce((sum, e) => sum + (e.getClientRects().length && e.innerText?.length || 0), own);
+}"""
 _HAS_SHADOW_TEXT = "[...document.querySelectorAll('*')].some(e => e.shadowRoot?.textContent.trim())"
 
 
@@ -57,6 +62,7 @@ class Tab:
         self._page, self._session = page, await page.context.new_cdp_session(page)
         self._frame = (await self._session.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
         self._session.on("Fetch.requestPaused", self._judge)
+        self._session.on("Network.requestWillBeSent", self._note_start)
         self._session.on("Network.responseReceived", self._note_response)
         self._session.on("Network.dataReceived", self._count)
         self._session.on("Network.loadingFinished", self._note_end)
@@ -117,8 +123,6 @@ class Tab:
 
     async def _judge(self, event: dict[str, Any]) -> None:
         url, kind, request = event["request"]["url"], event["resourceType"], {"requestId": event["requestId"]}
-        if kind in _AWAITED and "networkId" in event:
-            self._pending.add(event["networkId"])
         if kind == "Document" and event["frameId"] == self._frame:
             allowed = not self._navigated or await self._may_go_to(url)
             self._navigated, self.url, self.status = True, url, 0
@@ -138,12 +142,21 @@ class Tab:
         # The proxy checks hosts. Under TLS it cannot see paths, which the block list may name.
         return not (self._policy.rules.blocks(url) or (self._ads and self._ads.blocks(url, self.url, kind)))
 
+    def _note_start(self, event: dict[str, Any]) -> None:
+        # A web worker's script has no loader, and its end is told to the worker alone.
+        if event.get("type") in _AWAITED and event["loaderId"]:
+            self._pending.add(event["requestId"])
+
     def _note_response(self, event: dict[str, Any]) -> None:
         response = event["response"]
+        headers = {name.lower(): value for name, value in response["headers"].items()}
+        length = headers.get("content-length", "")[:12]
+        if event["type"] == "Fetch" and length.isdecimal() and int(length) <= _SHORT_BODY_BYTES:
+            # No end is reported for a body that the page never reads, and a short one comes with its headers.
+            asyncio.get_running_loop().call_later(_SHORT_BODY_SECONDS, self._note_end, event)
         if event["type"] == "Document" and event.get("frameId") == self._frame and urls.try_normalize(response["url"]):
             self.status = response["status"]
-            self.headers = {name.lower(): value for name, value in response["headers"].items()}
-            self.headers["content-type"] = response["mimeType"]
+            self.headers = {**headers, "content-type": response["mimeType"]}
 
     def _note_end(self, event: dict[str, Any]) -> None:
         self._pending.discard(event["requestId"])

@@ -62,14 +62,15 @@ def measure(deployment, callers):
             return call(f"{api}/v1/jobs?wait=280", {"kind": "fetch", "url": site.url + path, "timeout_seconds": 300})
 
         def unfinished():
-            return sum(not job.finished for job in deployment.client.jobs(limit=1000).items)
+            time.sleep(1)  # Looking often would slow the callers, who share this process.
+            return sum(job["finished_at"] is None for job in call(f"{api}/v1/jobs?limit=1000")["items"])
 
         fetch()
         idle_share, alone = sample(server, fetch)
         with ThreadPoolExecutor(callers) as threads:
             try:
                 waits = [threads.submit(fetch, f"/{number}") for number in range(callers)]
-                until(lambda: unfinished() == callers or any(wait.done() for wait in waits), what="the callers")
+                until(lambda: unfinished() == callers or any(wait.done() for wait in waits), 200, what="the callers")
                 share, crowded = sample(server, fetch)
                 waiting = sum(not wait.done() for wait in waits)
             finally:

@@ -33,7 +33,7 @@ class Attendant:
             if not steady and not on_demand.is_running(settings, pool):
                 self._take_over(job_id, pool)
             if not alive and waited > _START_UP_SECONDS:
-                return f"The workers have not come up. See {on_demand.log_file(settings)}."
+                return f"The workers are slow to start. If this lasts, see {on_demand.log_file(settings)}."
         elif not alive:
             return "No worker is running, so the job waits. Start one with `fetchyard worker` or `fetchyard serve`."
         elif waited and not self._broker.reachable():

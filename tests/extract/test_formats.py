@@ -135,3 +135,8 @@ def test_xml_is_fenced_and_its_entities_are_not_loaded(tmp_path):
 
 def test_a_selector_on_another_type_is_reported():
     assert "HTML only" in extract(b"Words", URL, target_selector="p").warnings[0]
+
+
+def test_a_short_undeclared_japanese_page_is_not_taken_for_korean():
+    text = "灯台守は毎晩、天気と通り過ぎる船を日誌に書きとめていました。" * 3
+    assert extract(f"<p>{text}".encode("shift_jis"), "https://example.org/").markdown == text

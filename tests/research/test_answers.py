@@ -2,8 +2,11 @@
 
 import pytest
 
+from fetchyard.settings import Settings
+from fetchyard_worker.answer.checking import check
 from fetchyard_worker.answer.prompt import estimate_tokens
-from fetchyard_worker.answer.support import numbers_agree
+from fetchyard_worker.answer.support import Evidence, Judge, numbers_agree
+from fetchyard_worker.ranking.reranker import Report
 from fetchyard_worker.research import capabilities, diagnose
 from tests.research.bench import store
 from tests.research.stand_ins import ChatServer, Searxng, as_json
@@ -124,6 +127,15 @@ def test_code_must_stand_in_a_source_and_links_are_dropped(make_bench, chat):
         ("1.5", "15 or 1 or 5", False),
         ("seven weeks", "six weeks", False),
         ("it is 1", "it is -1", False),
+        ("thirteen weeks", "six weeks", False),
+        ("Twenty-four hours", "24 hours", True),
+        ("twenty-four", "20 or 4", False),
+        ("5 million people", "5 people", False),
+        ("5 people", "5 million people", False),
+        ("1,700 litres", "1,700 millilitres", False),
+        ("一九七九年开通", "一九六九年开通", False),
+        ("1969年开通的一条线", "一九六九年开通", True),
+        ("5万人", "5人", False),
     ],
 )
 def test_numbers(claim, source, agree):
@@ -164,6 +176,7 @@ def test_a_prompt_that_proves_too_long_is_shortened(make_writer, chat):
         (as_json({"error": "runner crashed"}), "http_error"),
         ((200, {}, "<html>"), "bad_reply"),
         ("<think>and on and on", "empty_reply"),
+        ("Answer: [1]", "empty_reply"),
     ],
 )
 def test_when_the_model_fails_the_answer_quotes_and_says_why(make_writer, chat, reply, kind):
@@ -205,3 +218,54 @@ def test_capabilities_ask_nobody_and_the_diagnosis_tries_each_part(make_bench, c
     found = diagnose(settings)
     assert [each.state for each in found] == ["on", "unverified", "off", "off", "on", "off"]
     assert "Start it" in found[1].detail
+
+
+def checked(answer, source="Descale the kettle every six weeks."):
+    return check(answer, [Evidence("Kettles", source)], Judge(Settings(entailment_model="off")), Report())
+
+
+@pytest.mark.parametrize(
+    ("line", "is_marked"),
+    [
+        ("## Descaling voids the warranty", True),
+        ("Do not descale the kettle:", True),
+        ("Descale every nine weeks:", True),
+        ("Here are the main points of the sources:", False),
+        ("To descale the kettle, follow these steps:", False),
+        ("## Maintenance", False),
+    ],
+)
+def test_a_heading_or_a_lead_in_cannot_carry_an_unchecked_claim(line, is_marked):
+    result = checked(line)
+    assert result.unsupported == [line] * is_marked and ("[unsupported]" in result.answer) is is_marked
+
+
+@pytest.mark.parametrize(("code", "holds"), [("size=240", True), ("size = 24", False), ("ratio = 1", False)])
+def test_code_must_match_whole_numbers(code, holds):
+    assert bool(checked(f"```\n{code}\n\n```", "```\nsize = 240\nratio = 1.5\n```").cited) is holds
+
+
+def test_a_subscript_is_not_taken_for_a_citation():
+    result = checked("The script's name is sys.argv[0] [1].", "The script's name is `sys.argv[0]`.")
+    assert result.answer == "The script's name is `sys.argv[0]` [1]."
+
+
+@pytest.mark.parametrize(
+    "image",
+    [
+        "![x]( http://spy.test/a )",
+        "![x]【1】(http://spy.test/a)",
+        "![x][a]\n\n[a]: http://spy.test/a",
+        '<img src="http://spy.test/a">',
+    ],
+)
+def test_no_form_of_image_stays_live(image):
+    answer = checked(f"Descale it {image}").answer
+    assert not any(live in answer for live in ("](", "]:", "<img"))
+
+
+@pytest.mark.parametrize(("user", "key"), [("hunter2@", None), ("", "hunter2\n")])
+def test_a_token_that_the_server_repeats_is_hidden(make_bench, chat, user, key):
+    chat.reply = as_json({"error": "Incorrect key: hunter2."}, 401)
+    result = ask(make_bench(ollama_url=chat.url.replace("//", f"//{user}"), ollama_api_key=key))
+    assert "Incorrect key: ***" in result.answer and "hunter2" not in result.model_dump_json()

@@ -270,3 +270,24 @@ def test_ddgs_is_asked_only_when_named_and_only_after_searxng_fails(make_bench, 
         {"region": "jp-ja", "timelimit": "m", "max_results": 20, "page": 1, "backend": "mojeek,brave"}
     ]
     assert "cannot tell which" in failure(both, "nothing").message
+
+
+def test_include_domains_asks_again_when_the_hinted_search_finds_nothing_and_an_engine_is_down(bench, searxng):
+    searxng.reply = lambda asked: recorded("unresponsive_all") if "site:" in asked["q"] else results(*THREE)
+    result = bench.search("x", include_domains="b.test")
+    assert hosts(result) == ["b.test"] and "within include_domains failed" in result.warnings[0]
+    searxng.reply = recorded("unresponsive_all")
+    assert failure(bench, include_domains="b.test").code == "search_unavailable"
+
+
+def test_a_lone_answer_from_failing_engines_is_not_cached(bench, searxng):
+    searxng.reply = as_json({"results": [], "answers": ["42"], "unresponsive_engines": [["docs", "CAPTCHA"]]})
+    assert "CAPTCHA" in bench.search("x").warnings[0]
+    searxng.reply = results(*THREE)
+    assert len(bench.search("x").results) == 3
+
+
+def test_names_that_could_not_be_checked_are_a_warning(bench, searxng):
+    searxng.routes["/config"] = 404, {}, ""
+    assert "/config" in bench.search("x", engines="nosuch").warnings[0]
+    assert bench.search("x", pageno=2).warnings == []

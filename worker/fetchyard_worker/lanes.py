@@ -15,7 +15,7 @@ from fetchyard.work import Fail, Lane, Snooze, Step
 from fetchyard_worker import step_runner
 from fetchyard_worker.context import Context
 
-_GATHER_SECONDS = 0.05
+_GATHER_SECONDS, _LULL_SECONDS = 0.12, 0.03
 _IDLE_SECONDS = 0.5
 _log = logging.getLogger(__name__)
 
@@ -29,6 +29,7 @@ class LaneRunner:
         self._finished: list[Finished] = []
         self._working = self._poked = False
         self._claiming = True
+        self._committed_at = 0.0
         self._trouble: str | None = None
 
     def in_flight(self) -> list[Step]:
@@ -42,11 +43,15 @@ class LaneRunner:
             ended = {step.id for step, _ in self._finished}
             return [step for step, started in self._in_flight.values() if started < moment and step.id not in ended]
 
+    def committed_lately(self) -> bool:
+        return time.monotonic() - self._committed_at < _GATHER_SECONDS and len(self._in_flight) > 0
+
     def poke(self) -> bool:
         """Have the lane look for steps, and say whether anybody is working it."""
         with self._changed:
             self._poked = True
-            self._changed.notify()
+            if not self._finished:  # Else a commit is on its way, and a claim follows it.
+                self._changed.notify()
             return self._working
 
     def stop_claiming(self) -> None:
@@ -74,10 +79,16 @@ class LaneRunner:
                 self._working = False
                 return False
             if self._finished and self._lane.bulk:
-                # A commit costs much the same for one page as for ten.
-                self._changed.wait_for(lambda: len(self._finished) == len(self._in_flight), _GATHER_SECONDS)
+                self._gather()
             self._poked = False
             return True
+
+    def _gather(self) -> None:
+        """A commit costs much the same for one page as for ten, so wait a little while outcomes keep coming."""
+        deadline, count = time.monotonic() + _GATHER_SECONDS, 0
+        while count < len(self._finished) < len(self._in_flight) and time.monotonic() < deadline:
+            count = len(self._finished)
+            self._changed.wait(_LULL_SECONDS)
 
     def _claim(self) -> None:
         free = self._slots - len(self._in_flight)
@@ -103,6 +114,7 @@ class LaneRunner:
         if not finished:
             return
         self._write(finished)
+        self._committed_at = time.monotonic()
         with self._changed:
             del self._finished[: len(finished)]
             for step, _ in finished:

@@ -94,18 +94,20 @@ class Sweeper:
             _log.warning("Freed %d steps whose leases ran out", freed)
 
     def _wake_lanes(self) -> float:
+        # A bulk lane at full tilt looks for steps after each commit, and needs no reminder.
+        lanes = [lane for lane, runner in self._runners.items() if not (lane.bulk and runner.committed_lately())]
         with self._database.read() as connection:
-            due = claims.lanes_with_due_steps(connection, self._claimant.pool)
-        unworked = [lane for lane, runner in self._runners.items() if lane in due and not runner.poke()]
+            due = claims.lanes_with_due_steps(connection, lanes, self._claimant.pool)
+        unworked = [lane for lane in due if not self._runners[lane].poke()]
         now = time.monotonic()
         if unworked and not (self._broker.shared and now - self._woken_at < _LOST_WAKE_UP_SECONDS):
             self._woken_at = now
             self._broker.wake(unworked)
-        if due:
+        if due or len(lanes) < len(self._runners):
             self._had_work_at = now
-        # Clients cannot reach the memory transport, so there this is how a new job is noticed.
         if self._broker.shared:
-            return 0.025 if now - self._had_work_at < 2 else 0.25
+            return 0.025 if due else 0.1 if now - self._had_work_at < 2 else 0.25
+        # Clients cannot reach the memory transport, so there this is how a new job is noticed.
         return 0.02 if now - self._had_work_at < 60 else 0.1
 
 

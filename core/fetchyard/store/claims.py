@@ -3,7 +3,7 @@
 import math
 import secrets
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -114,27 +114,17 @@ _LEASE = steps.update().where(steps.c.id.in_(sa.bindparam("ids", expanding=True)
 _PACE_HOST = hosts.update().where(hosts.c.host == sa.bindparam("name"))
 _UNLOCKED_JOB = sa.select(jobs.c.id).where(jobs.c.id == sa.bindparam("job"), jobs.c.state == "queued")
 _START_JOB = jobs.update().where(jobs.c.id.in_(_UNLOCKED_JOB.with_for_update(key_share=True, skip_locked=True)))
-_LANES_DUE = sa.union_all(
-    *(
-        sa.select(sa.literal(lane.value)).where(
-            sa.select(jobs.c.id)
-            .where(HAS_PENDING, sa.or_(_pool.is_(None), jobs.c.pool == _pool))
-            .where(
-                sa.select(queues.c.due_at)
-                .where(queues.c.job_id == jobs.c.id, queues.c.lane == lane.value, queues.c.due_at <= _now)
-                .limit(1)
-                .scalar_subquery()
-                .is_not(None)
-            )
-            .exists()
-        )
-        for lane in Lane
-    )
+_ITS_POOL = sa.select(jobs.c.pool).where(jobs.c.id == queues.c.job_id).scalar_subquery()
+_ANY_DUE = (
+    sa.select(queues.c.due_at)
+    .where(queues.c.lane == sa.bindparam("lane"), queues.c.due_at <= _now, sa.or_(_pool.is_(None), _pool == _ITS_POOL))
+    .limit(1)
 )
 
 
-def lanes_with_due_steps(connection: Connection, pool: str | None) -> set[Lane]:
-    return set(map(Lane, connection.scalars(_LANES_DUE, {"now": clock(connection), "pool": pool})))
+def lanes_with_due_steps(connection: Connection, lanes: Iterable[Lane], pool: str | None) -> list[Lane]:
+    asked = {"now": clock(connection), "pool": pool}
+    return [lane for lane in lanes if connection.execute(_ANY_DUE, {**asked, "lane": lane.value}).first()]
 
 
 def claim(database: Database, claimant: Claimant, lane: Lane, most: int) -> list[Step]:

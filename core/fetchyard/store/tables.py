@@ -165,7 +165,7 @@ queues = sa.Table(
     required("host", primary_key=True),
     required("due_at", sa.Double),
     sa.Index("ix_queues_due", "job_id", "lane", "due_at"),
-    sa.Index("ix_queues_host", "host", "lane"),
+    sa.Index("ix_queues_host", "lane", "host"),
 )
 
 hosts = sa.Table(

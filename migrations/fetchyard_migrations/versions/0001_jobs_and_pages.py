@@ -131,7 +131,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("job_id", "lane", "host", name=op.f("pk_queues")),
     )
     op.create_index("ix_queues_due", "queues", ["job_id", "lane", "due_at"], unique=False)
-    op.create_index("ix_queues_host", "queues", ["host", "lane"], unique=False)
+    op.create_index("ix_queues_host", "queues", ["lane", "host"], unique=False)
     op.create_table(
         "skipped_links",
         sa.Column("job_id", sa.Text(), nullable=False),

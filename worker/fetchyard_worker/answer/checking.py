@@ -4,21 +4,29 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from fetchyard.terms import STOP_WORDS, terms_of
 from fetchyard_worker.answer.sentences import Sentence, sentences
-from fetchyard_worker.answer.support import Evidence, Judge, quantities
+from fetchyard_worker.answer.support import Evidence, Judge, is_negated, numbers_agree
 from fetchyard_worker.ranking.plain import without_links
 from fetchyard_worker.ranking.reranker import Report
 
 UNSUPPORTED = "[unsupported]"
 _LISTED = r"(?:sources?[ :#]*)?\d{1,6}"
+_CODE = r"(?P<code>```.*?(?:```|\Z)|`[^`\n]*`)"
 _MARK = re.compile(
-    rf"(?P<code>```.*?(?:```|\Z)|`[^`\n]*`)"
-    rf"|[ ]*(?:[\[【]\^?(?P<listed>{_LISTED}(?:\s*(?:[,;–-]|and)\s*{_LISTED})*)[\]】]"
+    rf"{_CODE}|(?<! )[ ]*+(?:[\[【]\^?(?P<listed>{_LISTED}(?:\s*(?:[,;–-]|and)\s*{_LISTED})*)[\]】]"
     rf"|\((?P<named>sources?[ :#]*\d{{1,6}}(?:\s*(?:[,;]|and)\s*{_LISTED})*)\)|\[(?:n|unsupported)\])",
     re.IGNORECASE | re.DOTALL,
 )
-_FINAL_STOP = re.compile(r" ?([.!?:。！？]*)\Z")
-_MOST_CHECKED, _LONGEST_LEAD_IN = 60, 60
+_SUBSCRIPT = re.compile(rf"{_CODE}|(?<![\w.])[A-Za-z_][\w.]*+(?<!\.)\[\d+\]", re.ASCII | re.DOTALL)
+# What makes a link or an image in markdown's other forms, or in HTML.
+_LINKING = re.compile(rf"{_CODE}|\](?=[(:])|<(?=[A-Za-z][^<>]*[=:])", re.DOTALL)
+_CODE_TOKEN = re.compile(r"\d+(?:\.\d+)+|\w+|\S", re.ASCII)
+_FINAL_STOP = re.compile(r" ?((?<![.!?:。！？])[.!?:。！？]*+)\Z")
+_FRAMING = """according answer based below brief command conclusion detail example follow here include information key
+    main need note option overview point provided run say short source step summary use way"""
+_FRAMING_TERMS = frozenset(terms_of(" ".join((_FRAMING, *STOP_WORDS)), english=True).split())
+_MOST_CHECKED, _LONGEST_LEAD_IN, _LABEL_BYTES = 60, 60, 20
 
 
 class Checked(NamedTuple):
@@ -29,15 +37,21 @@ class Checked(NamedTuple):
 
 def check(answer: str, sources: Sequence[Evidence], judge: Judge, report: Report) -> Checked:
     """Sources are numbered from 1. In the result, every mark names a source that supports its sentence."""
+    said = " ".join(f"{source.setting} {source.text}" for source in sources)
+    known = _FRAMING_TERMS.union(terms_of(said, english=True).split())
+    # The `[0]` of a source's `argv[0]` is no citation.
+    answer = _SUBSCRIPT.sub(lambda name: f"`{name[0]}`" if not name["code"] and name[0] in said else name[0], answer)
     # A link or an image that a page talked the model into writing would reach the reader's browser.
     answer = _MARK.sub(_one_form, without_links(re.sub(r"(\[\d+\])\([^)\s]*\)", r"\1", answer)))
     pieces, cited, unsupported, position = [], set(), [], 0
     for count, sentence in enumerate(sentences(answer)):
         text = answer[sentence.start : sentence.end]
         claim = _MARK.sub(lambda match: match["code"] or "", text).strip()
+        if sentence.kind != "code":
+            claim = _LINKING.sub(lambda match: match["code"] or {"]": "] ", "<": "‹"}[match[0]], claim)
         pieces.append(answer[position : sentence.start])
         position = sentence.end
-        if _claims_nothing(claim, sentence):
+        if _claims_nothing(claim, sentence, known):
             pieces.append(claim if any(map(str.isalnum, claim)) else "")
             continue
         named = [int(number) for match in _MARK.finditer(text) for number in re.findall(r"\d+", match["listed"] or "")]
@@ -61,9 +75,15 @@ def _one_form(match: re.Match[str]) -> str:
     return marks and " " * match[0].startswith(" ") + marks
 
 
-def _claims_nothing(claim: str, sentence: Sentence) -> bool:
+def _claims_nothing(claim: str, sentence: Sentence, known: frozenset[str]) -> bool:
+    """A heading or a lead-in goes unchecked only if it is a mere label, or brings no word of its own."""
+    if not any(map(str.isalnum, claim)):
+        return True
     leads_in = sentence.kind == "heading" or claim.rstrip("*").endswith((":", "："))
-    return not any(map(str.isalnum, claim)) or (leads_in and len(claim) <= _LONGEST_LEAD_IN and not quantities(claim))
+    if not leads_in or len(claim) > _LONGEST_LEAD_IN or is_negated(claim) or not numbers_agree(claim, ""):
+        return False
+    is_label = len(claim.strip("#*:： ").encode(errors="replace")) <= _LABEL_BYTES
+    return is_label or known.issuperset(terms_of(claim, english=True).split())
 
 
 def _supporting(
@@ -87,10 +107,14 @@ def _supporting(
 
 def _holds_code(source: str, fenced: str) -> bool:
     """An entailment model cannot judge code, so each line must stand in the source."""
-    source = "".join(source.split())
-    return all(
-        "".join(line.split()) in source for line in fenced.splitlines() if not line.strip().startswith(("```", "~~~"))
-    )
+    lines = (_tokens(line) for line in fenced.splitlines() if not line.strip().startswith(("```", "~~~")))
+    source = _tokens(source)
+    return all(line in source for line in lines if line.strip())
+
+
+def _tokens(code: str) -> str:
+    """Each between spaces, so that `size = 24` is not found in `size = 240`."""
+    return f" {' '.join(_CODE_TOKEN.findall(' '.join(code.split())))} "
 
 
 def _marked(claim: str, sentence: Sentence, marks: str) -> str:

@@ -19,17 +19,25 @@ from fetchyard_worker.ranking.rows import with_labelled_rows
 
 _NUMBER = re.compile(r"((?<![\w)-])[-−](?=\d))?(\d+(?:[.,]\d+)*)(?: ?-?(%|[^\W\d_]+))?")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
-_SPELLED = {
-    word: str(value)
-    for value, word in enumerate("zero one two three four five six seven eight nine ten eleven twelve".split())  # noqa: SIM905
-} | {"fifteen": "15", "twenty": "20", "thirty": "30", "forty": "40", "fifty": "50", "sixty": "60"}
-_SPELLED_NUMBER = re.compile(rf"\b({'|'.join(_SPELLED)})\b", re.IGNORECASE)
+_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+    seventeen eighteen nineteen""".split()  # noqa: SIM905
+_TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
+_SPELLED = dict(zip((*_SMALL, *_TENS), (*range(20), *range(20, 100, 10)), strict=True))
+_SPELLED_NUMBER = re.compile(
+    rf"\b(?:(?:{'|'.join(_TENS)})[- ](?:{'|'.join(_SMALL[1:10])})|{'|'.join(_SPELLED)})\b", re.IGNORECASE | re.ASCII
+)
+# Alone, the characters for one, ten, a hundred and so on are more often parts of words.
+_HAN_NUMBER = re.compile("[〇零一二两三四五六七八九十百千万亿]{2,}|[二两三四五六七八九]")
+_HAN_DIGITS = str.maketrans("〇零一二两三四五六七八九", "001223456789")
+_SCALES = ("hundred", "thousand", "million", "billion", "trillion", "万", "亿")
 _UNITS = {
     spelling: names.split()[0]
     for names in (
         *("b byte", "kb kib kilobyte", "mb mib megabyte", "gb gib gigabyte", "tb tib terabyte", "% percent"),
         *("ms millisecond", "s sec second", "min minute", "h hr hour", "day", "week", "month", "year"),
-        *("mm", "cm", "km kilometer kilometre", "mile", "kg kilogram", "thousand", "million", "billion"),
+        *("mm millimeter millimetre", "cm centimeter centimetre", "meter metre", "km kilometer kilometre", "mile"),
+        *("ft foot feet", "inch inches", "mg milligram", "gram", "kg kilogram", "ml milliliter millilitre"),
+        *("liter litre", "microsecond", "ns nanosecond", "bit", *_SCALES),
     )
     for name in names.split()
     for spelling in (name, name + "s")
@@ -49,22 +57,35 @@ class Evidence(NamedTuple):
 
 def quantities(text: str) -> set[tuple[str, str | None]]:
     """Each number, with its unit where it has one that we know."""
-    found = set()
+    found: set[tuple[str, str | None]] = {(run.translate(_HAN_DIGITS), None) for run in _HAN_NUMBER.findall(text)}
     for sign, digits, word in _NUMBER.findall(unicodedata.normalize("NFKC", text)):
         digits = digits.replace(",", "") if _THOUSANDS.fullmatch(digits) else digits.replace(",", ".")
-        found.add(("-" * bool(sign) + digits, _UNITS.get(word.lower())))
+        found.add(("-" * bool(sign) + digits, _UNITS.get(word[:1] if word[:1] in _SCALES else word.lower())))
     return found
 
 
 def numbers_agree(claim: str, source: str) -> bool:
     """Every number of the claim is in the source, and not only with another unit."""
-    given = quantities(_SPELLED_NUMBER.sub(lambda word: _SPELLED[word[0].lower()], source))
+    given = quantities(_SPELLED_NUMBER.sub(_in_digits, source))
     # "One" is too often no number at all.
-    claim = _SPELLED_NUMBER.sub(lambda word: word[0] if word[0].lower() == "one" else _SPELLED[word[0].lower()], claim)
+    claim = _SPELLED_NUMBER.sub(lambda word: word[0] if word[0].lower() == "one" else _in_digits(word), claim)
     return all(
-        any(number == other and (unit == other_unit or None in (unit, other_unit)) for other, other_unit in given)
+        any(number == other and _units_agree(unit, other_unit) for other, other_unit in given)
         for number, unit in quantities(claim)
     )
+
+
+def is_negated(text: str) -> bool:
+    return bool(_NEGATION.search(text.lower()))
+
+
+def _in_digits(spelled: re.Match[str]) -> str:
+    return str(sum(_SPELLED[word] for word in re.split("[- ]", spelled[0].lower())))
+
+
+def _units_agree(first: str | None, second: str | None) -> bool:
+    """A unit may go unsaid, but "million" is part of the number."""
+    return first == second or (None in (first, second) and (first or second) not in _SCALES)
 
 
 class Judge:
@@ -95,8 +116,7 @@ class Judge:
         except FetchyardError as error:
             report.warn(f"Sentences were checked by their numbers and words, not their meaning: {error.message}.")
         closest = max((window for _, window in windows), key=lambda text: _likeness(claim, text), default=claim)
-        negation_agrees = bool(_NEGATION.search(claim.lower())) == bool(_NEGATION.search(closest.lower()))
-        return negation_agrees and _shared(wanted, whole) >= _SHARED_WITHOUT_MODEL
+        return is_negated(claim) == is_negated(closest) and _shared(wanted, whole) >= _SHARED_WITHOUT_MODEL
 
     def entails(self, premise: str, claim: str, *, bulk: bool) -> bool:
         if self._name == "off":

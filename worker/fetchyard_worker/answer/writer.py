@@ -75,6 +75,10 @@ class Writer:
             return refusal.model_copy(update={"sources": citations, "model": written.model})
         text = _whole_sentences(written, report)
         result = self.checked(text, citations, [source.setting for source in sources], report)
+        if not (result.citations or result.unsupported):
+            detail = f"{written.model} wrote no statement"
+            report.warn(f"The language model failed, so the answer quotes its sources: {detail}.")
+            return self._quoted(question, sources, report, _marker("empty_reply", detail))
         return result.model_copy(update={"model": written.model})
 
     def checked(self, text: str, sources: list[Citation], settings: Sequence[str], report: Report) -> SummaryResult:

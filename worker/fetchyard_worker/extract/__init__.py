@@ -24,8 +24,11 @@ def extract(
     content_type: str | None = None,
     target_selector: str | None = None,
     whole_page: bool = False,
+    size_checked: bool = False,
 ) -> Document:
     """Read a response body. `content_type` is the whole header, with its charset.
+
+    `size_checked` says that the caller has held the body to its own limits, which then replace the ones here.
 
     Raises FetchyardError with the code `unsupported_type`, `too_large`, `challenge`, `no_content` (as ScriptShell where
     a browser would help) or, for a bad selector, `invalid_request`.
@@ -33,11 +36,11 @@ def extract(
     if target_selector:
         check_selector(target_selector)
     if sniffing.is_pdf(body):
-        _check_size(body, MAX_BYTES)
+        _check_size(body, None if size_checked else MAX_BYTES)
         document = pdf.read(body, url)
     else:
         sniffing.refuse_binary(body, content_type)
-        _check_size(body, _MAX_TEXT_BYTES)
+        _check_size(body, None if size_checked else _MAX_TEXT_BYTES)
         document = _read_text(body, url, content_type, target_selector, whole_page)
     if target_selector and document.media_type != sniffing.HTML:
         document.warnings.append(f"target_selector applies to HTML only, and this is {document.media_type}.")
@@ -64,8 +67,8 @@ def _read_text(body: bytes, url: str, content_type: str | None, selector: str | 
     return texts.read_text(text, url, media_type)
 
 
-def _check_size(body: bytes, limit: int) -> None:
-    if len(body) > limit:
+def _check_size(body: bytes, limit: int | None) -> None:
+    if limit and len(body) > limit:
         raise FetchyardError("too_large", f"The document is over the limit of {limit >> 20} MB. Look for it in parts.")
 
 

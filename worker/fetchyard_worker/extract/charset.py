@@ -18,6 +18,7 @@ _SUPERSETS = {"gbk": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949", "big5":
 # Detection among all of Python's codecs picks DOS and Mac code pages that no site uses.
 _DETECTABLE = ["cp1252", "cp932", "euc_jp", "gb18030", "big5", "cp949", "cp1250", "iso8859_2", "cp1251", "koi8_r",
                "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"]  # fmt: skip
+_HIRAGANA = re.compile("[\u3041-\u3096]")
 # Windows-1252 is the browsers' default, and statistics cannot tell it from the other Latin code pages.
 _WESTERN = re.compile(r"(?:[\x00-\x7f\xa0]++|[à-ïñ-üßÀ-ÏÑ-Üœ‘’“”„–—…•«»©®™°§·€£½×¡]{1,3}+(?![^\x00-\x7f\xa0]))*+")
 _TAG = re.compile(rb"<[/!a-zA-Z][\x20-\x3b\x3d\x3f-\x7e\s]*>")
@@ -65,6 +66,10 @@ def _detect(body: bytes) -> str:
     sample = b" ".join([part for part in _TAG.split(body[:500_000]) if not part.isascii()][:400])
     if _WESTERN.fullmatch(sample.decode("cp1252", "replace")):
         return body.decode("cp1252", "replace")
+    # On a short text the detector takes Japanese for Korean. No other encoding's bytes read as this much hiragana.
+    as_japanese = sample.decode("cp932", "replace")
+    if "\ufffd" not in as_japanese and 5 * len(_HIRAGANA.findall(as_japanese)) > sum(c > "\x7f" for c in as_japanese):
+        return body.decode("cp932", "replace")
     from charset_normalizer import from_bytes
 
     best = from_bytes(sample, cp_isolation=_DETECTABLE, preemptive_behaviour=False).best()

@@ -14,7 +14,9 @@ class Endpoint:
         parts = urlsplit(address)
         self.setting, self._address, self._timeout = setting, address, timeout
         self._shown = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
-        self._secrets = [secret for secret in (key and key.get_secret_value(), unquote(parts.password or "")) if secret]
+        # A user without a password is a token, and a key is sent without the space around it.
+        secrets = (key and key.get_secret_value().strip(), unquote(parts.password or parts.username or ""))
+        self._secrets = [secret for secret in secrets if secret]
         self._headers = {"Authorization": f"Bearer {key.get_secret_value()}"} if key else {}
 
     def __str__(self) -> str:

@@ -97,7 +97,9 @@ class Searxng:
         is_plain = not (query.engines or query.category or query.time_range or query.pageno > 1)
         config = None if is_plain else self._known_names()
         if config is None:
-            return {"engines": ",".join(query.engines)} if query.engines else {"categories": query.category}, []
+            unchecked = f"{self} did not give its /config, so it may have ignored engines or category."
+            warnings = [unchecked] if query.engines or query.category not in (None, "general") else []
+            return {"engines": ",".join(query.engines)} if query.engines else {"categories": query.category}, warnings
         categories = [name.strip() for name in (query.category or "").lower().split(",") if name.strip()]
         known = {name: engine for engine in config.engines for name in (engine.shortcut, engine.name.lower())}
         self._require("category", categories, config.categories, config.categories)

@@ -1,5 +1,6 @@
 """Searches the web for several phrasings at once, merges the replies, and ranks them by their snippets."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -83,19 +84,30 @@ class WebSearch:
         self, query: WebQuery, filters: Filters, fresh: bool, bulk: bool, kept: dict[str, Any]
     ) -> WebReply:
         """Engines are asked to stay on the included domains. Some cannot, and then find nothing, so we ask again."""
-        if 0 < len(filters.hosts) <= _MOST_SITE_HINTS:
-            sites = " OR ".join(f"site:{host}" for host in dict.fromkeys(filters.hosts))
-            hinted = query._replace(text=f"{query.text} ({sites})" if " " in sites else f"{query.text} {sites}")
-            reply = self._reply(hinted, fresh, bulk, kept)
-            if any(filters.admits(hit.url) for hit in reply.hits):
-                return reply
-        return self._reply(query, fresh, bulk, kept)
+        if not 0 < len(filters.hosts) <= _MOST_SITE_HINTS:
+            return self._reply(query, fresh, bulk, kept)
+        sites = " OR ".join(f"site:{host}" for host in dict.fromkeys(filters.hosts))
+        hinted = query._replace(text=f"{query.text} ({sites})" if " " in sites else f"{query.text} {sites}")
+        try:
+            first = self._reply(hinted, fresh, bulk, kept)
+        except FetchyardError as error:
+            # Finding nothing is an error too, whenever one engine is down.
+            if not error.transient or error.retry_after:
+                raise
+            first = WebReply(warnings=[f"The search within include_domains failed: {error.message}"])
+            kept[self._key(hinted)] = first.model_dump()
+        if any(filters.admits(hit.url) for hit in first.hits):
+            return first
+        reply = self._reply(query, fresh, bulk, kept)
+        reply.warnings = [*first.warnings, *reply.warnings]
+        return reply
+
+    def _key(self, query: WebQuery) -> str:
+        instances = self._settings.searxng_url
+        return urls.digest(instances and instances.get_secret_value(), self._settings.ddgs_engines, query)
 
     def _reply(self, query: WebQuery, fresh: bool, bulk: bool, kept: dict[str, Any]) -> WebReply:
-        settings = self._settings
-        key = urls.digest(
-            settings.searxng_url and settings.searxng_url.get_secret_value(), settings.ddgs_engines, query
-        )
+        key = self._key(query)
         if key not in kept and not fresh:
             with self._database.read() as connection:
                 if stored := search_cache.get(connection, key):
@@ -103,12 +115,7 @@ class WebSearch:
         if key not in kept:
             reply = self._back_ends.search(query, bulk=bulk)
             kept[key] = reply.model_dump()
-            degraded = reply.failed_engines or reply.warnings or reply.is_empty
-            if (
-                seconds := min(settings.cache_ttl_seconds, _DEGRADED_SECONDS)
-                if degraded
-                else settings.cache_ttl_seconds
-            ):
+            if seconds := min(self._settings.cache_ttl_seconds, _longest_life(reply)):
                 with self._database.write(durable=False) as connection:
                     search_cache.put(connection, key, kept[key], seconds)
         return WebReply.model_validate(kept[key])
@@ -150,6 +157,13 @@ def merge(rankings: Sequence[Sequence[WebHit]]) -> list[tuple[WebHit, float]]:
                 scores[key] += 1 / (_FUSION_CONSTANT + position)
     best = max(scores.values(), default=1)
     return [(merged[key], scores[key] / best) for key in sorted(scores, key=lambda key: -scores[key])]
+
+
+def _longest_life(reply: WebReply) -> float:
+    """A lone infobox or answer does not make a search whose engines failed worth keeping."""
+    if reply.failed_engines and not reply.hits:
+        return 0
+    return _DEGRADED_SECONDS if reply.failed_engines or reply.warnings or reply.is_empty else math.inf
 
 
 def _bm25(query: str, texts: list[str]) -> list[float]:

@@ -113,7 +113,12 @@ class Errand:
         spec = self.request.spec
         with _one_large_body if len(body) > _LARGE_BODY_BYTES else contextlib.nullcontext():
             return extract(
-                body, url, content_type=content_type, target_selector=spec.target_selector, whole_page=spec.whole_page
+                body,
+                url,
+                content_type=content_type,
+                target_selector=spec.target_selector,
+                whole_page=spec.whole_page,
+                size_checked=True,
             )
 
     def compose(self, title: str, *blocks: str) -> Document:

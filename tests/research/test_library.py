@@ -108,6 +108,18 @@ def test_common_terms_still_count_when_their_lists_are_cut_short(bench, monkeypa
     assert found(bench, "amber cedar")[0] == "http://w.test/81"
 
 
+def test_a_search_that_could_not_rank_every_match_says_so(make_bench, monkeypatch):
+    monkeypatch.setattr(retrieval, "_POSTINGS_A_TERM", 5)
+    monkeypatch.setattr(retrieval, "_POSTINGS_A_HINT", 5)
+    bench = make_bench()
+    store(
+        bench.database,
+        *((f"http://w.test/{at}", "", f"Amber {('birch', 'cedar')[at % 2]} w{at}x.") for at in range(12)),
+    )
+    warned = {"amber": True, "amber birch": True, "birch cedar": False, "amber w11x": False}
+    assert {query: "so common" in str(bench.search(query, source="library").warnings) for query in warned} == warned
+
+
 def random_pages(count):
     chance = random.Random(1)
     words = [f"w{number}x" for number in range(400)]

@@ -290,4 +290,4 @@ def test_a_lone_answer_from_failing_engines_is_not_cached(bench, searxng):
 def test_names_that_could_not_be_checked_are_a_warning(bench, searxng):
     searxng.routes["/config"] = 404, {}, ""
     assert "/config" in bench.search("x", engines="nosuch").warnings[0]
-    assert bench.search("x", pageno=2).warnings == []
+    assert "/config" not in str(bench.search("x", pageno=2).warnings)

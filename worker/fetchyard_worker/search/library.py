@@ -27,7 +27,9 @@ class Library:
         self._scopes: dict[tuple[Family, tuple[str, ...]], Scope] = {}
         self._remembering = threading.Lock()
 
-    def candidates(self, queries: Sequence[str], job_id: str | None, filters: Filters, pages: int) -> list[Candidate]:
+    def candidates(
+        self, queries: Sequence[str], job_id: str | None, filters: Filters, pages: int, report: Report | None = None
+    ) -> list[Candidate]:
         """By BM25 alone, and without their text."""
         with self._database.read() as connection:
             family = library.family_of(connection, job_id) if job_id else None
@@ -37,7 +39,8 @@ class Library:
                 found = sorted(library.pages_with_texts(connection, family, texts), key=lambda page: -len(page.url))
                 return {page.text_id: page for page in found if filters.admits_page(page)}
 
-            return _retrieve(connection, self._scope(connection, family, filters.hosts), queries, pages_of, pages)
+            scope = self._scope(connection, family, filters.hosts)
+            return _retrieve(connection, scope, queries, pages_of, pages, report)
 
     def candidates_in(self, queries: Sequence[str], snapshot_ids: Sequence[str]) -> list[Candidate]:
         """Every page gives some: where words do not match, its opening passages stand last."""
@@ -99,10 +102,15 @@ class Library:
 
 
 def _retrieve(
-    connection: Connection, scope: Scope, queries: Sequence[str], pages_of: PagesOf, pages: int
+    connection: Connection,
+    scope: Scope,
+    queries: Sequence[str],
+    pages_of: PagesOf,
+    pages: int,
+    report: Report | None = None,
 ) -> list[Candidate]:
     """A passage that several phrasings find keeps its best score, and gains a little from the others."""
-    rankings = [retrieve(connection, scope, Query.parse(query), pages_of, pages) for query in queries]
+    rankings = [retrieve(connection, scope, Query.parse(query), pages_of, pages, report) for query in queries]
     if len(rankings) == 1:
         return rankings[0]
     merged: dict[tuple[int, int], Candidate] = {}

@@ -11,6 +11,7 @@ from fetchyard.store.passage_index import NAMED_MARK, NUMBER_BITS, Entry, entry_
 from fetchyard.store.passage_search import Match, Scope
 from fetchyard_worker.ranking.bm25 import Query, Scorer, rarity
 from fetchyard_worker.ranking.passages import Candidate
+from fetchyard_worker.ranking.reranker import Report
 
 PagesOf = Callable[[Collection[int]], dict[int, Page]]
 """The page to show for each of these texts. A text that the search must leave out has none."""
@@ -19,11 +20,17 @@ _POSTINGS, _POSTINGS_A_TERM = 20_000, 2000
 _COMMON_TERMS, _POSTINGS_A_HINT = 5, 500
 _RESCORED, _MOST_ROUNDS = 200, 30
 _NAMED_BONUS = 0.6
+_TOO_COMMON = (
+    "The query's words are so common here that not every passage with them was ranked, and later pages may be missing."
+    " Add a rarer word, or search one job's pages."
+)
 
 
-def retrieve(connection: Connection, scope: Scope, query: Query, pages_of: PagesOf, pages: int) -> list[Candidate]:
+def retrieve(
+    connection: Connection, scope: Scope, query: Query, pages_of: PagesOf, pages: int, report: Report | None = None
+) -> list[Candidate]:
     """Best first. It looks on until the candidates come from `pages` pages, if that many match."""
-    holders, rarities = _holders(connection, scope, query)
+    holders, rarities = _holders(connection, scope, query, report or Report())
     rough: dict[int, float] = defaultdict(float)
     for term, ids in holders.items():
         bare = term.removeprefix(NAMED_MARK)
@@ -44,7 +51,9 @@ def retrieve(connection: Connection, scope: Scope, query: Query, pages_of: Pages
     return sorted(candidates, key=lambda candidate: -candidate.lexical)
 
 
-def _holders(connection: Connection, scope: Scope, query: Query) -> tuple[dict[str, set[int]], dict[str, float]]:
+def _holders(
+    connection: Connection, scope: Scope, query: Query, report: Report
+) -> tuple[dict[str, set[int]], dict[str, float]]:
     """The passages known to hold each term, and each term's rarity.
 
     A rare term's list is read whole. Of a common term, only its overlaps with the other terms are.
@@ -59,10 +68,14 @@ def _holders(connection: Connection, scope: Scope, query: Query) -> tuple[dict[s
     with_rare = [Match([term], rare) for term in common if rare]
     named = [Match([NAMED_MARK + term]) for term in terms if holders[term]]
     together = [Match(group) for group in _groups(common)]
+    cut_short = len(common) == 1
     for matches, most in ((with_rare, limit), (named + together, _POSTINGS_A_HINT)):
         for match, ids in zip(matches, passage_search.matching(connection, scope, matches, most), strict=True):
+            cut_short |= match in together[:1] and len(ids) == most
             for term in match.all_of:
                 holders.setdefault(term, set()).update(ids)
+    if cut_short and not rare:
+        report.warn(_TOO_COMMON)
     return holders, {term: rarity(counts[term], scope.passages) for term in terms}
 
 

@@ -29,6 +29,17 @@ install_cpu_torch() {
     echo "The CPU build of torch is out of reach, so the much larger default build follows."
 }
 
+shorten_pip_output() {
+  while IFS= read -r line; do
+    case $line in
+      "Collecting "*) echo "  ${line%% (from*}" ;;
+      "Installing collected "*) echo "  Unpacking and compiling; this is the long part." ;;
+      "Requirement already "* | "Successfully "* | *Downloading* | *"Using cached"* | *━* | *"finished with status"*) ;;
+      *) echo "  $line" ;;
+    esac
+  done
+}
+
 # prepare_environment NAME [PIP ARGUMENTS]: NAME tells apart the sets of packages that .venv has.
 prepare_environment() {
   local stamp=$venv/.installed-$1 wanted python
@@ -46,8 +57,7 @@ prepare_environment() {
     echo "[2/3] torch"
     install_cpu_torch
     echo "[3/3] Fetchyard and its libraries"
-    (cd "$root" && pip_install --editable '.[all]' "$@" 2>&1) |
-      awk '/^(Collecting|Installing collected|ERROR|error)/ { print "  " substr($0, 1, 110); fflush() }'
+    (cd "$root" && pip_install --editable '.[all]' "$@" 2>&1) | shorten_pip_output
   } >&2
   echo "$wanted" >"$stamp"
 }

@@ -29,7 +29,7 @@ class LaneRunner:
         self._finished: list[Finished] = []
         self._working = self._poked = False
         self._claiming = True
-        self._committed_at = 0.0
+        self._rest_until = 0.0
         self._trouble: str | None = None
 
     def in_flight(self) -> list[Step]:
@@ -43,8 +43,9 @@ class LaneRunner:
             ended = {step.id for step, _ in self._finished}
             return [step for step, started in self._in_flight.values() if started < moment and step.id not in ended]
 
-    def committed_lately(self) -> bool:
-        return time.monotonic() - self._committed_at < _GATHER_SECONDS and len(self._in_flight) > 0
+    def needs_no_reminder(self) -> bool:
+        """It has just looked for steps, and looking again so soon would cost more than it could bring."""
+        return time.monotonic() < self._rest_until and len(self._in_flight) > 0
 
     def poke(self) -> bool:
         """Have the lane look for steps, and say whether anybody is working it."""
@@ -96,7 +97,13 @@ class LaneRunner:
             return
         if not self._context.database.has_room():
             raise disk_full()
+        started = time.monotonic()
         claimed = claims.claim(self._context.database, self._claimant, self._lane, free)
+        # A crawl claims after each commit anyway. A vain look is dear when hundreds of jobs wait for one host.
+        rest = (
+            _GATHER_SECONDS * self._lane.bulk if claimed else min(10 * (time.monotonic() - started), _IDLE_SECONDS / 2)
+        )
+        self._rest_until = time.monotonic() + rest
         with self._changed:
             self._in_flight |= {(step.id, step.token): (step, time.monotonic()) for step in claimed}
         for step in claimed:
@@ -114,7 +121,6 @@ class LaneRunner:
         if not finished:
             return
         self._write(finished)
-        self._committed_at = time.monotonic()
         with self._changed:
             del self._finished[: len(finished)]
             for step, _ in finished:

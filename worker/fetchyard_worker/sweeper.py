@@ -94,8 +94,7 @@ class Sweeper:
             _log.warning("Freed %d steps whose leases ran out", freed)
 
     def _wake_lanes(self) -> float:
-        # A bulk lane at full tilt looks for steps after each commit, and needs no reminder.
-        lanes = [lane for lane, runner in self._runners.items() if not (lane.bulk and runner.committed_lately())]
+        lanes = [lane for lane, runner in self._runners.items() if not runner.needs_no_reminder()]
         with self._database.read() as connection:
             due = claims.lanes_with_due_steps(connection, lanes, self._claimant.pool)
         unworked = [lane for lane in due if not self._runners[lane].poke()]

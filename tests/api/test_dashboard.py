@@ -3,6 +3,7 @@
 import re
 import shutil
 import threading
+from html import unescape
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -62,6 +63,7 @@ def test_a_crawl_is_started_followed_cancelled_and_retried(whole, tab, make_site
     expect(tab.locator(".cause a:visible")).to_have_count(2)
     tab.get_by_role("button", name="Cancel").click()
     expect(tab.locator(".heading .badge")).to_have_text("cancelled")
+    expect(tab.get_by_role("link", name="Cancelled")).to_be_visible()
 
     site.routes |= {"/a": page("A"), "/b": page("B")}
     tab.get_by_role("button", name="Retry").click()
@@ -107,6 +109,14 @@ def test_a_citation_opens_its_quote(whole, tab, crawled, button, link):
     expect(tab.locator("mark", has_text=FACT)).to_be_in_viewport()
     expect(tab.locator("mark", has_text="Entry 0 ")).to_have_count(0)
     expect(tab.locator("#tiers li")).to_contain_text(["httpok"])
+
+
+def test_a_batch_row_says_that_it_was_degraded(whole, crawled):
+    question = {"query": "How often does the lighthouse keeper trim the wick?", "job_id": crawled[1]}
+    job_id = whole.run("batch", items=[question])["id"]
+    [item] = whole.get(f"/v1/jobs/{job_id}/items?results=true").json()["items"]
+    shown = unescape(whole.get(f"/jobs/{job_id}").text)
+    assert all(note in shown for note in ("No model wrote this", *item["result"]["warnings"]))
 
 
 def test_every_page_is_inert_self_contained_and_fits_a_phone(whole, tab, crawled):

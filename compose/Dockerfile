@@ -32,7 +32,7 @@ USER 10001
 
 FROM base AS full
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends chromium fonts-liberation fonts-noto-cjk \
+    && apt-get install -y --no-install-recommends chromium-headless-shell fonts-liberation fonts-noto-cjk \
     && rm -rf /var/lib/apt/lists/*
 # The usual torch brings several GB of CUDA libraries.
 RUN pip install --constraint /opt/fetchyard/constraints.txt --no-deps \

@@ -61,7 +61,7 @@ services:
 
   postgres:
     image: postgres:17
-    # Each Fetchyard process opens up to 8 connections.
+    # Each Fetchyard process opens up to 5 connections.
     command: [postgres, -c, max_connections=300]
     environment:
       POSTGRES_USER: fetchyard

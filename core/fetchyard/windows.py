@@ -29,6 +29,7 @@ _COSTS = (0, *(cost for _, cost in _PIECES))
 # Where a window may end, best first.
 _BREAKS = tuple(map(re.compile, (r"\n\n+", r"\n", r"[.!?] |[。！？।؟]", r"\s|[，、；]")))
 _UNDERLINED = re.compile(r"([^\n]+)\n(?:(=+)|--+) *\r?")
+_MARK = re.compile(r"\\*(?:[^\w\\]|_)|\\+")
 _CONTEXT_CHARACTERS = 160
 
 
@@ -126,5 +127,10 @@ def _comparable(title: str) -> str:
 
 def _literal(text: str) -> str:
     """Matches the text as a reader sees it: markdown may have escaped a mark, or wrapped a line."""
-    words = ("".join(mark if mark.isalnum() else r"\\?" + re.escape(mark) for mark in word) for word in text.split())
-    return r"\s{1,40}".join(words) or re.escape(text)
+    return r"\s{1,40}".join(_MARK.sub(_perhaps_escaped, word) for word in text.split()) or re.escape(text)
+
+
+def _perhaps_escaped(found: re.Match[str]) -> str:
+    # A run of backslashes is one counted repeat. As a row of optional ones it would backtrack exponentially.
+    backslashes, mark = len(found[0]) - len(found[0].lstrip("\\")), found[0].lstrip("\\")
+    return rf"\\{{{backslashes},{2 * backslashes + len(mark)}}}{re.escape(mark)}"

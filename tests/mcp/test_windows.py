@@ -134,6 +134,11 @@ def test_an_offset_chooses_among_sections_of_one_name():
         ("ebb | flood|", "ebb", True),
         ("ebb|", "flood", False),
         ("|", "a | b", True),
+        (r"C:\*.txt", r"C:\\\*.txt", True),
+        (r"\\host\share", r"`\\host\share`", True),
+        (r"\\host", r"\host", False),
+        pytest.param("\\" * 60 + "x", "\\" * 200, False, id="a run of backslashes"),
+        pytest.param(r"\*" * 60 + "x", r"\\*" * 200, False, id="backslashes before marks"),
     ],
 )
 def test_find_is_literal(wanted, text, found):

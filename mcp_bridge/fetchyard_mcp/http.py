@@ -18,6 +18,8 @@ def mcp_endpoint(client: AsyncClient) -> tuple[ASGIApp, AbstractAsyncContextMana
     server = create_server(client.settings, connect)
     # Without sessions, a client carries on across a restart and between servers, and one that vanishes leaves nothing.
     app = server.streamable_http_app(
-        stateless_http=True, transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False)
+        stateless_http=True,
+        transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
+        max_request_body_size=client.settings.max_request_bytes,
     )
     return app, server.session_manager.run()

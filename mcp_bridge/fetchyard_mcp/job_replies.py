@@ -1,6 +1,8 @@
 """From a job to a reply. A tool, `get_job` and a task all come through here, so they say the same."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 from fetchyard import urls
@@ -83,7 +85,9 @@ async def _render(
         case FetchResult():
             hits = second.result.results if second and isinstance(second.result, SearchResult) else []
             passages = [passage for hit in hits for passage in hit.passages] if second else None
-            reply = page_reply(job.result, view, room, passages, again)
+            show = partial(page_reply, job.result, view, room, passages, again)
+            # These read the whole page, and other callers must not wait for that.
+            reply = await asyncio.to_thread(show) if view.outline or view.section or view.find else show()
             if view.screenshot and job.result.has_screenshot:
                 attach_screenshot(reply, await call.client.screenshot(job.result.snapshot_id))
             return reply

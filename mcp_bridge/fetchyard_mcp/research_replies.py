@@ -51,7 +51,8 @@ def summary_reply(summary: SummaryResult, room: int) -> Reply:
     if summary.mode == "none":
         return Reply(answer, data)
     # Callers look for this line at the very start, and it is ours, not a page's.
-    marker, _, text = text.partition("\n\n") if text.startswith(_NO_MODEL) else ("", "", text)
+    is_marked = summary.mode == "extractive" and text.startswith(_NO_MODEL)
+    marker, _, text = text.partition("\n\n") if is_marked else ("", "", text)
     footer = "Check a source with fetch_url, giving its URL and offset."
     return Reply(lines(marker, untrusted(text), footer), data)
 

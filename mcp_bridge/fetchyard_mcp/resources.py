@@ -96,7 +96,8 @@ async def _config(call: Call, expected: Expected | None) -> dict[str, Any]:
         "version": __version__,
         "workers": len(workers),
         "capabilities": {name: capability.state for name, capability in best.items()},
-        "capability_details": {name: capability.detail for name, capability in best.items() if capability.detail},
+        # Only how to turn one on. The detail of a configured service holds its address.
+        "capability_details": {name: each.detail for name, each in best.items() if each.detail and each.state == "off"},
         "settings": {variable_name(name): getattr(settings, name) for name in _SHOWN},
         "is_set": {variable_name(name): bool(getattr(settings, name)) for name in _SET_OR_NOT},
     }

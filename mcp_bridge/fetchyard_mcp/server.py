@@ -1,7 +1,5 @@
 """The MCP server, whatever its transport. It keeps nothing between calls, so any number of clients can share it."""
 
-import asyncio
-import logging
 import time
 from typing import Any
 
@@ -11,15 +9,12 @@ from mcp.server import Server, ServerRequestContext
 from fetchyard import FetchyardError, __version__
 from fetchyard.failures import invalid
 from fetchyard.settings import Settings
+from fetchyard.windows import count_tokens
 from fetchyard_mcp import catalog, resources, tasks
-from fetchyard_mcp.call import Call, Connect
+from fetchyard_mcp.call import Call, Connect, contained
 from fetchyard_mcp.reply import Reply, call_text, clip, failure
 
-_log = logging.getLogger(__name__)
 _Context = ServerRequestContext[Any]
-
-_LEAST_PATIENCE_SECONDS = 10
-"""However short the wait is set, storing a job may take this long, since its id must come back."""
 
 
 def create_server(settings: Settings, connect: Connect, expected: resources.Expected | None = None) -> Server[Any]:
@@ -37,7 +32,7 @@ def create_server(settings: Settings, connect: Connect, expected: resources.Expe
         get_tool_input_schema=lambda _: None,
     )
     server.add_request_handler("tools/call", types.CallToolRequestParams, bridge.call_tool)
-    tasks.add_to(server, connect)
+    tasks.add_to(server, settings, connect)
     return server
 
 
@@ -57,7 +52,8 @@ class _Bridge:
 
     async def read_resource(self, _: _Context, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
         try:
-            content = await resources.read(Call(await self._connect()), params.uri, self._expected)
+            async with contained(self._settings, "Reading a resource"):
+                content = await resources.read(Call(await self._connect()), params.uri, self._expected)
         except FetchyardError as error:
             raise tasks.protocol_error(error) from None
         return types.ReadResourceResult(contents=[content])
@@ -68,26 +64,26 @@ class _Bridge:
         tool, given, call = self._tools.get(params.name), params.arguments or {}, None
         limit = self._settings.mcp_wait_seconds
         # The wait ends early, so that the reply is written and sent within the limit.
-        deadline = time.monotonic() + limit - min(2, limit / 4)
+        end, margin = time.monotonic() + limit, min(2, limit / 4)
+        deadline, cutoff = end - margin, end - margin / 2
         try:
             if not tool:
                 raise invalid(f"There is no tool {params.name[:80]!r}. Use one of {', '.join(self._tools)}.")
-            arguments = tool.parameters.read(given)
-            as_task = tool.starts_jobs and arguments.is_one_job and tasks.opted_in(context)
-            async with asyncio.timeout(max(limit, _LEAST_PATIENCE_SECONDS)):
-                call = Call(await self._connect(), 0 if as_task else deadline, context.session.report_progress)
+            unknown = clip(", ".join(sorted(given.keys() - tool.parameters.model_fields.keys())), 150)
+            ignored = unknown and f"These are not parameters of this tool, and were ignored: {unknown}."
+            async with contained(self._settings, f"The tool {params.name}"):
+                arguments = tool.parameters.read(given)
+                as_task = tool.starts_jobs and arguments.is_one_job and tasks.opted_in(context)
+                call = Call(await self._connect(), 0 if as_task else deadline, context.session.report_progress, cutoff)
+                # The warning joins a reply that has been cut to fit, in its text and in its structure.
+                call.reply_tokens -= 3 * count_tokens(ignored)
                 reply = await tool.run(call, arguments)
             if as_task and reply.unfinished:
                 return tasks.created(*reply.unfinished)
-            if unknown := sorted(given.keys() - tool.parameters.model_fields.keys()):
-                reply.warn([f"These are not parameters of this tool, and were ignored: {clip(', '.join(unknown))}."])
+            if ignored:
+                reply.warn([ignored])
         except FetchyardError as error:
             reply = _interrupted(call, error.code, error.message)
-        except TimeoutError:
-            reply = _interrupted(call, "timeout", "The database did not answer in time. Call again shortly.")
-        except Exception:
-            _log.exception("The tool %s failed.", params.name)
-            reply = _interrupted(call, "internal_error", "Fetchyard failed, and its log says why. Try another way.")
         return reply.within(self._settings.mcp_max_reply_tokens).result()
 
 

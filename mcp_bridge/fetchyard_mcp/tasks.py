@@ -11,7 +11,8 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from fetchyard.failures import FetchyardError
 from fetchyard.results import Job
-from fetchyard_mcp.call import Call, Connect
+from fetchyard.settings import Settings
+from fetchyard_mcp.call import Call, Connect, contained
 from fetchyard_mcp.job_replies import job_reply
 from fetchyard_mcp.reply import counts, moment
 from fetchyard_mcp.view import View
@@ -34,14 +35,14 @@ def created(job: Job, view: View) -> dict[str, Any]:
     return {"resultType": "task", **_task(job, view, "working")}
 
 
-def add_to(server: Server[Any], connect: Connect) -> None:
+def add_to(server: Server[Any], settings: Settings, connect: Connect) -> None:
     server.extensions[EXTENSION] = {}
     for name, method in (("tasks/get", _get), ("tasks/cancel", _cancel), ("tasks/update", _update)):
-        server.add_request_handler(name, _TaskParams, partial(_handle, connect, method))
+        server.add_request_handler(name, _TaskParams, partial(_handle, settings, connect, method))
 
 
 async def _handle(
-    connect: Connect, method: _Method, context: ServerRequestContext[Any], params: _TaskParams
+    settings: Settings, connect: Connect, method: _Method, context: ServerRequestContext[Any], params: _TaskParams
 ) -> dict[str, Any]:
     if not opted_in(context):
         required: dict[str, Any] = {"requiredCapabilities": {"extensions": {EXTENSION: {}}}}
@@ -49,8 +50,9 @@ async def _handle(
         raise MCPError(types.MISSING_REQUIRED_CLIENT_CAPABILITY, message, required)
     job_id, _, cursor = params.task_id.partition("?")
     try:
-        call = Call(await connect())
-        return await method(call, await call.client.job(job_id), View.from_cursor(cursor))
+        async with contained(settings, "A task's request"):
+            call = Call(await connect())
+            return await method(call, await call.client.job(job_id), View.from_cursor(cursor))
     except FetchyardError as error:
         raise protocol_error(error) from None
 

@@ -37,11 +37,12 @@ def test_the_tools_are_annotated_and_cheap_to_list(caller, real_tokens):
     assert real_tokens([*as_a_model_sees(lean), caller.client.instructions]) < 2000
 
 
-def test_the_configuration_shows_capabilities_and_no_secret(each_caller):
+def test_the_configuration_shows_capabilities_and_no_secret(each_caller, searxng):
     text = each_caller.resource("config://fetchyard").text
     config = json.loads(text)
     assert "hunter2" not in text and config["is_set"]["GITHUB_TOKEN"] and not config["is_set"]["LLM_API_KEY"]
     assert {"http": "on", "searxng": "unverified", "firecrawl": "off"}.items() <= config["capabilities"].items()
+    assert searxng.url.removeprefix("http://") not in text and config["capability_details"]["firecrawl"]
     assert each_caller.resource("config://searxng-mcp").text == text
     listed = each_caller.ask(each_caller.client.list_resources).resources
     assert {each.uri for each in listed} == {"config://fetchyard", "config://searxng-mcp", "stats://domains"}

@@ -10,17 +10,17 @@ _arrived = threading.Event()
 
 class Channel(memory.Channel):
     def _put(self, queue: str, message: Any, **options: Any) -> None:
-        super()._put(queue, message, **options)  # type: ignore[misc]
+        super()._put(queue, message, **options)
         _arrived.set()
 
 
 class Transport(memory.Transport):
     Channel = Channel
 
-    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+    def drain_events(self, connection: Any, **options: Any) -> None:
         _arrived.clear()
         try:
             super().drain_events(connection, timeout=0)
         except TimeoutError:
-            _arrived.wait(timeout)
+            _arrived.wait(options.get("timeout"))
             super().drain_events(connection, timeout=0)

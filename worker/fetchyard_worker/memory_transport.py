@@ -17,10 +17,10 @@ class Channel(memory.Channel):
 class Transport(memory.Transport):
     Channel = Channel
 
-    def drain_events(self, connection: Any, **options: Any) -> None:
+    def drain_events(self, connection: Any, timeout: float | None = None, **_: Any) -> None:
         _arrived.clear()
         try:
             super().drain_events(connection, timeout=0)
         except TimeoutError:
-            _arrived.wait(options.get("timeout"))
+            _arrived.wait(timeout)
             super().drain_events(connection, timeout=0)

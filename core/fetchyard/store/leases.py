@@ -13,7 +13,7 @@ NO_LEASE = {"worker": None, "token": None, "lease_until": None}
 
 def renew(connection: Connection, tokens: Collection[str], seconds: float) -> None:
     """Only the leases that a worker knows it holds: one whose claim's reply was lost must run out."""
-    ours = _unlocked(steps.c.token.in_(list(tokens)))
+    ours = _lock(steps.c.token.in_(list(tokens)), wait=False)
     connection.execute(steps.update().where(steps.c.id.in_(ours)).values(lease_until=clock(connection) + seconds))
 
 
@@ -23,7 +23,7 @@ def any_expired(connection: Connection) -> bool:
 
 
 def free_expired(connection: Connection) -> int:
-    return _free(connection, steps.c.lease_until < clock(connection), lost=True)
+    return _free(connection, steps.c.lease_until < clock(connection), lost=True, wait=False)
 
 
 def free_worker(connection: Connection, worker: str, *, lost: bool) -> int:
@@ -35,12 +35,14 @@ def free_stuck(connection: Connection, step_ids: Collection[int], worker: str) -
     return _free(connection, sa.and_(steps.c.id.in_(list(step_ids)), steps.c.worker == worker), lost=True)
 
 
-def _unlocked(condition: sa.ColumnElement[bool]) -> sa.Select[int]:
-    return sa.select(steps.c.id).where(in_state("running"), condition).with_for_update(skip_locked=True)
+def _lock(condition: sa.ColumnElement[bool], *, wait: bool) -> sa.Select[int]:
+    """What is done again and again passes over locked steps. A hand-back has one chance, so it waits for them."""
+    running = sa.select(steps.c.id).where(in_state("running"), condition)
+    return running.order_by(steps.c.id).with_for_update() if wait else running.with_for_update(skip_locked=True)
 
 
-def _free(connection: Connection, condition: sa.ColumnElement[bool], *, lost: bool) -> int:
-    update = steps.update().where(steps.c.id.in_(_unlocked(condition)))
+def _free(connection: Connection, condition: sa.ColumnElement[bool], *, lost: bool, wait: bool = True) -> int:
+    update = steps.update().where(steps.c.id.in_(_lock(condition, wait=wait)))
     update = update.values(state="queued", losses=steps.c.losses + int(lost), **NO_LEASE)
     freed = connection.execute(update.returning(steps.c.job_id, steps.c.lane, steps.c.host)).all()
     open_queues(connection, dict.fromkeys(map(tuple, freed), clock(connection)))

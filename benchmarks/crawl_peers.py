@@ -6,6 +6,7 @@ Each writes its markdown to a JSON Lines file, with no index and no durable comm
 import asyncio
 import json
 import os
+import re
 import sys
 import tempfile
 import time
@@ -47,13 +48,20 @@ def with_crawl4ai(url, slots, keep):
     from crawl4ai import AsyncWebCrawler, CacheMode, CrawlerRunConfig
     from crawl4ai.async_crawler_strategy import AsyncHTTPCrawlerStrategy
 
+    class Strategy(AsyncHTTPCrawlerStrategy):
+        async def crawl(self, *arguments, **options):
+            # crawl4ai gives an error message as the markdown of a page that starts with <?xml, as the manual's do.
+            response = await super().crawl(*arguments, **options)
+            response.html = re.sub(r"^<\?xml[^>]*>", "", response.html)
+            return response
+
     config = CrawlerRunConfig(cache_mode=CacheMode.BYPASS, verbose=False)
 
     # The frontier is kept here, so that it runs as many requests at once as the others do.
     async def crawl():
         seen, free = {url}, asyncio.Semaphore(slots)
         async with (
-            AsyncWebCrawler(crawler_strategy=AsyncHTTPCrawlerStrategy()) as crawler,
+            AsyncWebCrawler(crawler_strategy=Strategy()) as crawler,
             asyncio.TaskGroup() as tasks,
         ):
 

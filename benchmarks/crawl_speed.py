@@ -38,6 +38,7 @@ def compare(title, url, slots, names, rounds):
     for _ in range(rounds):
         for name in names:
             runs[name].append((ours if name in KINDS else peer)(name, url, slots))
+    assert len({pages for results in runs.values() for pages, _ in results}) == 1, f"unequal crawls: {runs}"
     rates = {name: median(pages / seconds for pages, seconds in runs[name]) for name in names}
     print(f"{title}, {slots} requests at once for a host, median of {rounds}")
     for name, rate in rates.items():

@@ -79,7 +79,9 @@ class WorkerProcess:
             without_mingle=True,
             without_heartbeat=True,
         )
+        # Each page makes thousands of short-lived objects, and the usual threshold would scan them many times over.
         gc.freeze()
+        gc.set_threshold(30_000, 10, 10)
         try:
             worker.start()
         finally:

@@ -71,7 +71,7 @@ def blocks_reader(dom: LexborHTMLParser, html: str) -> bool:
     titled, demand = bool(_TITLE.fullmatch(title.strip())), _DEMAND.search(text)
     # A page that quotes the demand, or asks for a message beside it, is not making it.
     demands = demand is not None and text[demand.start() - 1 : demand.start()] not in ('"', "“", "'", "‘")
-    if "<textarea" in html and "g-recaptcha-response" not in html:
+    if not (titled or demands) or ("<textarea" in html and "g-recaptcha-response" not in html):
         return False
     widget = any(found[0] not in text for found in _WIDGET.finditer(html))
     if titled:

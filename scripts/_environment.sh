@@ -58,6 +58,8 @@ prepare_environment() {
     install_cpu_torch
     echo "[3/3] Fetchyard and its libraries"
     (cd "$root" && pip_install --editable '.[all]' "$@" 2>&1) | shorten_pip_output
+    # pip does not compile an editable install, and some machines never write bytecode by themselves.
+    "$venv/bin/python" -m compileall -q "$root"/{core,worker,api,mcp_bridge,cli,migrations}
   } >&2
   echo "$wanted" >"$stamp"
 }

@@ -1,5 +1,6 @@
 """The `fetchyard` command. Each command imports what it needs when it runs, so that help is instant."""
 
+import gc
 import io
 import os
 import sys
@@ -58,6 +59,8 @@ def _options(
 
 
 def main() -> None:
+    # Imports make objects that all live on. Scanning them again and again was a good part of a quick command's time.
+    gc.set_threshold(100_000, 10, 10)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
@@ -69,3 +72,5 @@ def main() -> None:
     except BrokenPipeError:
         # A reader such as `head` has had enough. This keeps Python from failing again as it flushes.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    finally:
+        gc.freeze()  # Spares the exit one more scan.

@@ -1,9 +1,11 @@
 """Kiwix against the real server, and stand-ins for Hister, llms.txt, Reddit and YouTube."""
 
 import json
+import shlex
 import shutil
 import socket
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -28,24 +30,7 @@ def kiwix(tmp_path_factory):
     (folder / "book/icon.png").write_bytes(b"\x89PNG\r\n\x1a\n")
     (folder / "book/Pharos").symlink_to("Lighthouse")  # becomes a redirect entry
     book, port = folder / "wikipedia_en_test_2024-01.zim", free_port()
-    facts = [
-        "-w",
-        "index.html",
-        "-I",
-        "icon.png",
-        "-l",
-        "eng",
-        "-t",
-        "T",
-        "-d",
-        "D",
-        "-c",
-        "C",
-        "-p",
-        "P",
-        "-n",
-        "other",
-    ]
+    facts = shlex.split("-w index.html -I icon.png -l eng -t T -d D -c C -p P -n other")
     command = ["zimwriterfs", *facts, "-j", folder / "book", book]
     subprocess.run(command, check=True, capture_output=True)
     command = ["kiwix-serve", "-i", "127.0.0.1", "-p", str(port), "-r", "/shelf", book]
@@ -89,6 +74,18 @@ def test_a_fast_path_that_is_down_falls_through(make_fetcher, make_site):
     visit = make_fetcher(kiwix_url=down, hister_url=down).visit(make_site({"/": page("Live")}).url)
     assert outcomes(visit) == [("kiwix", "failed"), ("hister", "failed"), ("http", "ok")]
     assert "KIWIX_URL" in visit.attempts[0].reason
+
+
+@pytest.mark.parametrize("name", ["kiwix", "hister"])
+def test_a_fast_path_that_hangs_is_passed_over(make_fetcher, make_site, monkeypatch, name):
+    monkeypatch.setattr(f"fetchyard_worker.tiers.{name}._SECONDS", 0.4)
+    catalog = '<feed><entry><link type="text/html" href="/127.0.0.1_all"/></entry></feed>'
+    server = make_site({"/catalog/v2/entries": (200, {}, catalog), "*": lambda _: server.closed.wait() and None})
+    fetcher, site = make_fetcher(**{f"{name}_url": server.url}), make_site({"/": page("Live")})
+    with ThreadPoolExecutor(3) as pool:
+        assert [live.tier for live in pool.map(fetcher.page, [site.url] * 3)] == ["http"] * 3
+    visit = fetcher.visit(site.url)
+    assert outcomes(visit) == [(name, "failed"), ("http", "ok")] and "passed over" in visit.attempts[0].reason
 
 
 def test_hister(make_fetcher, make_site):

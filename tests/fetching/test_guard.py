@@ -180,8 +180,8 @@ def test_a_browsers_tunnel_that_may_be_plain_is_pinned_to_the_checked_address(ma
 def test_a_service_is_exempt_from_the_guard_and_is_not_followed_elsewhere(secret):
     secret.routes |= {"/api": lambda request: as_json([request.path, request.body.decode()]), "/go": redirect("/api")}
     url = secret.url.replace("//", "//me:p%40ss@")
-    reply = call_service("POST", f"{url}/api", name="X", timeout=5, params={"q": "a b", "no": None}, data={"k": "ü"})
-    assert reply.json() == ["/api?q=a+b", "k=%C3%BC"]
+    reply = call_service("POST", f"{url}/api", name="X", timeout=5, params={"q": "a b", "no": None}, json={"k": 1})
+    assert reply.json() == ["/api?q=a+b", '{"k": 1}']
     assert secret.headers[0]["Authorization"] == "Basic bWU6cEBzcw=="
     assert call_service("GET", f"{url}/go", name="X", timeout=5).status == 302
 

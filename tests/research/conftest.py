@@ -1,4 +1,5 @@
 import contextlib
+import shutil
 
 import pytest
 
@@ -22,9 +23,17 @@ def serve():
         yield stack.enter_context
 
 
-@pytest.fixture
-def make_bench(tmp_path):
-    """A bench on SQLite that holds the small manual. Models are off unless a test names one."""
-    with contextlib.closing(open_database(Settings(home=tmp_path, autostart=False))) as database:
+@pytest.fixture(scope="session")
+def home_with_the_manual(tmp_path_factory):
+    home = tmp_path_factory.mktemp("manual")
+    with contextlib.closing(open_database(Settings(home=home, autostart=False))) as database:
         store(database, *PAGES)
+    return home
+
+
+@pytest.fixture
+def make_bench(tmp_path, home_with_the_manual):
+    """A bench on SQLite that holds the small manual. Models are off unless a test names one."""
+    home = shutil.copytree(home_with_the_manual, tmp_path / "home")
+    with contextlib.closing(open_database(Settings(home=home, autostart=False))) as database:
         yield lambda **settings: Bench(database, **{"reranker_model": "off", "entailment_model": "off", **settings})

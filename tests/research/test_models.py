@@ -45,7 +45,18 @@ def test_web_results_are_reranked(make_bench, serve):
     searxng = serve(Searxng(results(("http://a.test/", "Bread", BREAD), ("http://b.test/", "Boats", FERRY))))
     bench = make_bench(reranker_model=DEFAULT_RERANKER, searxng_url=searxng.url)
     assert [hit.title for hit in bench.search(QUESTION).results] == ["Boats", "Bread"]
-    assert [hit.title for hit in bench.search(QUESTION, min_score=0.1).results] == ["Boats"]
+    bounded = bench.search(QUESTION, min_score=0.1)
+    assert ([hit.title for hit in bounded.results], bounded.warnings) == (["Boats"], [])
+
+
+@pytest.mark.parametrize("source", ["library", "web"])
+def test_min_score_warns_in_a_language_that_the_reranker_does_not_know(make_bench, serve, source):
+    ferry = ("http://zh.test/", "渡轮", "渡轮每天中午从港口出发。")
+    bench = make_bench(reranker_model=DEFAULT_RERANKER, searxng_url=serve(Searxng(results(ferry))).url)
+    store(bench.database, ferry)
+    assert bench.search("渡轮什么时候出发？", source=source).warnings == []
+    [warning] = bench.search("渡轮什么时候出发？", source=source, min_score=0.5).warnings
+    assert "min_score" in warning and "English only" in warning
 
 
 def test_a_local_folder_is_exported_and_scores_as_torch_does(tmp_path):

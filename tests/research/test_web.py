@@ -146,16 +146,6 @@ def test_a_failing_instance_is_passed_over_and_then_left_alone(make_bench, serve
     assert (len(broken.asked), len(searxng.asked)) == (3, 6)
 
 
-def test_an_open_breaker_holds_back_a_batch_but_not_a_waiting_caller(bench, searxng):
-    searxng.reply = 500, {}, ""
-    assert all(failure(bench).transient for _ in range(3))
-    searxng.reply = recorded("normal")
-    with pytest.raises(FetchyardError) as caught:
-        bench.run(search, {"spec": {"query": "x"}}, Lane.RESEARCH_BULK)
-    assert caught.value.retry_after > 0 and len(searxng.asked) == 3
-    assert bench.search("x").results
-
-
 def test_an_instance_that_answers_429_is_given_a_pause(bench, searxng):
     searxng.reply = recorded("limiter_429_plain_client")
     assert all("pass_ip" in error.message and error.retry_after for error in (failure(bench), failure(bench)))

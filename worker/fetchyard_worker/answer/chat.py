@@ -7,8 +7,9 @@ from urllib.parse import urlsplit
 
 from fetchyard.failures import FetchyardError
 from fetchyard.settings import Settings
+from fetchyard_worker.net.breaker import Breaker
+from fetchyard_worker.net.endpoint import Endpoint
 from fetchyard_worker.ranking.loading import Turns
-from fetchyard_worker.search.endpoint import Endpoint
 
 if TYPE_CHECKING:
     from fetchyard_worker.net.services import Reply
@@ -37,8 +38,8 @@ class Written(NamedTuple):
     cut_short: bool
 
 
-def chat_failure(kind: str, detail: str) -> FetchyardError:
-    return FetchyardError(kind, detail, blame="tier")
+def chat_failure(kind: str, detail: str, *, transient: bool = False) -> FetchyardError:
+    return FetchyardError(kind, detail, blame="tier", transient=transient)
 
 
 class Chat(ABC):
@@ -70,13 +71,16 @@ class _Served(Chat):
         self._endpoint, self._model = endpoint, model
         # Servers queue what they cannot run at once, and a queue of batch rows would time out.
         self._turns = Turns(_CALLS_AT_ONCE)
+        self._breaker = Breaker()
 
     def __str__(self) -> str:
         return f"{self._model or 'the first model'} at {self._endpoint}"
 
     def _write(self, request: Request) -> Written:
+        bulk, breaker = request.bulk, self._breaker
         try:
-            with self._turns.take(bulk=request.bulk):
+            # The breaker comes second, since it may open while a row waits for its turn.
+            with self._turns.take(bulk=bulk), breaker.attempt(insist=not bulk and breaker.fails_fast):
                 return self._ask(self._model or self._first_model(), request)
         except (ValueError, LookupError, TypeError, AttributeError):
             detail = f"{self._endpoint} did not answer as a chat model does; check {self._endpoint.setting}"
@@ -100,7 +104,8 @@ class _Served(Chat):
             raise chat_failure("unauthorized", f"{detail}; check the API key for {self._endpoint.setting}")
         if reply.status == 404:
             raise chat_failure("model_not_found", f"{detail}; check {self._MODEL_SETTING} and {self._endpoint.setting}")
-        raise chat_failure("rate_limited" if reply.status == 429 else "http_error", detail)
+        kind = "rate_limited" if reply.status == 429 else "http_error"
+        raise chat_failure(kind, detail, transient=reply.status >= 500)
 
     @abstractmethod
     def _models(self) -> list[str]: ...

@@ -5,22 +5,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fetchyard.terms import STOP_WORDS, terms_of
+from fetchyard_worker.answer import marks
 from fetchyard_worker.answer.sentences import Sentence, sentences
 from fetchyard_worker.answer.support import Evidence, Judge, is_negated, numbers_agree
-from fetchyard_worker.ranking.plain import without_links
+from fetchyard_worker.ranking.code import closed
 from fetchyard_worker.ranking.reranker import Report
 
 UNSUPPORTED = "[unsupported]"
-_LISTED = r"(?:sources?[ :#]*)?\d{1,6}"
-_CODE = r"(?P<code>```.*?(?:```|\Z)|`[^`\n]*`)"
-_MARK = re.compile(
-    rf"{_CODE}|(?<! )[ ]*+(?:[\[【]\^?(?P<listed>{_LISTED}(?:\s*(?:[,;–-]|and)\s*{_LISTED})*)[\]】]"
-    rf"|\((?P<named>sources?[ :#]*\d{{1,6}}(?:\s*(?:[,;]|and)\s*{_LISTED})*)\)|\[(?:n|unsupported)\])",
-    re.IGNORECASE | re.DOTALL,
-)
-_SUBSCRIPT = re.compile(rf"{_CODE}|(?<![\w.])[A-Za-z_][\w.]*+(?<!\.)\[\d+\]", re.ASCII | re.DOTALL)
-# What makes a link or an image in markdown's other forms, or in HTML.
-_LINKING = re.compile(rf"{_CODE}|\](?=[(:])|<(?=[A-Za-z][^<>]*[=:])", re.DOTALL)
 _CODE_TOKEN = re.compile(r"\d+(?:\.\d+)+|\w+|\S", re.ASCII)
 _FINAL_STOP = re.compile(r" ?((?<![.!?:。！？])[.!?:。！？]*+)\Z")
 _FRAMING = """according answer based below brief command conclusion detail example follow here include information key
@@ -39,22 +30,16 @@ def check(answer: str, sources: Sequence[Evidence], judge: Judge, report: Report
     """Sources are numbered from 1. In the result, every mark names a source that supports its sentence."""
     said = " ".join(f"{source.setting} {source.text}" for source in sources)
     known = _FRAMING_TERMS.union(terms_of(said, english=True).split())
-    # The `[0]` of a source's `argv[0]` is no citation.
-    answer = _SUBSCRIPT.sub(lambda name: f"`{name[0]}`" if not name["code"] and name[0] in said else name[0], answer)
-    # A link or an image that a page talked the model into writing would reach the reader's browser.
-    answer = _MARK.sub(_one_form, without_links(re.sub(r"(\[\d+\])\([^)\s]*\)", r"\1", answer)))
+    answer = marks.in_one_form(answer, said)
     pieces, cited, unsupported, position = [], set(), [], 0
     for count, sentence in enumerate(sentences(answer)):
         text = answer[sentence.start : sentence.end]
-        claim = _MARK.sub(lambda match: match["code"] or "", text).strip()
-        if sentence.kind != "code":
-            claim = _LINKING.sub(lambda match: match["code"] or {"]": "] ", "<": "‹"}[match[0]], claim)
+        claim, named = (text, []) if sentence.kind == "code" else marks.split(text)
         pieces.append(answer[position : sentence.start])
         position = sentence.end
         if _claims_nothing(claim, sentence, known):
             pieces.append(claim if any(map(str.isalnum, claim)) else "")
             continue
-        named = [int(number) for match in _MARK.finditer(text) for number in re.findall(r"\d+", match["listed"] or "")]
         numbers = _supporting(claim, sentence, named, sources, judge, report) if count < _MOST_CHECKED else []
         if count >= _MOST_CHECKED:
             report.warn(f"Only the first {_MOST_CHECKED} sentences were checked; the rest count as unsupported.")
@@ -63,16 +48,6 @@ def check(answer: str, sources: Sequence[Evidence], judge: Judge, report: Report
             unsupported.append(claim)
         pieces.append(_marked(claim, sentence, "".join(f"[{number}]" for number in numbers) or UNSUPPORTED))
     return Checked("".join((*pieces, answer[position:])).strip(), cited, unsupported)
-
-
-def _one_form(match: re.Match[str]) -> str:
-    if match["code"]:
-        return match["code"]
-    listed = match["listed"] or match["named"] or ""
-    if bounds := re.fullmatch(r"(\d)\s*[–-]\s*(\d)", listed):
-        listed = " ".join(map(str, range(int(bounds[1]), int(bounds[2]) + 1)))
-    marks = "".join(f"[{number}]" for number in re.findall(r"\d+", listed))
-    return marks and " " * match[0].startswith(" ") + marks
 
 
 def _claims_nothing(claim: str, sentence: Sentence, known: frozenset[str]) -> bool:
@@ -117,9 +92,9 @@ def _tokens(code: str) -> str:
     return f" {' '.join(_CODE_TOKEN.findall(' '.join(code.split())))} "
 
 
-def _marked(claim: str, sentence: Sentence, marks: str) -> str:
+def _marked(claim: str, sentence: Sentence, mark: str) -> str:
     if sentence.kind == "code":
-        return f"{claim}\n{marks}"
+        return f"{closed(claim)}\n{mark}"
     if sentence.kind == "row":
-        return f"{claim.removesuffix('|').rstrip()} {marks} |"
-    return _FINAL_STOP.sub(lambda stop: f" {marks}{stop[1]}", claim, count=1)
+        return f"{claim.removesuffix('|').rstrip()} {mark} |"
+    return _FINAL_STOP.sub(lambda stop: f" {mark}{stop[1]}", claim, count=1)

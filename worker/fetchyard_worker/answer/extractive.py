@@ -10,6 +10,7 @@ from fetchyard.passages import HEADING_SEPARATOR
 from fetchyard.terms import reads_as_english, terms_of
 from fetchyard_worker.answer.sentences import Sentence, sentences
 from fetchyard_worker.ranking.bm25 import Query, Scorer
+from fetchyard_worker.ranking.code import FENCE, outside_code
 from fetchyard_worker.ranking.passages import Candidate
 from fetchyard_worker.ranking.plain import plain, without_links
 from fetchyard_worker.ranking.reranker import Report, Reranker
@@ -23,7 +24,7 @@ _REFERS_BACK = re.compile(
     r"|such|if so)\b",
     re.IGNORECASE,
 )
-_FOOTNOTE = re.compile(r"(`[^`\n]*`)|[ ]?(?<![\w\]])(?:\\?\[\d{1,3}\\?\])+")
+_FOOTNOTE = re.compile(r"[ ]?(?<![\w\]])(?:\\?\[\d{1,3}\\?\])+")
 
 
 class Excerpt(NamedTuple):
@@ -63,7 +64,7 @@ def answering(question: str, sources: Sequence[Candidate], reranker: Reranker, r
 def _definition_of(best: Excerpt, sources: Sequence[Candidate]) -> list[Excerpt]:
     """Where the best excerpt is a detail of a long definition, how that definition starts."""
     for source in sources:
-        parts = [part for part in sentences(source.text) if part.kind != "heading"][:2]
+        parts = [part for part in sentences(source.text, source.reopening) if part.kind != "heading"][:2]
         opening = Excerpt(source, parts)
         if source is not best.source and opening.section == best.section and parts and parts[0].kind == "term":
             return [opening]
@@ -71,13 +72,13 @@ def _definition_of(best: Excerpt, sources: Sequence[Candidate]) -> list[Excerpt]
 
 
 def summing_up(sources: Sequence[Candidate]) -> list[Excerpt]:
-    """The opening sentences of each passage."""
+    """The opening sentences of each passage. Of pages that hold only code, how that starts."""
     excerpts = []
     for source in sources:
         if parts := [part for part in _readable(source) if part.kind != "code"]:
             merits = [-2 * _CLOSE_LOGIT * position for position in range(len(parts))]
             excerpts.append(Excerpt(source, _around(source.text, parts, merits)))
-    return excerpts
+    return excerpts or [Excerpt(source, parts[:1]) for source in sources[:1] if (parts := _readable(source))]
 
 
 def render(excerpts: Sequence[Excerpt]) -> str:
@@ -88,7 +89,7 @@ def render(excerpts: Sequence[Excerpt]) -> str:
 
 
 def _readable(source: Candidate) -> list[Sentence]:
-    parts = list(sentences(source.text))
+    parts = list(sentences(source.text, source.reopening))
     prose = [part for part in parts if part.kind not in ("heading", "term") and not is_header(source.text, part.end)]
     return prose or parts
 
@@ -143,7 +144,8 @@ def _around(text: str, parts: list[Sentence], merits: list[float]) -> list[Sente
 
 def _with_term(excerpt: Excerpt) -> Excerpt:
     """A definition's first sentence brings its term, such as a function's signature."""
-    before = [part for part in sentences(excerpt.source.text) if part.start < excerpt.parts[0].start][-1:]
+    source = excerpt.source
+    before = [part for part in sentences(source.text, source.reopening) if part.start < excerpt.parts[0].start][-1:]
     terms = [part for part in before if part.kind == "term" and part.end - part.start <= _MOST_PROSE]
     return excerpt._replace(parts=[*terms, *excerpt.parts])
 
@@ -158,10 +160,9 @@ def _render(excerpt: Excerpt, number: int, heading: str) -> str:
     for position, part in enumerate(excerpt.parts):
         text = _said(source, part)
         if part.kind == "code":
-            lines.append(f"\n\n{_fenced(text)}\n\n")
+            lines.append(f"\n\n{_fenced(text if part.start else source.reopening + text)}\n\n")
             continue
-        # A page's own footnote marks would pass for ours.
-        prose = _FOOTNOTE.sub(lambda match: match[1] or "", re.sub(r"\s*\n[ >]*", " ", without_links(text)))
+        prose = outside_code(re.sub(r"\s*\n[ >]*", " ", text), _without_marks, within_a_block=True)
         starts_block = position and part.block != excerpt.parts[position - 1].block
         opening = {"item": "\n- ", "row": "\n\n"}.get(part.kind, " ") if starts_block else " " * prose[:1].isascii()
         lines.append(opening + prose.lstrip("# ") + ":" * (part.kind == "term" and prose[-1:] != ":"))
@@ -169,6 +170,11 @@ def _render(excerpt: Excerpt, number: int, heading: str) -> str:
     if heading:
         body = f"**{heading}**:" + ("\n\n" if excerpt.parts[0].kind == "code" else " ") + body
     return f"{body}\n[{number}]" if excerpt.parts[-1].kind == "code" else f"{body} [{number}]"
+
+
+def _without_marks(prose: str) -> str:
+    """A page's own footnote marks would pass for ours."""
+    return _FOOTNOTE.sub("", without_links(prose))
 
 
 def _heading(excerpt: Excerpt) -> str:
@@ -180,11 +186,12 @@ def _heading(excerpt: Excerpt) -> str:
 
 def _fenced(block: str) -> str:
     opening, _, rest = block.partition("\n")
-    fence = re.search(r"`{3,}|~{3,}", opening)
+    fence = FENCE.search(opening)
     assert fence
     code, _, closing = rest.rpartition("\n")
-    if fence[0] not in closing:
-        code, closing = rest, ""
-    margin = closing.partition(fence[0])[0]
+    if not closing.lstrip(" >").startswith(fence[0]):
+        code = rest
+    # The closing fence, where there is one, shows the margin of a list or a quotation around the block.
+    margin = (opening if code == rest else closing).partition(fence[0])[0]
     code = "\n".join(line.removeprefix(margin) for line in code.split("\n"))
     return f"{opening[fence.start() :]}\n{textwrap.dedent(code)}\n{fence[0]}"

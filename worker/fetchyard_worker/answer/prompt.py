@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from fetchyard_worker.answer.chat import TOO_LONG, Request, chat_failure
+from fetchyard_worker.ranking.code import outside_code
 from fetchyard_worker.ranking.passages import Candidate
 from fetchyard_worker.ranking.plain import without_links
 
@@ -34,7 +35,7 @@ def build(question: str, passages: Sequence[Candidate], context_tokens: int, *, 
     room = context_tokens - most_tokens - _TEMPLATE_TOKENS - estimate_tokens(_INSTRUCTIONS + closing)
     shown: list[str] = []
     for number, passage in enumerate(passages, 1):
-        text = _defused(f"{passage.setting}\n{without_links(passage.text)}")
+        text = _defused(f"{passage.setting}\n{passage.markdown}")
         cost = estimate_tokens(text) + 12
         if cost > room:
             if shown or room < 60:
@@ -52,5 +53,9 @@ def build(question: str, passages: Sequence[Candidate], context_tokens: int, *, 
 
 def _defused(text: str) -> str:
     """A page can then neither close its own tag nor pass for another source."""
-    text = _ESCAPES.sub(lambda match: "‹" if match[0] == "<" else "(", text)
-    return _FOOTNOTE.sub(lambda match: "(" + match[0].strip("\\[]") + ")", text)
+    text = outside_code(text, _without_marks)
+    return _ESCAPES.sub(lambda match: "‹" if match[0] == "<" else "(", text)
+
+
+def _without_marks(prose: str) -> str:
+    return _FOOTNOTE.sub(lambda match: "(" + match[0].strip("\\[]") + ")", without_links(prose))

@@ -27,7 +27,15 @@ class Sentence(NamedTuple):
     """Where its block starts."""
 
 
-def sentences(markdown: str) -> Iterator[Sentence]:
+def sentences(markdown: str, reopening: str = "") -> Iterator[Sentence]:
+    """`reopening` is the fence of a block of code that the markdown starts in."""
+    shift = len(reopening)
+    for start, end, kind, block in _sentences(reopening + markdown):
+        if start >= shift or any(map(str.isalnum, markdown[: end - shift])):
+            yield Sentence(max(start - shift, 0), end - shift, kind, block - shift)
+
+
+def _sentences(markdown: str) -> Iterator[Sentence]:
     for block in blocks(markdown):
         start, kind = block.start, str(block.kind)
         if kind in ("item", "term") and (bullet := _BULLET.match(markdown, start)):

@@ -8,14 +8,15 @@ from fetchyard.results import Citation, SummaryResult
 from fetchyard.settings import Settings
 from fetchyard.terms import UNSPACED
 from fetchyard_worker.answer import extractive, prompt
-from fetchyard_worker.answer.chat import HOW_TO_SET_UP, TOO_LONG, Chat, OllamaChat, OpenAiChat, Written
+from fetchyard_worker.answer.chat import HOW_TO_SET_UP, TOO_LONG, Chat, OllamaChat, OpenAiChat, Written, chat_failure
 from fetchyard_worker.answer.checking import UNSUPPORTED, check
 from fetchyard_worker.answer.local_chat import LocalChat
 from fetchyard_worker.answer.sentences import sentences
 from fetchyard_worker.answer.support import Evidence, Judge
-from fetchyard_worker.ranking.passages import Candidate
+from fetchyard_worker.ranking.passages import Candidate, setting_of
 from fetchyard_worker.ranking.reranker import Report, Reranker
 
+UNAVAILABLE = "--- summarization unavailable"
 _MOST_SOURCES = 8
 _RELEVANT_LOGIT, _DOUBTFUL_LOGIT = -5.0, -8.0
 _RELEVANT_COVERAGE, _HIGH_COVERAGE = 0.3, 0.75
@@ -30,9 +31,8 @@ def choose_chats(settings: Settings) -> tuple[Chat | None, Chat | None]:
     answers = settings.ollama_summarize_model or settings.ollama_expand_model
     rephrases = settings.ollama_expand_model or answers
     if settings.llm_base_url:
-        return OpenAiChat(settings, settings.llm_model or answers), OpenAiChat(
-            settings, settings.llm_model or rephrases
-        )
+        answers, rephrases = settings.llm_model or answers, settings.llm_model or rephrases
+        return OpenAiChat(settings, answers), OpenAiChat(settings, rephrases)
     if settings.ollama_url:
         return OllamaChat(settings, answers), OllamaChat(settings, rephrases)
     local = None if settings.llm_local_model == "off" else LocalChat(settings)
@@ -61,28 +61,28 @@ class Writer:
         if quote_only:
             return self._quoted(question, sources, report, "")
         if self.chat is None:
-            return self._quoted(
-                question, sources, report, _marker("not_configured", f"no language model; {HOW_TO_SET_UP}")
-            )
+            marker = _marker("not_configured", f"no language model; {HOW_TO_SET_UP}")
+            return self._quoted(question, sources, report, marker)
         try:
-            written, count = self._ask(self.chat, question, sources, report)
+            return self._written(self.chat, question, sources, report)
         except FetchyardError as error:
             report.warn(f"The language model failed, so the answer quotes its sources: {error.message.rstrip('.')}.")
             return self._quoted(question, sources, report, _marker(error.code, error.message))
+
+    def _written(self, chat: Chat, question: str, sources: list[Candidate], report: Report) -> SummaryResult:
+        written, count = self._ask(chat, question, sources, report)
         citations = [_citation(number, source) for number, source in enumerate(sources[:count], 1)]
         if prompt.NO_ANSWER in written.text[:40]:
             refusal = no_sources(f"{written.model} found no answer in the {count} best passages.")
             return refusal.model_copy(update={"sources": citations, "model": written.model})
         text = _whole_sentences(written, report)
-        result = self.checked(text, citations, [source.setting for source in sources], report)
+        result = self.checked(text, citations, report)
         if not (result.citations or result.unsupported):
-            detail = f"{written.model} wrote no statement"
-            report.warn(f"The language model failed, so the answer quotes its sources: {detail}.")
-            return self._quoted(question, sources, report, _marker("empty_reply", detail))
+            raise chat_failure("empty_reply", f"{written.model} wrote no statement")
         return result.model_copy(update={"model": written.model})
 
-    def checked(self, text: str, sources: list[Citation], settings: Sequence[str], report: Report) -> SummaryResult:
-        evidence = [Evidence(setting, source.quote) for setting, source in zip(settings, sources, strict=False)]
+    def checked(self, text: str, sources: list[Citation], report: Report) -> SummaryResult:
+        evidence = [Evidence(setting_of(source.title, source.heading), source.quote) for source in sources]
         answer, cited, unsupported = check(text, evidence, self.judge, report)
         if unsupported:
             report.warn(
@@ -136,7 +136,7 @@ def _best(ranked: Sequence[Candidate]) -> list[Candidate]:
 
 
 def _marker(kind: str, detail: str) -> str:
-    return f"--- summarization unavailable ({kind}: {detail.rstrip('.')}) ---\n\n"
+    return f"{UNAVAILABLE} ({kind}: {detail.rstrip('.')}) ---\n\n"
 
 
 def _whole_sentences(written: Written, report: Report) -> str:

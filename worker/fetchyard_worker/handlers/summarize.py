@@ -5,9 +5,8 @@ from fetchyard.results import SummaryResult
 from fetchyard.specs import Draft, SummarizeSpec
 from fetchyard.store import items
 from fetchyard.work import Done, Effects, Outcome, Snooze, Step
-from fetchyard_worker.answer.writer import no_sources
+from fetchyard_worker.answer.writer import UNAVAILABLE, no_sources
 from fetchyard_worker.context import Context
-from fetchyard_worker.ranking.passages import setting_of
 from fetchyard_worker.ranking.plain import plain
 from fetchyard_worker.ranking.reranker import Report
 from fetchyard_worker.research.inquiry import Inquiry
@@ -48,14 +47,13 @@ def _check(draft: Draft, step: Step, context: Context) -> Done:
         raise invalid("draft.answer: it is empty. Give the text that was written from the sources.")
     earlier = SummaryResult.model_validate(stored)
     report = Report(bulk=step.lane.bulk, ranker=earlier.ranker, warnings=earlier.warnings)
-    settings = [setting_of(source.title, source.heading) for source in earlier.sources]
-    result = context.researcher.writer.checked(draft.answer, earlier.sources, settings, report) if settings else earlier
+    result = context.researcher.writer.checked(draft.answer, earlier.sources, report) if earlier.sources else earlier
     return _done(result, report, Effects())
 
 
 def _done(result: SummaryResult, report: Report, effects: Effects) -> Done:
     result.ranker, result.warnings = report.ranker, report.warnings
-    body = result.answer.partition("\n\n")[2] if result.answer.startswith("--- summarization") else result.answer
+    body = result.answer.partition("\n\n")[2] if result.answer.startswith(UNAVAILABLE) else result.answer
     return Done(
         result.model_dump(mode="json"),
         title=result.citations[0].title if result.citations else None,

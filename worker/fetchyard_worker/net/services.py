@@ -26,7 +26,6 @@ def call_service(
     name: str,
     timeout: float,
     params: Mapping[str, Any] | None = None,
-    data: Mapping[str, Any] | bytes | None = None,
     json: Any = None,
     headers: Mapping[str, str] | None = None,
 ) -> Reply:
@@ -38,11 +37,9 @@ def call_service(
     sent = {"user-agent": f"Fetchyard/{VERSION}", "accept": "*/*", "accept-encoding": "gzip, deflate"}
     if parts.username is not None:
         sent["authorization"] = basic_auth(parts)
-    body = data if isinstance(data, bytes) else None if method.upper() in ("GET", "HEAD") else b""
+    body = None if method.upper() in ("GET", "HEAD") else b""
     if json is not None:
         body, sent["content-type"] = jsonlib.dumps(json).encode(), "application/json"
-    elif isinstance(data, Mapping):
-        body, sent["content-type"] = _encode(data).encode(), "application/x-www-form-urlencoded"
     sent |= {header.lower(): value.strip() for header, value in (headers or {}).items()}
     if not all(value.isascii() and value.isprintable() for value in sent.values()):
         raise FetchyardError("bad_setting", f"The key for {name} holds a character that HTTP cannot send.", blame="us")

@@ -8,6 +8,7 @@ from fetchyard.passages import HEADING_SEPARATOR
 from fetchyard.results import Passage
 from fetchyard.store.library import Page
 from fetchyard.store.passage_index import Entry
+from fetchyard_worker.ranking.code import closed
 from fetchyard_worker.ranking.plain import plain
 from fetchyard_worker.ranking.reranker import Report, Reranker, probability
 from fetchyard_worker.ranking.rows import with_labelled_rows
@@ -28,6 +29,8 @@ class Candidate:
     coverage: float
     """How much of the query it holds."""
     text: str = ""
+    reopening: str = ""
+    """The fence of a block of code that began before the text."""
     logit: float | None = None
     understood: bool = False
     """Whether `logit` comes from a model that knows its language."""
@@ -41,6 +44,11 @@ class Candidate:
     def passage(self) -> Passage:
         start, end, heading = self.entry[:3]
         return Passage(text=self.text, snapshot_id=self.page.snapshot_id, start=start, end=end, heading=heading)
+
+    @property
+    def markdown(self) -> str:
+        """The text, with fences around code that was cut at either end."""
+        return closed(self.reopening + self.text)
 
     @property
     def setting(self) -> str:
@@ -73,7 +81,7 @@ def shortlist(candidates: Sequence[Candidate], depth: int, pages: int, per_page:
 
 def rerank(reranker: Reranker, query: str, candidates: list[Candidate], report: Report) -> list[Candidate]:
     texts = [candidate.reading for candidate in candidates]
-    understood = reranker.understands(query, texts)
+    understood = report.understood = reranker.understands(query, texts)
     # Another language takes a model several times the tokens, for a score that counts for little.
     logits = reranker.logits(query, texts if understood else [text[:_GLANCE] for text in texts], report)
     understood = understood and logits is not None

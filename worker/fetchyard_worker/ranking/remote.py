@@ -3,10 +3,12 @@
 import math
 from collections.abc import Sequence
 
+from fetchyard.failures import FetchyardError
 from fetchyard.settings import Settings
 from fetchyard.settings.research import DEFAULT_RERANKER
+from fetchyard_worker.net.breaker import Breaker
+from fetchyard_worker.net.endpoint import Endpoint
 from fetchyard_worker.ranking.loading import model_failure
-from fetchyard_worker.search.endpoint import Endpoint
 
 
 class RemoteReranker:
@@ -19,12 +21,15 @@ class RemoteReranker:
         named = settings.reranker_model not in (DEFAULT_RERANKER, "off")
         self._model = {"model": settings.reranker_model} if named else {}
         self.name = settings.reranker_model if named else self.UNNAMED
+        self._breaker = Breaker()
 
-    def logits(self, query: str, texts: Sequence[str]) -> list[float]:
+    def logits(self, query: str, texts: Sequence[str], *, bulk: bool) -> list[float]:
         request = {**self._model, "query": query, "documents": list(texts), "top_n": len(texts)}
-        reply = self._endpoint.call("POST", "/v1/rerank", json=request)
-        if reply.status != 200:
-            raise model_failure(f"{self._endpoint} answered {reply.status}; check RERANKER_URL and its key")
+        with self._breaker.attempt(insist=not bulk and self._breaker.fails_fast):
+            reply = self._endpoint.call("POST", "/v1/rerank", json=request)
+            if reply.status != 200:
+                message = f"{self._endpoint} answered {reply.status}; check RERANKER_URL and its key"
+                raise FetchyardError("model_unavailable", message, blame="tier", transient=reply.status >= 500)
         try:
             by_index = {row["index"]: float(row["relevance_score"]) for row in reply.json()["results"]}
             scores = [by_index[index] for index in range(len(texts))]

@@ -2,7 +2,6 @@
 
 import math
 import re
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -10,12 +9,11 @@ from fetchyard.failures import FetchyardError
 from fetchyard.settings import Settings
 from fetchyard.terms import reads_as_english
 from fetchyard_worker.ranking.cross_encoders import CrossEncoder, load_reranker
-from fetchyard_worker.ranking.loading import LazyModel, model_failure
+from fetchyard_worker.ranking.loading import LazyModel
 from fetchyard_worker.ranking.remote import RemoteReranker
 
 BM25 = "bm25"
 _ENGLISH_ONLY = re.compile(r"ms-?marco|-en\b", re.IGNORECASE)
-_REMOTE_PAUSE_SECONDS = 10
 _FOREIGN_WORDS = re.compile(
     r"\b(der|die|das|und|ist|nicht|eine?|von|wie|wurde|le|les|des|est|une|dans|el|los|las|que|del|una|il|che|della"
     r"|het|een|não|uma|och|att|og|jest|się|nie|ve|bir|yang|dan|și|în|ja|của|và|là)\b"
@@ -28,6 +26,8 @@ class Report:
 
     bulk: bool = False
     ranker: str = BM25
+    understood: bool = True
+    """Whether the reranker knows the language of what it last scored."""
     warnings: list[str] = field(default_factory=list)
 
     def warn(self, *warnings: str) -> None:
@@ -38,7 +38,6 @@ class Reranker:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._remote = RemoteReranker(settings) if settings.reranker_url else None
-        self._remote_failure, self._remote_retry_at = "", 0.0
         self._local: LazyModel[CrossEncoder] = LazyModel(settings.reranker_model, lambda: load_reranker(settings))
         self.enabled = bool(self._remote) or settings.reranker_model != "off"
 
@@ -67,19 +66,9 @@ class Reranker:
 
     def score(self, query: str, texts: Sequence[str], *, bulk: bool) -> list[float]:
         if self._remote:
-            return self._ask_remote(self._remote, query, texts, bulk)
+            return self._remote.logits(query, texts, bulk=bulk)
         with self._local.use(bulk=bulk) as model:
             return [_log_odds(row) for row in model.logits([(query, text) for text in texts])]
-
-    def _ask_remote(self, remote: RemoteReranker, query: str, texts: Sequence[str], bulk: bool) -> list[float]:
-        # A batch must not wait out the timeout once for each row.
-        if bulk and time.monotonic() < self._remote_retry_at:
-            raise model_failure(self._remote_failure)
-        try:
-            return remote.logits(query, texts)
-        except FetchyardError as error:
-            self._remote_failure, self._remote_retry_at = error.message, time.monotonic() + _REMOTE_PAUSE_SECONDS
-            raise
 
 
 def is_foreign(text: str) -> bool:

@@ -8,6 +8,7 @@ from copy import deepcopy
 from typing import NamedTuple
 
 from fetchyard import urls
+from fetchyard.domain_stats import SEARCH
 from fetchyard.failures import FetchyardError
 from fetchyard.results import SearchHit, SearchResult
 from fetchyard.specs import FetchSpec, SearchSpec, SummarizeSpec
@@ -98,7 +99,7 @@ class Inquiry:
             self._state["web"] = result.model_dump(mode="json")
             del self._state["replies"]
             hosts = (urls.host_and_port(hit.url) for hit in result.results[: self._spec.max_results])
-            self.effects.tallies = [Tally(host, "search", True) for host in hosts]
+            self.effects.tallies = [Tally(host, SEARCH, True) for host in hosts]
         result = SearchResult.model_validate(self._state["web"])
         self.report.ranker = result.ranker
         return result
@@ -160,6 +161,11 @@ class Inquiry:
     def _passes(self, relevance: float | None) -> bool:
         if self._spec.min_score and relevance is None:
             self.report.warn("min_score was not applied, since it is a bound on the reranker's score.")
+        elif self._spec.min_score and not self.report.understood:
+            self.report.warn(
+                "min_score may keep and drop the wrong results here, since the reranker counts as English only."
+                " Leave it out, or see FETCHYARD_RERANKER_MODEL and FETCHYARD_RERANKER_MULTILINGUAL."
+            )
         return relevance is None or relevance >= (self._spec.min_score or 0)
 
     def _snooze(self, seconds: float = 0, after: tuple[NewStep, ...] = ()) -> Snooze:

@@ -88,7 +88,7 @@ def _search_parts(settings: Settings) -> Iterator[_Part]:
 
 
 def _try_search(guarded: Guarded) -> str:
-    return " ".join(guarded.search(WebQuery("weather")).warnings)
+    return " ".join(guarded.search(WebQuery("weather"), insist=True).warnings)
 
 
 def _try_chat(chat: Chat) -> None:

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from fetchyard.failures import FetchyardError
 from fetchyard.settings import Settings
+from fetchyard_worker.net.breaker import Breaker
 from fetchyard_worker.search.keyless import Keyless
 from fetchyard_worker.search.replies import WebQuery, WebReply, unavailable
 from fetchyard_worker.search.searxng import Searxng
@@ -15,7 +16,6 @@ NO_BACK_END = (
     " to search without one. Pages that you have fetched or crawled can be searched now: use the source 'library'"
     " (--in library)."
 )
-_FAILURES_TO_OPEN, _OPEN_SECONDS = 3, 30
 _BURST, _KEPT_FROM_BULK = 12, 4
 _KEYLESS_PER_MINUTE = 20
 _LONGEST_WAIT = 10
@@ -38,17 +38,20 @@ class Guarded:
     def __init__(self, back_end: BackEnd, per_minute: float) -> None:
         self.back_end, self._rate = back_end, per_minute / 60
         self._tokens, self._filled_at = float(_BURST), time.monotonic()
-        self._failures, self._open_until, self._paused_until = 0, 0.0, 0.0
-        self.last_failure = ""
+        self._breaker = Breaker()
+        self._told_to_wait = "", 0.0
         self._lock = threading.Lock()
 
     @property
-    def open_for(self) -> float:
-        return max(self._open_until - time.monotonic(), 0)
+    def keeps_failing(self) -> bool:
+        return self._breaker.refusal() is not None
 
-    @property
-    def paused_for(self) -> float:
-        return max(self._paused_until - time.monotonic(), 0)
+    def refusal(self, *, insist: bool) -> FetchyardError | None:
+        """Why it is not to be asked now. A pause that it asked for holds even for a caller who insists."""
+        reason, until = self._told_to_wait
+        if (left := until - time.monotonic()) > 0:
+            return unavailable(reason, retry_after=left)
+        return None if insist else self._breaker.refusal()
 
     def admit(self, *, bulk: bool) -> float:
         """Take a token and return 0, or return the seconds until there is one."""
@@ -58,31 +61,20 @@ class Guarded:
             if (short := 1 + _KEPT_FROM_BULK * bulk - self._tokens) > 0:
                 return short / self._rate
             self._tokens -= 1
-            if self._failures >= _FAILURES_TO_OPEN:
-                self._open_until = now + _OPEN_SECONDS  # One trial at a time.
             return 0
 
-    def search(self, query: WebQuery) -> WebReply:
-        try:
-            reply = self.back_end.search(query)
-        except FetchyardError as error:
-            if error.code != "invalid_request":
-                self._failed(error)
-            raise
-        self._failures, self._open_until = 0, 0
+    def search(self, query: WebQuery, *, insist: bool) -> WebReply:
+        with self._breaker.attempt(insist=insist):
+            try:
+                reply = self.back_end.search(query)
+            except FetchyardError as error:
+                if error.retry_after:
+                    self._told_to_wait = error.message, time.monotonic() + error.retry_after
+                raise
         if reply.is_empty and reply.failed_engines:
             engines = ", ".join(reply.failed_engines)
             raise unavailable(f"{self.back_end} got no results, and these engines failed: {engines}. Try again later.")
         return reply
-
-    def _failed(self, error: FetchyardError) -> None:
-        with self._lock:
-            self._failures += 1
-            self.last_failure = error.message
-            if error.retry_after:
-                self._paused_until = time.monotonic() + error.retry_after
-            if self._failures >= _FAILURES_TO_OPEN:
-                self._open_until = time.monotonic() + _OPEN_SECONDS
 
 
 class Failover:
@@ -109,19 +101,19 @@ class Failover:
         self, group: list[Guarded], query: WebQuery, bulk: bool, errors: list[FetchyardError], *, is_last: bool
     ) -> WebReply | None:
         # A caller who is waiting and has nowhere else to go may as well be the trial.
-        insists = is_last and not bulk and all(guarded.open_for for guarded in group)
+        insist = is_last and not bulk and all(guarded.keeps_failing for guarded in group)
         untried, deadline = list(group), time.monotonic() + _LONGEST_WAIT
         while untried:
             waits = []
             for guarded in list(untried):
-                if closed_for := guarded.paused_for or (0 if insists else guarded.open_for):
-                    errors.append(unavailable(guarded.last_failure, retry_after=closed_for))
+                if refusal := guarded.refusal(insist=insist):
+                    errors.append(refusal)
                 elif wait := guarded.admit(bulk=bulk):
                     waits.append(wait)
                     continue
                 else:
                     try:
-                        return guarded.search(query)
+                        return guarded.search(query, insist=insist)
                     except FetchyardError as error:
                         errors.append(error)
                 untried.remove(guarded)

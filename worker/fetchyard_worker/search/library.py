@@ -12,6 +12,7 @@ from fetchyard.store.pages import read_snapshots
 from fetchyard.store.passage_index import Entry, entry_from
 from fetchyard.store.passage_search import Scope
 from fetchyard_worker.ranking.bm25 import Query
+from fetchyard_worker.ranking.code import reopening
 from fetchyard_worker.ranking.passages import Candidate, rerank, shortlist
 from fetchyard_worker.ranking.reranker import Report, Reranker
 from fetchyard_worker.search.filters import Filters
@@ -85,6 +86,7 @@ class Library:
         for candidate in candidates:
             if snapshot := snapshots.get(candidate.page.snapshot_id):
                 candidate.text = snapshot.markdown[candidate.entry.start : candidate.entry.end]
+                candidate.reopening = reopening(snapshot.markdown, candidate.entry.start)
         return [candidate for candidate in candidates if candidate.text]
 
     def _scope(self, connection: Connection, family: Family | None, hosts: tuple[str, ...]) -> Scope:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel
 
 from fetchyard.failures import FetchyardError, invalid
-from fetchyard_worker.search.endpoint import Endpoint
+from fetchyard_worker.net.endpoint import Endpoint
 from fetchyard_worker.search.replies import WebQuery, WebReply, from_html, from_json, unavailable
 
 if TYPE_CHECKING:

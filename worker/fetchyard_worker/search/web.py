@@ -128,7 +128,8 @@ class WebSearch:
             report.ranker = "engine"
         elif logits is None:
             shares = [(share + 2 * words) / 3 for share, words in zip(shares, _bm25(query, texts), strict=True)]
-        scores = fuse(shares, logits, self._reranker.understands(query, texts))
+        report.understood = self._reranker.understands(query, texts)
+        scores = fuse(shares, logits, report.understood)
         ranked = [
             SearchHit(
                 **hit.model_dump(),

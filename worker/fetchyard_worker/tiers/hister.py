@@ -2,7 +2,10 @@
 
 from datetime import UTC, datetime
 
+from fetchyard.settings import Settings
+from fetchyard_worker.net.breaker import Breaker
 from fetchyard_worker.net.services import Reply, call_service
+from fetchyard_worker.net.web import Web
 from fetchyard_worker.tiers.base import Errand, Fetched, Miss, Tier
 from fetchyard_worker.tiers.remote import Shape, address_of_copy, parse, service_error
 
@@ -21,12 +24,17 @@ class HisterTier(Tier):
     name = "hister"
     kind = "fast_path"
 
+    def __init__(self, settings: Settings, web: Web) -> None:
+        super().__init__(settings, web)
+        self._breaker = Breaker()
+
     def applies(self, errand: Errand) -> bool:
         return errand.wants_text_only and not errand.request.spec.fresh
 
     def fetch(self, errand: Errand) -> Fetched:
         address = address_of_copy(errand, self.web)
-        reply = self._look_up(errand.url)
+        with self._breaker.attempt(insist=self._breaker.fails_fast):
+            reply = self._look_up(errand.url)
         entry = parse(reply, _Entry, "Hister") if reply.status == 200 else _Entry()
         content = entry.html or entry.text
         if not content:

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 from fetchyard.failures import FetchyardError
 from fetchyard.settings import Settings
 from fetchyard_worker.memo import Memo
+from fetchyard_worker.net.breaker import Breaker
 from fetchyard_worker.net.services import Reply, call_service
 from fetchyard_worker.net.web import Web
 from fetchyard_worker.tiers.base import Errand, Fetched, Miss, Tier
@@ -34,6 +35,7 @@ class KiwixTier(Tier):
     def __init__(self, settings: Settings, web: Web) -> None:
         super().__init__(settings, web)
         self._catalog: Memo[list[_Book] | FetchyardError] = Memo(1)
+        self._breaker = Breaker()
 
     def applies(self, errand: Errand) -> bool:
         if errand.request.spec.fresh or not errand.wants_text_only or "?" in errand.url:
@@ -114,7 +116,8 @@ class KiwixTier(Tier):
             return None
 
     def _get(self, path: str) -> Reply:
-        return call_service("GET", f"{self.settings.kiwix_url}{path}", name="Kiwix (KIWIX_URL)", timeout=_SECONDS)
+        with self._breaker.attempt(insist=self._breaker.fails_fast):
+            return call_service("GET", f"{self.settings.kiwix_url}{path}", name="Kiwix (KIWIX_URL)", timeout=_SECONDS)
 
 
 def _locate(url: str) -> tuple[tuple[str, ...], list[str]]:

@@ -51,10 +51,14 @@ def fetcher(make_fetcher):
     return make_fetcher()
 
 
+@pytest.fixture(scope="session")
+def authority():
+    return trustme.CA()
+
+
 @pytest.fixture
-def internet(resolver, monkeypatch, tmp_path):
+def internet(resolver, monkeypatch, tmp_path, authority):
     """One loopback TLS server that answers for the well-known hosts."""
-    authority = trustme.CA()
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "ca.pem"))
     with Internet(authority.issue_cert(*Internet.HOSTS)) as site:

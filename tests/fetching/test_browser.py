@@ -1,10 +1,12 @@
 """The browser tier, with a real Chromium."""
 
 import contextlib
+import ctypes
 import gzip
 import json
 import select
 import socket
+import ssl
 import subprocess
 import sys
 import tempfile
@@ -16,6 +18,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+import trustme
 
 from fetchyard.policy import Policy
 from fetchyard.settings import Settings
@@ -31,6 +34,7 @@ from tests.fetching.helpers import (
     SHELL,
     Fetcher,
     ForwardProxy,
+    Internet,
     endless,
     outcomes,
     pages_asked,
@@ -63,6 +67,23 @@ def is_gone(process):
         return True
 
 
+def trust_in_chromium(authority, home):
+    """Adds it to the NSS database under `home`, as `certutil -A -t C,,` would. Chromium brings that library."""
+    (folder := home / ".pki/nssdb").mkdir(parents=True)
+    nss, smime = ctypes.CDLL("libnss3.so"), ctypes.CDLL("libsmime3.so")
+    nss.PK11_GetInternalKeySlot.restype = smime.CERT_DecodeCertFromPackage.restype = ctypes.c_void_p
+    assert nss.NSS_InitReadWrite(f"sql:{folder}".encode()) == 0
+    der, trust = ssl.PEM_cert_to_DER_cert(authority.cert_pem.bytes().decode()), (ctypes.c_uint * 3)()
+    certificate = ctypes.c_void_p(smime.CERT_DecodeCertFromPackage(der, len(der)))
+    slot = ctypes.c_void_p(nss.PK11_GetInternalKeySlot())
+    assert nss.PK11_InitPin(slot, None, b"") == nss.CERT_DecodeTrustString(trust, b"C,,") == 0
+    assert nss.PK11_ImportCert(slot, certificate, ctypes.c_ulong(0), b"tests", 0) == 0
+    assert nss.CERT_ChangeCertTrust(None, certificate, trust) == 0
+    nss.CERT_DestroyCertificate(certificate)
+    nss.PK11_FreeSlot(slot)
+    assert nss.NSS_Shutdown() == 0
+
+
 @pytest.fixture(scope="module")
 def proxy():
     """The operator's proxy. It serves 127.0.0.3 alone, so that one browser does for every test."""
@@ -72,15 +93,27 @@ def proxy():
 
 
 @pytest.fixture(scope="module")
-def browsing(tmp_path_factory, proxy):
-    require(find_spec("crawl4ai") and find_chromium(Settings()), "chromium")
+def chromium(tmp_path_factory, authority):
+    """Starts the real one for a user who trusts the tests' authority."""
+    path = require(find_spec("crawl4ai") and find_chromium(Settings()), "chromium")
+    if sys.platform != "linux":
+        return path
+    home = tmp_path_factory.mktemp("user")
+    trust_in_chromium(authority, home)
+    (starter := home / "chromium").write_text(f'#!/bin/sh\nHOME="{home}" exec "{path}" "$@"\n')
+    starter.chmod(0o700)
+    return starter
+
+
+@pytest.fixture(scope="module")
+def browsing(tmp_path_factory, proxy, chromium):
     home = tmp_path_factory.mktemp("browser")
     rules = {"adblock_skip": ["127.0.0.1/unfiltered"], "tier_skip": {"127.0.0.1/direct": ["http"]}}
     (home / "domains.json").write_text(json.dumps(rules))
     with Site({"/list.txt": (200, {}, "[Adblock Plus 2.0]\n/banner-ad.js\n/track^\n@@/track?consent\n")}) as lists:
         settings = {"domains_file": home / "domains.json", "adblock_filters_url": f"{lists.url}/list.txt"}
         settings |= {"adblock_proxy_url": proxy.url.replace("//", "//me:pass@"), "no_proxy": "127.0.0.1,127.0.0.2"}
-        settings |= {"allow_private": "127.0.0.1,127.0.0.3"}
+        settings |= {"allow_private": "127.0.0.1,127.0.0.3", "browser_path": chromium}
         with contextlib.closing(Fetcher(home, tiers="http,browser", max_page_bytes=2_000_000, **settings)) as fetcher:
             yield fetcher
 
@@ -257,12 +290,29 @@ def test_failures_in_the_browser_keep_their_codes(browsing, make_site):
     assert errors[1].retry_after == 7
 
 
-def test_the_browser_checks_certificates(browsing, internet):
-    site = f"https://127.0.0.1:{internet.port}"
-    browsing.database.transact(lambda connection: robots_files.save(connection, site, "", time.time()))
-    error = browsing.error(f"{site}/direct")
+@contextlib.contextmanager
+def secure_site(browsing, certificate):
+    with Internet(certificate) as site:
+        site.url, site.routes = f"https://127.0.0.1:{site.port}", {"*": SHELL}
+        site.routes[f"127.0.0.1:{site.port}/app.js"] = app()["/app.js"]
+        browsing.database.transact(lambda connection: robots_files.save(connection, site.url, "", time.time()))
+        yield site
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere Chromium trusts what the system does")
+def test_the_browser_reads_a_page_over_https(browsing, authority):
+    with secure_site(browsing, authority.issue_cert("127.0.0.1")) as site:
+        rendered = browsing.page(f"{site.url}/direct")
+    assert rendered.document.markdown == f"# Rendered\n\n{PROSE.strip()}"
+    assert (rendered.tier, rendered.final_url, rendered.address) == ("browser", f"{site.url}/direct", "127.0.0.1")
+
+
+@pytest.mark.parametrize(("trusted", "name"), [(False, "127.0.0.1"), (True, "other.example")])
+def test_the_browser_checks_certificates(browsing, authority, trusted, name):
+    with secure_site(browsing, (authority if trusted else trustme.CA()).issue_cert(name)) as site:
+        error = browsing.error(f"{site.url}/direct")
     assert "ERR_CERT" in error.message and not error.transient
-    assert internet.requests == []
+    assert site.requests == []
 
 
 def test_many_pages_with_timeouts_leave_nothing_behind(browsing, make_site):

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from fetchyard.failures import FetchyardError
-from fetchyard.work import Lane
+from fetchyard.work import Lane, Snooze
 from fetchyard_worker.handlers import search, summarize
 from fetchyard_worker.net import breaker
 from tests.research.stand_ins import ChatServer, Searxng, as_json, recorded
@@ -77,16 +77,20 @@ def test_a_failing_search_service_holds_back_a_batch_but_not_a_waiting_caller(ma
     searxng = serve(Searxng((500, {}, "")))
     bench = make_bench(searxng_url=searxng.url)
 
-    def failure():
-        with pytest.raises(FetchyardError) as caught:
-            row(bench, search, source="web")
-        return caught.value
+    def run(payload=None):
+        try:
+            return bench.run(search, payload or {"spec": {"query": "x"}}, Lane.RESEARCH_BULK)
+        except FetchyardError as error:
+            return error
 
-    *_, error = (failure() for _ in range(4))
-    assert (error.code, error.transient, len(searxng.asked)) == ("search_unavailable", True, 3)
-    assert "passed over" in error.message and error.retry_after > 0
+    assert all(run().transient for _ in range(3))
+    outcome = run()
+    for _ in range(3):
+        assert isinstance(outcome, Snooze) and 0 < outcome.seconds <= 30
+        outcome = run(outcome.payload)
+    assert (outcome.code, len(searxng.asked)) == ("search_unavailable", 3) and "passed over" in outcome.message
     clock.ahead += 31
-    assert "passed over" not in failure().message and "passed over" in failure().message
+    assert [type(run()) for _ in range(2)] == [FetchyardError, Snooze] and len(searxng.asked) == 4
     searxng.reply = recorded("normal")
     assert bench.search("x").results and row(bench, search, source="web")["results"]
 

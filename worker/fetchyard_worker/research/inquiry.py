@@ -22,6 +22,7 @@ from fetchyard_worker.search.failover import Throttled
 from fetchyard_worker.search.filters import Filters
 from fetchyard_worker.search.snippets import snippet_of
 
+_MOST_PAUSES = 3
 _SNIPPET_SHARE = 0.2
 """Of a page's score once it has been read, the part that its place in the web results keeps."""
 
@@ -57,6 +58,12 @@ class Inquiry:
             result = self._on_the_web(queries, pages + spare_pages, applies_min_score=not passages)
         except Throttled as throttled:
             return self._snooze(seconds=throttled.seconds)
+        except FetchyardError as error:
+            # Retries come within seconds, so one pause of the back ends would otherwise fail every row of a batch.
+            self._state["pauses"] = self._state.get("pauses", 0) + 1
+            if not (self.report.bulk and error.retry_after) or self._state["pauses"] > _MOST_PAUSES:
+                raise
+            return self._snooze(seconds=error.retry_after)
         return self._read(result, pages, passages, spare_pages) if passages else Findings(result, [])
 
     def _queries(self) -> list[str]:

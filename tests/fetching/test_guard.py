@@ -183,6 +183,8 @@ def test_a_service_is_exempt_from_the_guard_and_is_not_followed_elsewhere(secret
     reply = call_service("POST", f"{url}/api", name="X", timeout=5, params={"q": "a b", "no": None}, json={"k": 1})
     assert reply.json() == ["/api?q=a+b", '{"k": 1}']
     assert secret.headers[0]["Authorization"] == "Basic bWU6cEBzcw=="
+    call_service("GET", url, name="X", timeout=5, params={"q": 1})
+    assert secret.requests[-1] == "/?q=1"
     assert call_service("GET", f"{url}/go", name="X", timeout=5).status == 302
 
 

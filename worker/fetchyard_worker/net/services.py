@@ -45,7 +45,7 @@ def call_service(
         raise FetchyardError("bad_setting", f"The key for {name} holds a character that HTTP cannot send.", blame="us")
     query = "&".join(filter(None, [parts.query, _encode(params or {})]))
     place = service_place(url)
-    address = place + quote(parts.path + (f"?{query}" if query else ""), safe="%/:@!$&'()*+,;=?[]")
+    address = place + quote((parts.path or "/") + (f"?{query}" if query else ""), safe="%/:@!$&'()*+,;=?[]")
     sent = {header.title(): value for header, value in sent.items()}
     try:
         deadline = time.monotonic() + timeout

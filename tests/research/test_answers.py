@@ -256,6 +256,7 @@ def test_a_subscript_is_not_taken_for_a_citation():
         "![x]( http://spy.test/a )",
         "![x]【1】(http://spy.test/a)",
         "now. ``` ![x]( http://spy.test/a )",
+        "now.\n    ```\n![x]( http://spy.test/a )",
         "![x][a]\n\n[a]: http://spy.test/a",
         '<img src="http://spy.test/a">',
     ],

@@ -13,10 +13,9 @@ _MARK = re.compile(
     re.IGNORECASE,
 )
 _ON_A_FENCE = re.compile(r"^([ >]*+(?:`{3,}|~{3,})) *((?:\[[\d, ]+\] ?)+)\.?$", re.MULTILINE)
-_LINKED_MARK = re.compile(r"(\[\d+\])\([^)\s]*\)")
+_LINKED_MARK = re.compile(r"(\[\d+\])\([^)\s\[]*+\)")
 # These go even from code, since a renderer may not agree with us on what is code.
-_IMAGE = re.compile(r"!\[[^\]\n]*\]\([^)\s]*\)")
-_WEB_LINK = re.compile(r"(\[\d+\])\((?:\w+:|//)[^)\s]*\)|\[([^\[\]\n]*)\]\((?:\w+:|//)[^)\s]*\)")
+_WEB_LINK = re.compile(r"(?P<image>!)?\[(?P<text>[^\[\]\n]*+)\]\(\s*+<?(?:https?:|//)[^)\[\n]*+\)", re.IGNORECASE)
 # What makes a link or an image in markdown's other forms, or in HTML.
 _LINKING = re.compile(r"\](?=[(:])|<(?=[A-Za-z][^<>]*[=:])")
 
@@ -39,7 +38,7 @@ def in_one_form(answer: str, sources_text: str) -> str:
 
     A link or an image that a page talked the model into writing would reach the reader's browser.
     """
-    answer = _WEB_LINK.sub(lambda link: link[1] or link[2], _IMAGE.sub("", answer))
+    answer = _WEB_LINK.sub(_unlinked, answer)
     as_code = partial(_as_code, sources_text.replace("\\", "").replace(", ", ","))
     answer = outside_code(_ON_A_FENCE.sub(r"\1\n\2", answer), partial(_BRACKETS.sub, as_code))
     return outside_code(answer, lambda prose: _MARK.sub(_numbered, without_links(_LINKED_MARK.sub(r"\1", prose))))
@@ -57,6 +56,10 @@ def split(sentence: str) -> tuple[str, list[int]]:
         return _LINKING.sub(lambda match: {"]": "] ", "<": "‹"}[match[0]], _MARK.sub(take, prose))
 
     return outside_code(sentence, unmarked, within_a_block=True).strip(), named
+
+
+def _unlinked(link: re.Match[str]) -> str:
+    return "" if link["image"] else f"[{link['text']}]" if link["text"].isdecimal() else link["text"]
 
 
 def _numbered(mark: re.Match[str]) -> str:

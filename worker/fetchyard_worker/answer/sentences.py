@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fetchyard.passages import blocks
 
-_SKIPPED = r"`[^`\n]*`|\]\([^)\s]*\)"
+_SKIPPED = r"`[^`\n]*`|\]\([^)\s\[]*+\)"
 _MARKS = r"(?:[ ]?\[\d+(?:[,;–-] ?\d+)*\])*"
 _END = re.compile(rf"{_SKIPPED}|(?P<end>[.!?][\"”’')*]*{_MARKS}\.?(?=\s+[^\sa-z])|[。！？।؟][”」』）]*{_MARKS})")
 _ABBREVIATION = re.compile(

@@ -4,7 +4,7 @@ import re
 
 from fetchyard.terms import without_link_targets
 
-_IMAGE = re.compile(r"!\[[^\]\n]*\]\([^)\s]*\)")
+_IMAGE = re.compile(r"!\[[^\]\n]{0,500}+\]\([^)\s\[]*+\)")
 _LINK = re.compile(
     r"\[((?:`[^`\n]*`|\\.|[^\[\]\\`\n])*+)\]\((?:<[^>\n]*>|(?:[^()\s]|\([^()\s]*\))*+)(?: \"[^\"\n]*\")?\)"
 )

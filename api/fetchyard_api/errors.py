@@ -20,6 +20,7 @@ _STATUSES = {
     "unknown_host": 421,
     "rate_limited": 429,
     "internal_error": 500,
+    "bad_setting": 500,
     "database_unavailable": 503,
     "disk_full": 507,
 }

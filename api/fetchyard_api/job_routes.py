@@ -72,7 +72,7 @@ async def cancel_job(service: Served, job_id: str) -> Response:
     return reply(await service.cancel(job_id))
 
 
-@router.post("/{job_id}/retry", response_model=Job, responses=failures(404, 409))
+@router.post("/{job_id}/retry", response_model=Job, responses=failures(404, 409, 429))
 async def retry_job(service: Served, job_id: str) -> Response:
     """Run again only what failed or was cancelled."""
     return reply(await service.retry(job_id))
@@ -86,7 +86,7 @@ async def list_items(
     limit: Limit = 100,
     state: ItemState | None = None,
     change: OnlyChange = None,
-    results: Annotated[bool, Query(description="Add each done item's whole result.")] = False,
+    results: Annotated[bool, Query(description="Add each done item's result. Large ones end a page early.")] = False,
 ) -> Response:
     """A crawl's pages or a batch's rows, in order, also while the job runs."""
     return reply(await service.items(job_id, cursor=cursor, limit=limit, state=state, change=change, results=results))

@@ -1,17 +1,14 @@
 """The client as a server needs it: with a limit on queued jobs, and with waits that end when the server stops."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
-from typing import Annotated, Any
+from collections.abc import Awaitable, Callable
+from typing import Annotated
 
 from fastapi import Depends, Request
 
 from fetchyard.async_client import AsyncClient
-from fetchyard.failures import FetchyardError
 from fetchyard.results import Job
 from fetchyard.settings import Settings
-from fetchyard.specs import JobSpec
-from fetchyard.store import activity, items
 
 
 class Service(AsyncClient):
@@ -20,17 +17,8 @@ class Service(AsyncClient):
     def __init__(self, settings: Settings) -> None:
         # A server's workers are its own children, or somebody else's concern.
         super().__init__(settings.model_copy(update={"autostart": False}))
+        self._client._queue_limit = settings.max_queued_jobs
         self.stopping = asyncio.Event()
-
-    async def submit(
-        self, request: JobSpec | Mapping[str, Any], *, idempotency_key: str | None = None, allow_private: bool = False
-    ) -> Job:
-        def admit() -> Job:
-            self._check_room(idempotency_key)
-            return self._client.submit(request, idempotency_key=idempotency_key, allow_private=allow_private)
-
-        # Counting in the thread that writes keeps a burst from passing the limit together.
-        return await self._in_thread(admit, writes=True)
 
     async def wait(
         self,
@@ -55,19 +43,6 @@ class Service(AsyncClient):
             waiting.cancel()
             interrupted.cancel()
         return await self.job(job_id)
-
-    def _check_room(self, idempotency_key: str | None) -> None:
-        limit = self.settings.max_queued_jobs
-        with self._client._database.read() as connection:
-            if items.count_unfinished(connection) < limit:
-                return
-            if idempotency_key and activity.knows_key(connection, idempotency_key):
-                return
-        message = (
-            f"The queue is at its limit of {limit:,} unfinished jobs. "
-            "Try again when some have ended, send many requests as one batch, or raise FETCHYARD_MAX_QUEUED_JOBS."
-        )
-        raise FetchyardError("rate_limited", message, blame="us", transient=True)
 
 
 async def _hang_up(request: Request) -> None:

@@ -36,12 +36,12 @@ if TYPE_CHECKING:
         Worker,
     )
     from fetchyard.settings import Settings
-    from fetchyard.specs import BatchSpec, CrawlSpec, Draft, FetchSpec, JobSpec, SearchSpec, SummarizeSpec
+    from fetchyard.specs import BatchSpec, CrawlSpec, Draft, FetchSpec, SearchSpec, SummarizeSpec
 
 __all__ = [
     "AsyncClient", "Attempt", "BatchResult", "BatchSpec", "Capability", "Changes", "Citation", "Client",
     "CrawlResult", "CrawlSpec", "DirectAnswer", "DomainStats", "DomainTotals", "Draft", "Error", "FetchResult",
-    "FetchSpec", "FetchyardError", "Health", "Infobox", "Item", "Job", "JobSpec", "Listing", "Passage", "Progress",
+    "FetchSpec", "FetchyardError", "Health", "Infobox", "Item", "Job", "Listing", "Passage", "Progress",
     "Pruned", "SearchHit", "SearchResult", "SearchSpec", "Settings", "SkippedLink", "Snapshot", "SummarizeSpec",
     "SummaryResult", "TierStats", "Worker", "__version__",
 ]  # fmt: skip

@@ -24,7 +24,6 @@ from fetchyard.results import (
     SummaryResult,
 )
 from fetchyard.settings import Settings
-from fetchyard.specs import JobSpec
 from fetchyard.store import activity
 from fetchyard.store.database import Connection
 
@@ -125,13 +124,7 @@ class AsyncClient:
             if not (cursor := listing.next):
                 return
 
-    async def submit(
-        self, request: JobSpec | Mapping[str, Any], *, idempotency_key: str | None = None, allow_private: bool = False
-    ) -> Job:
-        """As `Client.submit`."""
-        call = partial(self._client.submit, request, idempotency_key=idempotency_key, allow_private=allow_private)
-        return await self._in_thread(call, writes=True)
-
+    submit = _twin(Client.submit, writes=True)
     job = _twin(Client.job)
     cancel = _twin(Client.cancel, writes=True)
     retry = _twin(Client.retry, writes=True)

@@ -4,7 +4,7 @@ import difflib
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import timedelta
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar, get_args
 
 from pydantic import BaseModel
 
@@ -43,6 +43,7 @@ from fetchyard.watching import Attendant, Watch
 from fetchyard.work import Lane, page_key
 
 _Result = TypeVar("_Result")
+_Cache = Literal["search", "fetch", "crawl", "all"]
 _LONGEST_LISTING = 1000
 EXPORT_PAGE = 50
 
@@ -56,6 +57,8 @@ class Client:
         self._broker = Broker(self.settings)
         self._attendant = Attendant(self._database, self._broker)
         self._recorder = Recorder(self._database)
+        self._queue_limit: int | None = None
+        """A server sets this, since its callers may be strangers."""
 
     def close(self) -> None:
         self._recorder.close()
@@ -118,18 +121,11 @@ class Client:
         with self._recorder.submitting(new) as submission, self._database.write() as connection:
             if searched := planning.searched_job(spec):
                 items.job_row(connection, searched)
-            stored = (
-                pages.find(connection, page_key(spec)) if isinstance(spec, FetchSpec) and not spec.webhook_url else None
-            )
-            if (
-                stored
-                and isinstance(spec, FetchSpec)
-                and freshness.answers(stored, spec, self.settings, policy, asked_at=None)
-            ):
-                job_id = jobs.create_answered(connection, new, {"url": spec.url, "cached": True}, stored.snapshot_id)
-                submission.answered_by = stored.snapshot_id
+            if isinstance(spec, FetchSpec) and (snapshot_id := self._stored_answer(connection, spec, policy)):
+                job_id = jobs.create_answered(connection, new, {"url": spec.url, "cached": True}, snapshot_id)
+                submission.answered_by = snapshot_id
             else:
-                job_id = jobs.create(connection, new)
+                job_id = jobs.create(connection, new, queue_limit=self._queue_limit)
             submission.job_id = job_id
         return self._set_going(job_id, {step.lane for step, _ in new.steps})
 
@@ -157,7 +153,8 @@ class Client:
 
     def retry(self, job_id: str) -> Job:
         """Run again only what failed or was cancelled."""
-        self._database.transact(lambda connection: jobs.retry(connection, job_id, self.settings._pool))
+        pool, limit = self.settings._pool, self._queue_limit
+        self._database.transact(lambda connection: jobs.retry(connection, job_id, pool, queue_limit=limit))
         self._recorder.retried(job_id)
         return self._set_going(job_id, set(Lane))
 
@@ -173,6 +170,8 @@ class Client:
         self, *, cursor: str | None = None, limit: int = 50, kind: JobKind | None = None, state: JobState | None = None
     ) -> Listing[Job]:
         """Newest first, without their results."""
+        _check_choice("kind", kind, JobKind)
+        _check_choice("state", state, JobState)
         with self._database.read() as connection:
             return items.list_jobs(connection, cursor=cursor, limit=_checked(limit), kind=kind, state=state)
 
@@ -186,7 +185,12 @@ class Client:
         change: Change | None = None,
         results: bool = False,
     ) -> Listing[Item]:
-        """A crawl's pages or a batch's rows, also while it runs. `results` adds each done item's whole result."""
+        """A crawl's pages or a batch's rows, also while it runs.
+
+        `results` adds each done item's whole result. Large results end a page early, so go on until `next` is None.
+        """
+        _check_choice("state", state, ItemState)
+        _check_choice("change", change, Change)
         with self._database.read() as connection:
             return items.list_items(
                 connection,
@@ -237,13 +241,9 @@ class Client:
         if not earlier:
             raise _not_found("There is nothing to compare with: the page is new, or the previous crawl was deleted.")
         old, new = self.snapshot(earlier), self.snapshot(snapshot_id)
-        dates = [f"{each.fetched_at:%Y-%m-%d %H:%M:%S}" for each in (old, new)]
-        lines = (each.markdown.split("\n") for each in (old, new))
-        return "\n".join(
-            difflib.unified_diff(
-                next(lines), next(lines), old.final_url, new.final_url, dates[0], dates[1], lineterm=""
-            )
-        )
+        before, after = (each.markdown.split("\n") for each in (old, new))
+        then, now = (f"{each.fetched_at:%Y-%m-%d %H:%M:%S}" for each in (old, new))
+        return "\n".join(difflib.unified_diff(before, after, old.final_url, new.final_url, then, now, lineterm=""))
 
     def url_of(self, ref: int) -> str:
         """The address behind a search result's `ref`."""
@@ -265,10 +265,9 @@ class Client:
         with self._database.read() as connection:
             return domains.totals(connection)
 
-    def clear_cache(self, target: Literal["search", "fetch", "crawl", "all"] = "all") -> int:
+    def clear_cache(self, target: _Cache = "all") -> int:
         """Make entries stale, and say how many. No job's result is removed. Fetches and crawls share their pages."""
-        if target not in ("search", "fetch", "crawl", "all"):
-            raise invalid("target: give one of search, fetch, crawl or all.")
+        _check_choice("target", target or "", _Cache)
 
         def clear(connection: Connection) -> int:
             searches = search_cache.clear(connection) if target in ("search", "all") else 0
@@ -289,6 +288,13 @@ class Client:
             return Health(status="down", database="unreachable", broker=broker, workers=0)
         working = alive and broker == "ok" and self._database.has_room()
         return Health(status="ok" if working else "degraded", database="ok", broker=broker, workers=alive)
+
+    def _stored_answer(self, connection: Connection, spec: FetchSpec, policy: Policy) -> str | None:
+        """The snapshot that ends this fetch at once. A job with a webhook needs a worker in any case."""
+        stored = None if spec.webhook_url else pages.find(connection, page_key(spec))
+        if stored and freshness.answers(stored, spec, self.settings, policy, asked_at=None):
+            return stored.snapshot_id
+        return None
 
     def _watch(self, job_id: str, timeout: float | None) -> Watch:
         return Watch(self._attendant, job_id, timeout)
@@ -328,6 +334,12 @@ def _checked(limit: int) -> int:
     if not 1 <= limit <= _LONGEST_LISTING:
         raise invalid(f"limit: give a number from 1 to {_LONGEST_LISTING}.")
     return limit
+
+
+def _check_choice(name: str, value: str | None, choices: object) -> None:
+    """A misspelt filter would otherwise look like an empty list."""
+    if value is not None and value not in get_args(choices):
+        raise invalid(f"{name}: give one of {', '.join(get_args(choices))}.")
 
 
 def _not_found(message: str) -> FetchyardError:

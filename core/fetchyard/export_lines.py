@@ -1,6 +1,10 @@
 """The JSON Lines export, which the command line and the HTTP API share."""
 
+import re
+
 from fetchyard.results import FetchResult, Item
+
+_UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029]")
 
 
 class ExportLine(Item):
@@ -22,6 +26,9 @@ def export_line(item: Item) -> str:
         left_out["result"] = {"markdown"}
     else:
         left_out |= dict.fromkeys(("final_url", "markdown", "fetched_at"), True)
-    text = line.model_dump_json(exclude=left_out)
-    # Many readers split lines at these too.
-    return text.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085") + "\n"
+    return one_line(line.model_dump_json(exclude=left_out)) + "\n"
+
+
+def one_line(json: str) -> str:
+    """JSON leaves some characters unescaped at which readers split lines, or which drive a terminal."""
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", json)

@@ -8,7 +8,8 @@ Blame = Literal["page", "host", "tier", "us"]
 class FetchyardError(Exception):
     """Something could not be done. `code` is stable; `message` names the cause and the cure.
 
-    `transient` says that another try may succeed, no sooner than `retry_after` seconds where that is known.
+    The other attributes are private. `transient` says that another try may succeed, no sooner than `retry_after`
+    seconds where that is known.
     """
 
     def __init__(

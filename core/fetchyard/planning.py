@@ -26,6 +26,7 @@ _LOOKS_LIKE_A_URL = re.compile(
 )
 _RUNS_AFTER_PAGES = 1
 _DEEPEST_COLUMN = 20
+_ROWS_WARNED_OF = 3
 
 
 def plan(spec: JobSpec, settings: Settings, *, allow_private: bool = False) -> NewJob:
@@ -39,6 +40,8 @@ def plan(spec: JobSpec, settings: Settings, *, allow_private: bool = False) -> N
         job.context = {"max_pages": spec.max_pages}
     else:
         job.steps = [(_item_step("row:0", spec, bulk=False), None)]
+    if warnings := _warnings(spec, job):
+        job.context["warnings"] = warnings
     if allow_private:
         requests = [stored, *(step.payload.get("spec", {}) for step, _ in job.steps)]
         named = {url for request in requests for url in (request.get("url"), *request.get("urls", ())) if url}
@@ -80,6 +83,15 @@ def _check_limits(spec: JobSpec, settings: Settings) -> None:
             )
 
 
+def _warnings(spec: JobSpec, job: NewJob) -> list[str]:
+    """A batch repeats those of its first rows, since few callers read each row's."""
+    if not isinstance(spec, BatchSpec):
+        return list(spec._warnings)
+    rows = [step.payload["warnings"] for step, _ in job.steps if "warnings" in step.payload]
+    first = [warnings[0] for warnings in rows[:_ROWS_WARNED_OF]]
+    return [*first, f"{len(rows):,} items have such a warning."] if len(rows) > len(first) else first
+
+
 def _label(spec: JobSpec) -> str:
     if isinstance(spec, BatchSpec):
         return "1 item" if len(spec.items) == 1 else f"{len(spec.items):,} items"
@@ -90,6 +102,8 @@ def _label(spec: JobSpec) -> str:
 
 def _item_step(key: str, spec: JobSpec, *, bulk: bool, **shown: Any) -> NewStep:
     payload = {"kind": spec.kind, "input": _label(spec), **shown, "spec": spec.model_dump(exclude_defaults=True)}
+    if spec._warnings:
+        payload["warnings"] = list(spec._warnings)
     if isinstance(spec, FetchSpec):
         return replace(fetch_step(spec, bulk=bulk), key=key, payload=payload, is_item=True, priority=_RUNS_AFTER_PAGES)
     if isinstance(spec, CrawlSpec):

@@ -1,5 +1,6 @@
 """Requests. Every door validates with these, so they all accept and refuse the same things."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
@@ -9,6 +10,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    ModelWrapValidatorHandler,
     TypeAdapter,
     ValidationError,
     model_validator,
@@ -16,6 +18,9 @@ from pydantic import (
 
 from fetchyard import urls
 from fetchyard.failures import FetchyardError, invalid
+
+# A bare "#/" is the app's first page. What follows a "?" may be a secret.
+_ROUTE = re.compile(r"[^#]*(#(?:!/?|/)(?:[^/?\s][^?\s]{0,79}|(?=\?.)))")
 
 
 def _web_address(url: str) -> str:
@@ -40,9 +45,25 @@ _Path = Annotated[str, Field(min_length=1), AfterValidator(_rooted)]
 
 
 class _Spec(BaseModel):
-    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, allow_inf_nan=False, defer_build=True)
 
     webhook_url: Url | None = Field(None, description="Gets a POST of the job when it ends.")
+    _warnings: tuple[str, ...] = ()
+    """What validation dropped from the request, for its result to say."""
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _note_dropped_routes(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        spec = validate(given)
+        if isinstance(given, Mapping):
+            named = given.get("url") or given.get("urls")
+            spec._warnings = tuple(
+                f"The route {route[1]} was dropped, since a URL's fragment is never requested. What was read is"
+                f" {urls.clean(url)}, not that view of its app. Give an address of the view that has no #."
+                for url in (named if isinstance(named, list | tuple) else [named])
+                if isinstance(url, str) and (route := _ROUTE.match(url))
+            )
+        return spec
 
 
 class FetchSpec(_Spec):
@@ -112,7 +133,7 @@ class SearchSpec(_ResearchSpec):
 class Draft(BaseModel):
     """An answer that the caller wrote from the `sources` of an earlier summarize job."""
 
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", defer_build=True)
 
     job_id: Text
     answer: str = Field(max_length=50_000)

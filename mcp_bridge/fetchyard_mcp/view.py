@@ -6,7 +6,7 @@ The bridge keeps nothing between calls, so a view travels as a cursor: a query s
 from typing import Any, Self
 from urllib.parse import parse_qsl, urlencode
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import ConfigDict, Field
 
 from fetchyard.failures import invalid
 from fetchyard_mcp.arguments import Reading
@@ -26,7 +26,7 @@ class View(Reading):
     def from_cursor(cls, cursor: str | None) -> Self:
         try:
             return cls.model_validate(dict(parse_qsl(cursor or "", strict_parsing=True)))
-        except (ValueError, ValidationError):
+        except ValueError:
             raise invalid("cursor: pass the one in the last reply's footer unchanged, or leave it out.") from None
 
     @property

@@ -1,4 +1,4 @@
-"""Runs the examples in the docs, with a local site in place of example.com."""
+"""Runs the examples in the docs, with a local site in place of example.com, and pins the Python and HTTP surface."""
 
 import asyncio
 import inspect
@@ -9,9 +9,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from pydantic import BaseModel
 
 import fetchyard
-from fetchyard import AsyncClient, Client, FetchyardError
+from fetchyard import AsyncClient, Client, FetchyardError, Settings
+from tests.api.pins import assert_pinned, described, fields
 from tests.support.servers import until
 from tests.support.site import Site, page
 
@@ -64,20 +66,58 @@ def test_the_signature_example_tells_real_deliveries_from_others(whole, site, ma
     assert not names["is_genuine"](b"signing key", headers, body + b" ")
 
 
-def test_the_docs_name_every_route_and_method(whole):
-    paths = whole.get("/openapi.json").json()["paths"]
+def test_the_docs_name_every_route_and_method(locked):
+    paths = locked.get("/openapi.json").json()["paths"]
     routes = {f"{method.upper()} {path}" for path, operations in paths.items() for method in operations}
     assert set(re.findall(r"(?m)^\| `([A-Z]+ /\S*)`", (DOCS / "http-api.md").read_text())) == routes
     methods = {name for name in vars(Client) if not name.startswith("_")} - {"close"}
     assert methods <= set(re.findall(r"`(\w+)\(", (DOCS / "python.md").read_text()))
 
 
-def test_the_async_client_is_a_twin():
-    def parameters(kind):
-        methods = {name: method for name, method in vars(kind).items() if not name.startswith("_")}
-        return {name: list(inspect.signature(method).parameters) for name, method in methods.items()}
+def test_the_routes_are_pinned(locked):
+    def lines():
+        for path, operations in locked.get("/openapi.json").json()["paths"].items():
+            for method, operation in operations.items():
+                route = f"{method.upper()} {path}"
+                [(media_type, reply)] = operation["responses"]["200"]["content"].items()
+                yield f"{route} -> {media_type} {described(reply['schema'])}"
+                for each in operation.get("parameters", ()):
+                    if each["in"] != "path":
+                        yield f"{route} {each['in']} {each['name']}: {described(each['schema'])}"
 
-    assert parameters(AsyncClient) == parameters(Client)
+    assert_pinned(lines(), "api/routes.pins")
+
+
+def signature(method):
+    """Without annotations, whose spelling differs between versions of Python."""
+    parameters = inspect.signature(method).parameters.values()
+    return str(inspect.Signature([each.replace(annotation=each.empty) for each in parameters]))
+
+
+def members(client):
+    found = {name: getattr(client, name) for name in dir(client) if not name.startswith("_")}
+    return [name + (signature(member) if callable(member) else "") for name, member in found.items()]
+
+
+def test_the_python_names_are_pinned_and_the_async_client_is_a_twin(locked):
+    """The models are the requests and replies of HTTP too."""
+    client, twin = locked.deployment.client, AsyncClient(locked.deployment.settings)
+    asyncio.run(twin.close())
+    assert members(twin) == members(client)
+    lines = [*fetchyard.__all__, *(f"Client.{member}" for member in members(client))]
+    for name in fetchyard.__all__:
+        model = getattr(fetchyard, name)
+        if isinstance(model, type) and issubclass(model, BaseModel) and model is not Settings:
+            lines += fields(name, model.model_json_schema())
+            lines += (f"{name}.{own}" for own in set(dir(model)) - set(dir(BaseModel)) if own[0] != "_")
+    assert_pinned(lines, "api/python.pins")
+
+
+def test_a_misspelt_filter_is_refused(locked):
+    client = locked.deployment.client
+    for call in (lambda: client.jobs(state="done"), lambda: client.items("x", state="succeeded")):
+        with pytest.raises(FetchyardError, match="state: give one of queued, running"):
+            call()
 
 
 def test_async_callbacks_timeouts_and_cancelled_waits(whole, site, make_site):

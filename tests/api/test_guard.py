@@ -6,7 +6,10 @@ import time
 import httpx
 import pytest
 
+from fetchyard import FetchyardError, Settings
+from fetchyard.policy import Policy
 from fetchyard_api.access import COOKIE, SESSION_SECONDS, Access
+from fetchyard_api.errors import error_reply
 
 JOB = {"kind": "fetch", "url": "http://127.0.0.1:9/"}
 PRIVATE = ["/", "/v1/jobs", "/v1/domains", "/mcp", "/metrics", "/docs", "/openapi.json", "/status", "/nothing"]
@@ -95,9 +98,23 @@ def test_a_full_queue_says_when_to_come_back(locked):
     through_mcp = locked.post("/mcp", json=call, headers={"Accept": "application/json, text/event-stream"})
     assert "FETCHYARD_MAX_QUEUED_JOBS" in through_mcp.text
     assert locked.post("/v1/jobs", json=JOB, headers={"Idempotency-Key": "full-0"}).json()["id"] == ids[0]
+
+    locked.post(f"/v1/jobs/{ids[0]}/cancel")
+    ids.append(locked.start(**JOB))
+    assert refusal(locked.post(f"/v1/jobs/{ids[0]}/retry")) == (429, "rate_limited")
+    assert locked.get(f"/v1/jobs/{ids[0]}").json()["state"] == "cancelled"
+    locked.post(f"/v1/jobs/{ids[1]}/cancel")
+    assert locked.post(f"/v1/jobs/{ids[0]}/retry").json()["state"] == "queued"
     for job_id in ids:
         locked.post(f"/v1/jobs/{job_id}/cancel")
     assert locked.post(f"/v1/jobs/{locked.start(**JOB)}/cancel").is_success
+
+
+def test_a_broken_domains_file_is_not_the_callers_fault(tmp_path):
+    (file := tmp_path / "domains.json").write_text("{")
+    with pytest.raises(FetchyardError) as broken:
+        Policy(Settings(domains_file=file))
+    assert error_reply(broken.value).status_code == 500
 
 
 def test_a_session_changes_things_only_from_our_own_pages(locked, stranger, token):
@@ -109,9 +126,9 @@ def test_a_session_changes_things_only_from_our_own_pages(locked, stranger, toke
     assert stranger.post("/v1/jobs/x/cancel", headers={"Origin": locked.url}).status_code == 404
 
 
-def test_a_session_must_be_ours_and_unexpired(locked, stranger, token, monkeypatch):
+def test_a_session_must_be_ours_and_unexpired(stranger, token, monkeypatch):
     def session(secret):
-        return Access(type(locked.deployment.settings)(api_token=secret)).new_session()
+        return Access(Settings(api_token=secret)).new_session()
 
     good, foreign, now = session(token), session("another"), time.time()
     with monkeypatch.context() as patch:

@@ -8,6 +8,8 @@ import uuid
 import httpx
 import pytest
 
+from fetchyard import FetchyardError
+from fetchyard_api.service import Service
 from tests.support.servers import until
 from tests.support.site import page
 
@@ -95,6 +97,44 @@ def test_items_exports_skipped_links_and_diffs(door, make_site):
     assert "\n+The quay was rebuilt in the spring." in door.get(f"{again}/diffs/{changed['snapshot_id']}").text
 
 
+def test_large_results_end_a_page_of_items_early(door, make_site):
+    # Many rows of one page cost one fetch. 港 takes three bytes, so each row has 0.9 MB.
+    site = make_site({"/": (200, {"Content-Type": "text/plain; charset=utf-8"}, ("港" * 999 + "\n") * 300)})
+    path = f"/v1/jobs/{door.run('batch', items=[{'url': site.url, 'line': line} for line in range(6)])['id']}"
+    first = door.get(f"{path}/items?results=true")
+    assert len(first.json()["items"]) == 4 and len(first.content) < 4_000_000
+    assert [item["line"] for item in all_pages(door, f"{path}/items", results=True)] == list(range(6))
+    assert len(door.get(f"{path}/items").json()["items"]) == len(door.get(f"{path}/export").text.splitlines()) == 6
+
+
+def test_a_result_over_the_bound_comes_whole_and_alone(door, make_site, monkeypatch):
+    job_id = door.run("batch", items=[make_site({"/": page("Home")}).url] * 2)["id"]
+    monkeypatch.setattr("fetchyard.store.items._LISTING_BYTES", 10)
+    listing = door.deployment.client.items(job_id, results=True)
+    assert [item.result.title for item in listing.items] == ["Home"] and listing.next
+
+
+def test_a_result_says_that_a_route_in_the_fragment_was_dropped(door, make_site):
+    site = make_site({"/": (404, {}, "Not yet")})
+
+    def routes(result):
+        return [warning.split()[2] for warning in result["warnings"] if warning.startswith("The route")]
+
+    path = f"/v1/jobs/{door.run('fetch', url=f'{site.url}/#/tides?token=hunter2')['id']}"
+    site.routes["/"] = page("App")
+    door.post(f"{path}/retry")
+    retried = door.get(f"{path}?wait=60")
+    assert routes(retried.json()["result"]) == ["#/tides"] and "hunter2" not in retried.text
+    stored = door.run("fetch", url=f"{site.url}/#!tides")
+    assert stored["result"]["cached"] and routes(stored) == ["#!tides"]
+    assert routes(door.get(f"/v1/jobs/{stored['id']}/export").json()["result"]) == ["#!tides"]
+    assert routes(door.run("crawl", url=f"{site.url}/#!/tides")["result"]) == ["#!/tides"]
+    batch = door.run("batch", items=[f"{site.url}/{end}" for end in ("#/a", "#top", "#/", "", "#/b", "#/c", "#/d")])
+    rows = all_pages(door, f"/v1/jobs/{batch['id']}/items", results=True)
+    assert [routes(row["result"]) for row in rows] == [["#/a"], [], [], [], ["#/b"], ["#/c"], ["#/d"]]
+    assert routes(batch) == ["#/a", "#/b", "#/c"] and "4 items have such a warning." in batch["warnings"]
+
+
 def test_jobs_are_listed_newest_first_in_pages(door, make_site):
     site = make_site({"*": page("Any")})
     ids = [door.run("fetch", url=f"{site.url}/{number}")["id"] for number in range(3)]
@@ -130,6 +170,22 @@ def test_an_idempotency_key_names_one_request(door, make_site):
     assert site.requests.count("/") == 1
     other = door.post("/v1/jobs", json={"kind": "fetch", "url": f"{site.url}/other"}, headers=headers)
     assert (other.status_code, other.json()["error"]["code"]) == (409, "conflict")
+
+
+def test_a_full_queue_still_serves_what_the_store_can_answer(door, make_site):
+    site = make_site({"/": page("Stored"), "/slow": lambda _: site.closed.wait(25) and None})
+    door.run("fetch", url=site.url)
+    slow = door.start("fetch", url=f"{site.url}/slow")
+
+    async def ask():
+        async with Service(door.deployment.settings.model_copy(update={"max_queued_jobs": 1})) as service:
+            assert (await service.fetch(site.url)).cached
+            with pytest.raises(FetchyardError, match="FETCHYARD_MAX_QUEUED_JOBS"):
+                await service.fetch(site.url, fresh=True)
+
+    asyncio.run(ask())
+    assert [job["state"] for job in door.get("/v1/jobs?limit=1").json()["items"]] == ["succeeded"]
+    door.post(f"/v1/jobs/{slow}/cancel")
 
 
 def test_waiting_callers_starve_nobody(door, make_site):

@@ -1,7 +1,10 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from fetchyard.settings import Settings, dump_for_child, load_from_parent, variable_name
+from tests.api.pins import assert_pinned
 
 MANUAL = (Path(__file__).parents[2] / "docs/settings.md").read_text()
 
@@ -17,6 +20,13 @@ def test_the_manual_lists_every_setting_with_its_default():
         for name, field in Settings.model_fields.items()
     }
     assert listed == defaults
+    assert_pinned(listed, "cli/settings.pins")
+
+
+def test_a_keyword_is_its_variable_in_lower_case_and_no_other_is_taken():
+    assert all(variable_name(name).removeprefix("FETCHYARD_").lower() == name for name in Settings.model_fields)
+    with pytest.raises(TypeError, match="no setting 'only_host'"):
+        Settings(only_host="127.0.0.1")
 
 
 def test_the_environment_wins_over_the_file_and_empty_means_unset(tmp_path, monkeypatch):

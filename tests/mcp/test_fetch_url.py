@@ -2,6 +2,7 @@ import base64
 import json
 import random
 
+import httpx
 import pytest
 
 from fetchyard_worker.tiers.chromium.locate import find_chromium
@@ -126,9 +127,13 @@ def test_the_next_call_keeps_the_selector_and_drops_fresh(caller, make_site):
     assert (len(parts), whole.count("Inside"), "Outside" in whole, site.requests.count("/")) == (3, 50, False, 1)
 
 
-def test_a_screenshot_comes_as_an_image_and_as_a_resource(caller, served, make_site):
+def test_a_screenshot_comes_as_an_image_as_a_resource_and_over_http(caller, served, make_site):
     require(find_chromium(served.settings), "chromium")
     answer = caller.ok("fetch_url", url=make_site({"/": page("Home")}).url, screenshot=True)
     image = answer.content[1]
     assert image.mime_type == "image/png" and base64.b64decode(image.data).startswith(b"\x89PNG")
     assert caller.resource(answer.page["screenshot"]).blob == image.data
+    route = served.mcp_url.removesuffix("/mcp") + f"/v1/snapshots/{answer.page['snapshot_id']}/screenshot"
+    reply = httpx.get(route, trust_env=False)
+    assert (reply.status_code, reply.headers["Content-Type"]) == (200, "image/png")
+    assert reply.content == base64.b64decode(image.data)

@@ -42,6 +42,12 @@ def test_a_stall_during_the_wait_gives_the_job_as_last_seen():
     assert (answer.failed, answer.data["state"], answer.next) == (False, "queued", 'get_job(job_id="abc")')
 
 
+def test_a_short_wait_does_not_lose_the_id_of_a_job_that_is_slow_to_store():
+    with bridge({"submit": lambda _: asyncio.sleep(0.2, QUEUED), "wait": stall}, mcp_wait_seconds=0.05) as caller:
+        answer = caller.once("fetch_url", url=URL)
+    assert (answer.failed, answer.next) == (False, 'get_job(job_id="abc")')
+
+
 @pytest.mark.parametrize(("job", "words"), [(stall, "did not answer in time"), (break_down, "its log says why")])
 def test_every_kind_of_request_ends_in_our_own_words(monkeypatch, job, words):
     monkeypatch.setattr("fetchyard_mcp.call._LEAST_PATIENCE_SECONDS", 0)

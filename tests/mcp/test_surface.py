@@ -8,6 +8,7 @@ import mcp
 import pytest
 
 from fetchyard import Settings
+from tests.api.pins import assert_pinned, fields
 from tests.mcp.clients import connect, stdio
 from tests.support.deployment import COMMAND, Deployment
 from tests.support.site import page
@@ -37,6 +38,17 @@ def test_the_tools_are_annotated_and_cheap_to_list(caller, real_tokens):
     assert real_tokens([*as_a_model_sees(lean), caller.client.instructions]) < 2000
 
 
+def test_the_tools_and_resources_are_pinned(caller):
+    lines = [f"resource {each.uri}" for each in caller.ask(caller.client.list_resources).resources]
+    templates = caller.ask(caller.client.list_resource_templates).resource_templates
+    lines += (f"resource {each.uri_template}" for each in templates)
+    for tool in caller.tools():
+        lines += fields(tool.name, tool.input_schema)
+        lines += (f"{tool.name} -> {name}" for name in tool.output_schema["properties"])
+        lines += fields("reply", tool.output_schema, nested=True)
+    assert_pinned(lines, "mcp/tools.pins")
+
+
 def test_the_configuration_shows_capabilities_and_no_secret(each_caller, searxng):
     text = each_caller.resource("config://fetchyard").text
     config = json.loads(text)
@@ -44,8 +56,7 @@ def test_the_configuration_shows_capabilities_and_no_secret(each_caller, searxng
     assert {"http": "on", "searxng": "unverified", "firecrawl": "off"}.items() <= config["capabilities"].items()
     assert searxng.url.removeprefix("http://") not in text and config["capability_details"]["firecrawl"]
     assert each_caller.resource("config://searxng-mcp").text == text
-    listed = each_caller.ask(each_caller.client.list_resources).resources
-    assert {each.uri for each in listed} == {"config://fetchyard", "config://searxng-mcp", "stats://domains"}
+    assert "config://fetchyard" in {each.uri for each in each_caller.ask(each_caller.client.list_resources).resources}
 
 
 def test_a_job_and_the_statistics_are_resources_too(caller, make_site):

@@ -68,7 +68,7 @@ def test_redaction(text, redacted):
     settings = Settings(
         database_url="postgresql://u:p%40ss%20word@db/x",
         broker_url="redis://:odd/pass#word@redis",
-        otel_headers="authorization=Bearer%20the-collector-key",
+        otel_exporter_otlp_headers="authorization=Bearer%20the-collector-key",
         kiwix_url="http://me:kiwix-password@kiwix:8080",
     )
     assert Redactor(settings)(text) == (redacted or text)

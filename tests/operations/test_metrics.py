@@ -11,6 +11,7 @@ from fetchyard.store import metrics
 from fetchyard.store.tables import queues
 from fetchyard.telemetry import catalog
 from fetchyard.telemetry.totals import Totals
+from tests.api.pins import assert_pinned
 from tests.support.servers import until
 
 
@@ -85,3 +86,5 @@ def test_the_manual_lists_every_metric():
     manual = (Path(__file__).parents[2] / "docs/telemetry.md").read_text()
     names = {f"{metric.name}_total" if metric.kind == "counter" else metric.name for metric in catalog.METRICS}
     assert set(re.findall(r"^\| `fetchyard_(\w+)`", manual, re.MULTILINE)) == names
+    pins = (f"{metric.kind} fetchyard_{metric.name}({', '.join(metric.labels)})" for metric in catalog.METRICS)
+    assert_pinned(pins, "operations/metrics.pins")

@@ -114,9 +114,12 @@ def _jwt(issuer, subject, **claims):
 @pytest.mark.parametrize(
     ("changes", "cure"),
     [
-        ({"otel_endpoint": "http://127.0.0.1:1", "otel_protocol": "grpc"}, "OTEL_EXPORTER_OTLP_PROTOCOL"),
+        (
+            {"otel_exporter_otlp_endpoint": "http://127.0.0.1:1", "otel_exporter_otlp_protocol": "grpc"},
+            "OTEL_EXPORTER_OTLP_PROTOCOL",
+        ),
         ({"nats_url": "127.0.0.1:1", "nats_creds": "/no/such.creds"}, "NATS_CREDS"),
-        ({"otel_endpoint": "http://127.0.0.1:1"}, "fetchyard[telemetry]"),
+        ({"otel_exporter_otlp_endpoint": "http://127.0.0.1:1"}, "fetchyard[telemetry]"),
         ({"nats_url": "127.0.0.1:1"}, "fetchyard[telemetry]"),
     ],
 )

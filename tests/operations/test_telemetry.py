@@ -170,7 +170,7 @@ def test_logs_carry_the_job_and_nothing_that_leaves_holds_a_secret(it):
 def test_the_doctor_tries_both_outlets(it):
     def diagnose(password, path):
         changes = {"nats_url": it.nats.url, "nats_user": "fy", "nats_password": password}
-        return status.diagnose(Settings(otel_endpoint=it.collector.url + path, **changes))
+        return status.diagnose(Settings(otel_exporter_otlp_endpoint=it.collector.url + path, **changes))
 
     assert [part.state for part in diagnose(PASSWORD, "")] == ["on", "on"]
     collector, events = diagnose("wrong-password", "/elsewhere")

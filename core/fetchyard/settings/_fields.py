@@ -18,7 +18,7 @@ class SettingsGroup(BaseSettings):
         allow_inf_nan=False,
         hide_input_in_errors=True,
         validate_by_name=True,
-        use_attribute_docstrings=False,
+        defer_build=True,
     )
 
 

@@ -1,6 +1,7 @@
 """Settings of the HTTP API and the MCP bridge."""
 
 import re
+from typing import Literal
 
 from pydantic import Field, PositiveInt, SecretStr, field_validator
 
@@ -15,6 +16,8 @@ class DoorSettings(SettingsGroup):
     max_request_bytes: PositiveInt = 32_000_000
     max_queued_jobs: PositiveInt = 10_000
     mcp_wait_seconds: float = Field(45, gt=0)
+    mcp_tools: Literal["all", "lean"] = "all"
+    mcp_max_reply_tokens: int = Field(20_000, ge=4000)
 
     @field_validator("api_token")
     @classmethod

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, Secret
 from pydantic_settings import NoDecode
 
 from fetchyard import urls
-from fetchyard.settings._fields import CommaList, ServiceUrl, SettingsGroup, check_service_url, usual_name
+from fetchyard.settings._fields import CommaList, ServiceUrl, SettingsGroup, usual_name
 
 FAST_PATHS = ("kiwix", "hister", "github", "llms_txt", "youtube", "reddit")
 TIERS = ("http", "browser", "firecrawl", "solver", "wayback")
@@ -36,9 +36,7 @@ def _split_lists(value: object) -> object:
 
 
 _Hosts = Annotated[CommaList, AfterValidator(lambda entries: tuple(map(_host_or_network, entries)))]
-_FilterLists = Annotated[
-    tuple[Annotated[str, AfterValidator(check_service_url)], ...], NoDecode, BeforeValidator(_split_lists)
-]
+_FilterLists = Annotated[tuple[ServiceUrl, ...], NoDecode, BeforeValidator(_split_lists)]
 
 
 class FetchingSettings(SettingsGroup):

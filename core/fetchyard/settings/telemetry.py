@@ -43,19 +43,19 @@ class TelemetrySettings(SettingsGroup):
     log_format: Annotated[Literal["text", "json"], _AnyCase] = "text"
 
     # The SDK would read these from the environment by itself, but not from `.env`.
-    otel_endpoint: _Endpoint | None = usual_name("OTEL_EXPORTER_OTLP_ENDPOINT")
-    otel_traces_endpoint: _Endpoint | None = usual_name("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
-    otel_metrics_endpoint: _Endpoint | None = usual_name("OTEL_EXPORTER_OTLP_METRICS_ENDPOINT")
-    otel_headers: SecretStr | None = usual_name("OTEL_EXPORTER_OTLP_HEADERS")
-    otel_certificate: _File | None = usual_name("OTEL_EXPORTER_OTLP_CERTIFICATE")
+    otel_exporter_otlp_endpoint: _Endpoint | None = usual_name("OTEL_EXPORTER_OTLP_ENDPOINT")
+    otel_exporter_otlp_traces_endpoint: _Endpoint | None = usual_name("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
+    otel_exporter_otlp_metrics_endpoint: _Endpoint | None = usual_name("OTEL_EXPORTER_OTLP_METRICS_ENDPOINT")
+    otel_exporter_otlp_headers: SecretStr | None = usual_name("OTEL_EXPORTER_OTLP_HEADERS")
+    otel_exporter_otlp_certificate: _File | None = usual_name("OTEL_EXPORTER_OTLP_CERTIFICATE")
     otel_sdk_disabled: bool = usual_name("OTEL_SDK_DISABLED", False)
     otel_service_name: str | None = usual_name("OTEL_SERVICE_NAME")
     otel_resource_attributes: str = usual_name("OTEL_RESOURCE_ATTRIBUTES", "")
-    otel_sampler: Annotated[_Sampler, _AnyCase] = usual_name("OTEL_TRACES_SAMPLER", "parentbased_always_on")
-    otel_sampler_arg: float = usual_name("OTEL_TRACES_SAMPLER_ARG", 1, ge=0, le=1)
-    otel_metric_interval_ms: int = usual_name("OTEL_METRIC_EXPORT_INTERVAL", 60_000, gt=0)
+    otel_traces_sampler: Annotated[_Sampler, _AnyCase] = usual_name("OTEL_TRACES_SAMPLER", "parentbased_always_on")
+    otel_traces_sampler_arg: float = usual_name("OTEL_TRACES_SAMPLER_ARG", 1, ge=0, le=1)
+    otel_metric_export_interval: int = usual_name("OTEL_METRIC_EXPORT_INTERVAL", 60_000, gt=0)
     # Any value passes here, since these are often set for another program. One that we lack turns the export off.
-    otel_protocol: str = usual_name("OTEL_EXPORTER_OTLP_PROTOCOL", "http/protobuf")
+    otel_exporter_otlp_protocol: str = usual_name("OTEL_EXPORTER_OTLP_PROTOCOL", "http/protobuf")
     otel_traces_exporter: str = usual_name("OTEL_TRACES_EXPORTER", "otlp")
     otel_metrics_exporter: str = usual_name("OTEL_METRICS_EXPORTER", "otlp")
 

@@ -1,4 +1,4 @@
-"""What is going on: the readings behind shared waits, the limit on queued jobs and the dashboard."""
+"""What is going on: the readings behind shared waits and the dashboard."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -57,10 +57,6 @@ def unfinished_jobs(connection: Connection) -> dict[str, int]:
     """How many jobs are queued, and how many are running."""
     counts = sa.select(jobs.c.state, sa.func.count()).where(HAS_PENDING, jobs.c.finished_at.is_(None))
     return {"queued": 0, "running": 0, **dict(connection.execute(counts.group_by(jobs.c.state)).tuples().all())}
-
-
-def knows_key(connection: Connection, idempotency_key: str) -> bool:
-    return bool(connection.scalar(sa.select(jobs.c.id).where(jobs.c.idempotency_key == idempotency_key)))
 
 
 def throughput(connection: Connection, seconds: float, intervals: int) -> Throughput:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
+from pydantic_core import to_json
 
 from fetchyard import results
 from fetchyard.failures import invalid
@@ -16,6 +17,8 @@ from fetchyard.store.tables import HAS_PENDING, in_state, jobs, skipped_links, s
 
 _JOB = sa.select(jobs).where(jobs.c.id == sa.bindparam("job"))
 _NOT_STARTED = {"held": "queued", "waiting": "running"}
+_LISTING_BYTES = 4_000_000
+_RESULTS_AT_ONCE = 25
 
 
 class Ending(NamedTuple):
@@ -53,7 +56,8 @@ def read_job(connection: Connection, job_id: str) -> Job:
             )
         else:
             job.result = _result(connection, row.kind, job_id, row.spec, stored)
-        job.warnings = job.result.warnings = list(dict.fromkeys([*job.warnings, *job.result.warnings]))
+        warnings = [*row.context.get("warnings", ()), *job.warnings, *job.result.warnings]
+        job.warnings = job.result.warnings = list(dict.fromkeys(warnings))
     return job
 
 
@@ -70,10 +74,6 @@ def list_jobs(
     rows = connection.execute(query.order_by(jobs.c.created_at.desc(), jobs.c.id.desc()).limit(limit + 1)).all()
     following = f"{rows[limit - 1].created_at!r}_{rows[limit - 1].id}" if len(rows) > limit else None
     return Listing[Job](items=[_job(row) for row in rows[:limit]], next=following)
-
-
-def count_unfinished(connection: Connection) -> int:
-    return connection.execute(sa.select(sa.func.count()).where(HAS_PENDING, jobs.c.finished_at.is_(None))).scalar_one()
 
 
 def pool_is_in_use(connection: Connection, pool: str, idle_seconds: float) -> bool:
@@ -94,7 +94,7 @@ def list_items(
     change: str | None,
     with_results: bool,
 ) -> Listing[Item]:
-    """In the order of discovery, or of the batch's input."""
+    """In the order of discovery, or of the batch's input. With results, a page may end before `limit`."""
     job = job_row(connection, job_id)
     if cursor and not re.fullmatch(r"[0-9]{1,18}", cursor):
         raise _bad_cursor()
@@ -108,10 +108,10 @@ def list_items(
     rows = connection.execute(query.order_by(steps.c.id).limit(limit + 1)).all()
     items = [_item(row, compared) for row in rows[:limit]]
     if with_results:
-        _add_results(connection, job_id, rows[:limit], items)
+        items = _fitting_with_results(connection, job_id, rows, items)
     if not rows and not cursor and job.snapshot_id and state in (None, "done") and not change:
         items = [_stored_page_item(connection, job, with_results)]
-    return Listing[Item](items=items, next=str(rows[limit - 1].id) if len(rows) > limit else None)
+    return Listing[Item](items=items, next=str(rows[len(items) - 1].id) if len(rows) > len(items) else None)
 
 
 def list_skipped_links(connection: Connection, job_id: str, *, cursor: str | None, limit: int) -> Listing[SkippedLink]:
@@ -154,6 +154,20 @@ def _item(row: Row, compared: bool) -> Item:
     )
 
 
+def _fitting_with_results(connection: Connection, job_id: str, rows: Sequence[Row], items: list[Item]) -> list[Item]:
+    """The first items that fit in one listing, and at least one. Large results are read few at a time."""
+    kept, room, largest = 0, _LISTING_BYTES, 0
+    while kept < len(items):
+        at_once = max(1, min(room // largest, _RESULTS_AT_ONCE)) if largest else 1
+        group = items[kept : kept + at_once]
+        _add_results(connection, job_id, rows[kept : kept + len(group)], group)
+        for size in (len(to_json(item)) for item in group):
+            if kept and size > room:
+                return items[:kept]
+            kept, room, largest = kept + 1, room - size, max(largest, size)
+    return items
+
+
 def _add_results(connection: Connection, job_id: str, rows: Sequence[Row], items: list[Item]) -> None:
     stored = pages.read_snapshots(connection, {row.snapshot_id for row in rows if row.state == "done"} - {None})
     for row, item in zip(rows, items, strict=True):
@@ -163,11 +177,14 @@ def _add_results(connection: Connection, job_id: str, rows: Sequence[Row], items
             item.result = _fetch_result(job_id, row.result or {"url": item.url}, stored[row.snapshot_id])
         else:
             item.result = _result(connection, item.kind, job_id, row.payload["spec"], row.result)
+        item.result.warnings[:0] = row.payload.get("warnings", ())
 
 
 def _stored_page_item(connection: Connection, job: Row, with_results: bool) -> Item:
     snapshot = pages.read_snapshots(connection, [job.snapshot_id])[job.snapshot_id]
     result = _fetch_result(job.id, job.result, snapshot) if with_results else None
+    if result:
+        result.warnings[:0] = job.context.get("warnings", ())
     return Item(
         kind="fetch", url=job.result["url"], state="done", title=snapshot.title, snapshot_id=snapshot.id, result=result
     )

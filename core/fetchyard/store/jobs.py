@@ -12,7 +12,7 @@ from fetchyard.store import conclusion
 from fetchyard.store.database import Connection, clock, insert_new
 from fetchyard.store.leases import NO_LEASE
 from fetchyard.store.open_job import JobRow, OpenJob
-from fetchyard.store.tables import hosts, in_state, jobs, queues, steps, waits
+from fetchyard.store.tables import HAS_PENDING, hosts, in_state, jobs, queues, steps, waits
 from fetchyard.store.waiting import OPEN_STATES
 from fetchyard.work import AFTER_ALL_LINKS, NewStep
 
@@ -44,12 +44,13 @@ def conflict(message: str) -> FetchyardError:
     return FetchyardError("conflict", message, blame="us")
 
 
-def create(connection: Connection, new: NewJob) -> str:
+def create(connection: Connection, new: NewJob, *, queue_limit: int | None = None) -> str:
     """The new job's id, or that of the job which already has its idempotency key."""
     now = clock(connection)
     job_id = _insert(connection, new, now, state="queued", admitted=int(new.kind == "crawl"))
     if job_id is None:
         return _same_request(connection, new)
+    _check_room(connection, queue_limit)
     job = OpenJob.lock(connection, [job_id], now)[job_id]
     for step, error in new.steps:
         if error:
@@ -80,9 +81,8 @@ def create_answered(connection: Connection, new: NewJob, result: dict[str, Any],
     """A fetch that a stored page answers: it is finished at once, and has no step."""
     now = clock(connection)
     ended = {"state": "succeeded", "total": 1, "done": 1, "started_at": now, "finished_at": now}
-    return _insert(connection, new, now, **ended, result=result, snapshot_id=snapshot_id) or _same_request(
-        connection, new
-    )
+    job_id = _insert(connection, new, now, **ended, result=result, snapshot_id=snapshot_id)
+    return job_id or _same_request(connection, new)
 
 
 def cancel(connection: Connection, job_id: str) -> list[JobRow]:
@@ -98,13 +98,14 @@ def cancel(connection: Connection, job_id: str) -> list[JobRow]:
     return [job.row, *(row for child in children(connection, job_id) for row in cancel(connection, child))]
 
 
-def retry(connection: Connection, job_id: str, pool: str) -> None:
+def retry(connection: Connection, job_id: str, pool: str, *, queue_limit: int | None = None) -> None:
     job = _lock(connection, job_id)
     row = job.row
     if row.finished_at is None:
         raise conflict(f"Job {job_id} is still {row.state}. Wait for it to end, or cancel it, and then retry.")
     if row.state == "succeeded" and not row.failed:
         raise conflict(f"Job {job_id} has nothing to retry: none of it failed or was cancelled.")
+    _check_room(connection, queue_limit)
     _cancel_open_steps(job)
     blank = dict.fromkeys(("saved", "error_code", "error_message", "finished_at", "change"))
     # A row that was never a valid request would only fail again.
@@ -131,6 +132,17 @@ def adopt(connection: Connection, job_id: str, pool: str) -> None:
 def children(connection: Connection, job_id: str) -> Iterable[str]:
     """The crawls that a batch started."""
     return connection.scalars(sa.select(jobs.c.id).where(jobs.c.parent_id == job_id)).all()
+
+
+def _check_room(connection: Connection, limit: int | None) -> None:
+    """Call it before the job has a pending step, so that only the others count."""
+    unfinished = sa.select(sa.func.count()).where(HAS_PENDING, jobs.c.finished_at.is_(None))
+    if limit and connection.execute(unfinished).scalar_one() >= limit:
+        message = (
+            f"The queue is at its limit of {limit:,} unfinished jobs. "
+            "Try again when some have ended, send many requests as one batch, or raise FETCHYARD_MAX_QUEUED_JOBS."
+        )
+        raise FetchyardError("rate_limited", message, blame="us", transient=True)
 
 
 def _insert(connection: Connection, new: NewJob, now: float, **columns: Any) -> str | None:

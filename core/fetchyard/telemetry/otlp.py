@@ -41,7 +41,7 @@ class Providers:
             self.traces.add_span_processor(BatchSpanProcessor(spans))
         measurements = _exporter(OTLPMetricExporter, settings, "metrics", self._report)
         readers = (
-            [PeriodicExportingMetricReader(measurements, settings.otel_metric_interval_ms)] if measurements else []
+            [PeriodicExportingMetricReader(measurements, settings.otel_metric_export_interval)] if measurements else []
         )
         self.metrics = MeterProvider(readers, resource, shutdown_on_exit=False)
         # Started now, because no thread can start while the interpreter exits.
@@ -91,10 +91,11 @@ def _exporter(
     """An exporter that tells `report` how each export went, instead of logging every retry."""
     if not (url := otlp_url(settings, signal)):
         return None
+    headers, certificate = settings.otel_exporter_otlp_headers, settings.otel_exporter_otlp_certificate
     exporter = kind(
         endpoint=url,
-        headers=_pairs(settings.otel_headers.get_secret_value()) if settings.otel_headers else None,
-        certificate_file=str(settings.otel_certificate) if settings.otel_certificate else None,
+        headers=_pairs(headers.get_secret_value()) if headers else None,
+        certificate_file=str(certificate) if certificate else None,
         timeout=timeout,
     )
     logging.getLogger(kind.__module__).addFilter(_is_not_ours)
@@ -140,9 +141,9 @@ def _resource(settings: Settings, instance: str | None) -> Resource:
 
 
 def _sampler(settings: Settings) -> sampling.Sampler:
-    name = settings.otel_sampler.removeprefix("parentbased_")
-    root = sampling.TraceIdRatioBased({"always_on": 1, "always_off": 0}.get(name, settings.otel_sampler_arg))
-    return root if name == settings.otel_sampler else sampling.ParentBased(root)
+    name = settings.otel_traces_sampler.removeprefix("parentbased_")
+    root = sampling.TraceIdRatioBased({"always_on": 1, "always_off": 0}.get(name, settings.otel_traces_sampler_arg))
+    return root if name == settings.otel_traces_sampler else sampling.ParentBased(root)
 
 
 def _pairs(text: str) -> dict[str, str]:

@@ -37,7 +37,7 @@ def _secrets(settings: Settings) -> Iterator[str]:
         text = value.get_secret_value() if isinstance(value, SecretStr) else value
         if not isinstance(text, str):
             continue
-        if name == "otel_headers":
+        if name == "otel_exporter_otlp_headers":
             values = [pair.partition("=")[2].strip() for pair in text.split(",")]
             yield from (*values, *(unquote(value).rpartition(" ")[2] for value in values))
         elif "://" in text:

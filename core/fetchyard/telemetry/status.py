@@ -16,14 +16,15 @@ _INSTALL = "Run `pip install 'fetchyard[telemetry]'`."
 
 def otlp_url(settings: Settings, signal: Signal) -> str | None:
     own, exporters = {
-        "traces": (settings.otel_traces_endpoint, settings.otel_traces_exporter),
-        "metrics": (settings.otel_metrics_endpoint, settings.otel_metrics_exporter),
+        "traces": (settings.otel_exporter_otlp_traces_endpoint, settings.otel_traces_exporter),
+        "metrics": (settings.otel_exporter_otlp_metrics_endpoint, settings.otel_metrics_exporter),
     }[signal]
     if settings.otel_sdk_disabled or "otlp" not in exporters.lower().replace(",", " ").split():
         return None
     if own:
         return own.get_secret_value()
-    return f"{settings.otel_endpoint.get_secret_value().rstrip('/')}/v1/{signal}" if settings.otel_endpoint else None
+    shared = settings.otel_exporter_otlp_endpoint
+    return f"{shared.get_secret_value().rstrip('/')}/v1/{signal}" if shared else None
 
 
 def wants_otel(settings: Settings) -> bool:
@@ -31,7 +32,7 @@ def wants_otel(settings: Settings) -> bool:
 
 
 def otel_obstacle(settings: Settings) -> str | None:
-    if settings.otel_protocol != "http/protobuf":
+    if settings.otel_exporter_otlp_protocol != "http/protobuf":
         return "Set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf, and name the collector's HTTP port (usually 4318)."
     return None if _installed("opentelemetry.sdk", "opentelemetry.exporter.otlp.proto.http") else _INSTALL
 

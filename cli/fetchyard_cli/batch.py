@@ -7,7 +7,7 @@ import typer
 
 from fetchyard.failures import invalid
 from fetchyard_cli import exports
-from fetchyard_cli.research import Category, Language, NotSites, Sites, TimeRange, Where, place
+from fetchyard_cli.research import Category, Language, NotSites, Sites, TimeRange, Where, filters
 from fetchyard_cli.running import AllowPrivate, Detach, Fresh, Json, Profile, connect, given, run_job
 from fetchyard_cli.terminal import say
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def batch(
     file: Annotated[str, typer.Argument(metavar="FILE", help=".txt, .csv, .tsv, .xlsx, .json or .jsonl; - is stdin.")],
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the results: .jsonl, .csv, .xlsx or .md.")
+        Path | None, typer.Option(metavar="FILE", help="Write the results: .jsonl, .csv, .tsv, .xlsx or .md.")
     ] = None,
     column: Annotated[str | None, typer.Option(metavar="NAME|N", help="The column of questions or URLs.")] = None,
     sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet.")] = None,
@@ -44,10 +44,8 @@ def batch(
         raise invalid(f"--out would replace the input, {file}. Give another name.")
     if out and exports.holds_only_pages(out) and not any(map(_is_a_fetch, items)):
         raise exports.only_pages(out)
-    defaults = given(
-        category=category, time_range=time_range, language=language, domain_profile=profile, **place(where)
-    )
-    defaults |= given(include_domains=sites, exclude_domains=not_sites, fresh=fresh, kind="search" if search else None)
+    defaults = filters(where, category, time_range, language, sites, not_sites, profile, fresh)
+    defaults |= given(kind="search" if search else None)
 
     def finish(job: "Job") -> None:
         if out:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fetchyard import Client
 from fetchyard.results import FetchResult, Item, Job, SearchResult, SummaryResult
-from fetchyard_cli.progress import counts
+from fetchyard_cli.reports import counts
 from fetchyard_cli.running import every
 
 _RESULT_COLUMNS = ("state", "title", "answer", "markdown", "sources", "quotes", "unsupported", "warnings", "error")

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 import typer
 
 from fetchyard.failures import FetchyardError, invalid
+from fetchyard_cli.terminal import say, show
 
 if TYPE_CHECKING:
     from fetchyard_worker.extract import Document
@@ -38,15 +39,15 @@ def extract_files(
             if as_json:
                 _print_json({"file": file, "error": {"code": error.code, "message": error.message}})
             else:
-                typer.echo(f"{file}: {error.code}: {error.message}", err=True)
+                say(f"{file}: {error.code}: {error.message}")
             continue
         if as_json:
             fields = ("title", "markdown", "byline", "published", "language", "media_type", "warnings")
             _print_json({"file": file} | {name: getattr(document, name) for name in fields})
             continue
         for warning in document.warnings:
-            typer.echo(f"{file}: warning: {warning}", err=True)
-        _print(f"==> {file} <==\n\n{document.markdown}\n" if len(files) > 1 else document.markdown)
+            say(f"{file}: warning: {warning}")
+        show(f"==> {file} <==\n\n{document.markdown}\n" if len(files) > 1 else document.markdown)
     if failed:
         raise typer.Exit(1)
 
@@ -89,11 +90,6 @@ def _read(file: str, url: str | None, selector: str | None, whole_page: bool) ->
 
 
 def _print_json(row: dict[str, object]) -> None:
-    # Some readers split lines at these characters, which JSON leaves unescaped.
-    line = json.dumps(row, ensure_ascii=False)
-    _print(line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085"))
+    from fetchyard.export_lines import one_line
 
-
-def _print(text: str) -> None:
-    """Write UTF-8, whatever the locale."""
-    typer.echo(text.encode("utf-8", "backslashreplace"))
+    show(one_line(json.dumps(row, ensure_ascii=False)))

@@ -19,9 +19,13 @@ JobId = Annotated[str, typer.Argument(metavar="JOB", show_default=False)]
 
 @app.command("list")
 def list_jobs(
-    limit: Annotated[int, typer.Option(metavar="N")] = 20,
-    kind: Literal["fetch", "crawl", "search", "summarize", "batch"] | None = None,
-    state: Literal["queued", "running", "succeeded", "failed", "cancelled"] | None = None,
+    limit: Annotated[int, typer.Option(metavar="N", help="Jobs to list.")] = 20,
+    kind: Annotated[
+        Literal["fetch", "crawl", "search", "summarize", "batch"] | None, typer.Option(help="List only this kind.")
+    ] = None,
+    state: Annotated[
+        Literal["queued", "running", "succeeded", "failed", "cancelled"] | None, typer.Option(help="List only these.")
+    ] = None,
     cursor: Annotated[str | None, typer.Option(help="Go on from an earlier list's `next`.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print {items, next}.")] = False,
 ) -> None:
@@ -56,6 +60,7 @@ def show_job(
     as_json: Annotated[bool, typer.Option("--json", help="Print the job, or one line for each item or link.")] = False,
 ) -> None:
     """Show a job and its result."""
+    from fetchyard.export_lines import one_line
     from fetchyard_cli import reports
 
     with connect() as client:
@@ -67,7 +72,7 @@ def show_job(
                 show(link.model_dump_json() if as_json else f"{link.reason:13} {link.url}")
         elif items or state:
             for item in every(lambda cursor: client.items(job_id, cursor=cursor, limit=1000, state=state)):
-                show(item.model_dump_json() if as_json else reports.item_line(item))
+                show(one_line(item.model_dump_json()) if as_json else reports.item_line(item))
         elif as_json:
             show(job.model_dump_json())
         else:
@@ -91,7 +96,7 @@ def wait(
 @app.command()
 def cancel(job_id: JobId, as_json: Json = False) -> None:
     """Stop a job, and keep what it has done."""
-    from fetchyard_cli.progress import counts
+    from fetchyard_cli.reports import counts
 
     with connect() as client:
         job = client.cancel(job_id)
@@ -114,7 +119,7 @@ def export(
         Path | None,
         typer.Option(
             metavar="PATH",
-            help="A folder of markdown files, .jsonl, or llms-full .txt; for a batch also .csv, .xlsx or .md.",
+            help="A folder of markdown files, .jsonl, or llms-full .txt; for a batch also .csv, .tsv, .xlsx or .md.",
         ),
     ] = None,
 ) -> None:

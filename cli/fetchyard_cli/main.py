@@ -61,6 +61,8 @@ def _options(
 def main() -> None:
     # Imports make objects that all live on. Scanning them again and again was a good part of a quick command's time.
     gc.set_threshold(100_000, 10, 10)
+    # Pydantic would read every installed package's metadata to look for plug-ins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -9,22 +9,13 @@ from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeEl
 
 from fetchyard import Client
 from fetchyard.results import Job
+from fetchyard_cli.reports import counts
 from fetchyard_cli.terminal import harmless, say
 
 _LOG_LINE_SECONDS = 10
 
 
-def counts(job: Job) -> str:
-    progress = job.progress
-    others = [
-        f"{number:,} {name}" for name in ("failed", "skipped", "cancelled") if (number := getattr(progress, name))
-    ]
-    return ", ".join([f"{progress.done:,} of {progress.total:,} done", *others])
-
-
 def follow(client: Client, job: Job, timeout: float | None = None) -> Job:
-    if job.finished:
-        return job
     try:
         with _Display(job) as display:
             return client.wait(job.id, timeout, on_progress=display.show)

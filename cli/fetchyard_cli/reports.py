@@ -4,7 +4,6 @@ import textwrap
 
 from fetchyard import Client
 from fetchyard.results import BatchResult, CrawlResult, FetchResult, Item, Job, SearchResult, SummaryResult
-from fetchyard_cli.progress import counts
 from fetchyard_cli.terminal import count, say, show
 
 _FAILURES_SHOWN = 5
@@ -30,6 +29,14 @@ def report(client: Client, job: Job) -> None:
         say(f"The job was cancelled. Take it up again: fetchyard jobs retry {job.id}")
     elif not job.finished:
         say(f"The job is {job.state}: {counts(job)}. Follow it: fetchyard jobs wait {job.id}")
+
+
+def counts(job: Job) -> str:
+    progress = job.progress
+    others = [
+        f"{number:,} {name}" for name in ("failed", "skipped", "cancelled") if (number := getattr(progress, name))
+    ]
+    return ", ".join([f"{progress.done:,} of {progress.total:,} done", *others])
 
 
 def item_line(item: Item) -> str:

@@ -21,8 +21,20 @@ MinScore = Annotated[float | None, typer.Option(metavar="0..1", help="Drop resul
 Urls = Annotated[list[str] | None, typer.Option("--url", metavar="URL", help="Read this page instead; repeatable.")]
 
 
-def place(where: str | None) -> dict[str, Any]:
-    return given(source=where) if where in (None, "web", "library") else {"job_id": where}
+def filters(
+    where: str | None,
+    category: str | None,
+    time_range: str | None,
+    language: str | None,
+    sites: list[str] | None,
+    not_sites: list[str] | None,
+    profile: str | None,
+    fresh: bool,
+) -> dict[str, Any]:
+    """The options that `batch` shares, as the fields of a request."""
+    place = given(source=where) if where in (None, "web", "library") else {"job_id": where}
+    domains = given(include_domains=sites, exclude_domains=not_sites, domain_profile=profile)
+    return place | domains | given(category=category, time_range=time_range, language=language, fresh=fresh)
 
 
 def search(
@@ -51,7 +63,10 @@ def search(
 ) -> None:
     """Search the web, or the pages that you have stored."""
     request = given(kind="search", query=[query, *(also or ())], max_results=max_results, content=content, pageno=page)
-    _run(request, locals())
+    request |= given(urls=urls, expand=expand, engines=engines, min_score=min_score)
+    request |= filters(where, category, time_range, language, sites, not_sites, profile, fresh)
+    with connect() as client:
+        run_job(client, request, as_json=as_json, detach=detach, allow_private=allow_private)
 
 
 def summarize(
@@ -77,20 +92,8 @@ def summarize(
 ) -> None:
     """Answer a question, with citations that can be checked."""
     queries = [*([question] if question else ()), *(also or ())]
-    _run(given(kind="summarize", query=queries, fetch_count=fetch_count, extractive=extractive), locals())
-
-
-def _run(request: dict[str, Any], options: dict[str, Any]) -> None:
-    same_name = ("urls", "expand", "category", "time_range", "language", "engines", "min_score", "fresh")
-    request |= given(**{name: options[name] for name in same_name}, **place(options["where"]))
-    request |= given(
-        include_domains=options["sites"], exclude_domains=options["not_sites"], domain_profile=options["profile"]
-    )
+    request = given(kind="summarize", query=queries, fetch_count=fetch_count, extractive=extractive)
+    request |= given(urls=urls, expand=expand, engines=engines, min_score=min_score)
+    request |= filters(where, category, time_range, language, sites, not_sites, profile, fresh)
     with connect() as client:
-        run_job(
-            client,
-            request,
-            as_json=options["as_json"],
-            detach=options["detach"],
-            allow_private=options["allow_private"],
-        )
+        run_job(client, request, as_json=as_json, detach=detach, allow_private=allow_private)

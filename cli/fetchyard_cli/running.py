@@ -1,5 +1,6 @@
 """What the job commands share: their options, and submitting and following a job."""
 
+import gc
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -23,8 +24,12 @@ Profile = Annotated[str | None, typer.Option("--profile", metavar="NAME", help="
 
 
 def connect() -> "Client":
+    # What these imports make lives on, so the collector need never scan it.
+    gc.disable()
     from fetchyard import Client
 
+    gc.freeze()
+    gc.enable()
     return Client()
 
 
@@ -71,9 +76,12 @@ def conclude(
     timeout: float | None = None,
 ) -> bool:
     """Wait for the job, print how it ended, and say whether it succeeded."""
-    from fetchyard_cli import progress, reports
+    from fetchyard_cli import reports
 
-    job = progress.follow(client, job, timeout)
+    if not job.finished:
+        from fetchyard_cli import progress  # It loads rich, which a stored page's reader need not wait for.
+
+        job = progress.follow(client, job, timeout)
     if as_json:
         show(job.model_dump_json())
     else:

@@ -22,7 +22,7 @@ def worker(
     stop = threading.Event()
     for name in (signal.SIGINT, signal.SIGTERM):
         signal.signal(name, lambda *_: stop.set())
-    with connect() as client:
+    with connect() as client:  # A database that cannot be used fails here, in one line.
         settings = client.settings.model_copy(update={"worker_processes": processes} if processes else {})
     logs.configure(settings)
     supervise(settings, stop.is_set)

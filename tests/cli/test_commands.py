@@ -1,5 +1,6 @@
 """The command line, as a user runs it."""
 
+import contextlib
 import csv
 import json
 import signal
@@ -8,7 +9,11 @@ import sys
 
 import openpyxl
 import pytest
+import typer
+from typer.testing import CliRunner
 
+from fetchyard_cli import main, research
+from tests.api.pins import assert_pinned
 from tests.support.deployment import COMMAND, Deployment
 from tests.support.servers import free_port, until
 from tests.support.site import page
@@ -56,27 +61,63 @@ def test_bad_input_gets_one_clear_line(idle, arguments, variables, status, says)
     assert says in run.stderr and "hunter2" not in run.stderr
 
 
-@pytest.mark.parametrize(("arguments", "also"), [(["--help"], {"sqlalchemy", "pydantic"}), (["jobs", "list"], set())])
-def test_quick_commands_import_nothing_heavy(idle, arguments, also):
-    idle.run("db", "upgrade")
-    run = subprocess.run(
-        [sys.executable, "-X", "importtime", COMMAND, *arguments], env=idle.environment, capture_output=True, text=True
-    )
-    imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
-    heavy = {
-        "torch",
-        "transformers",
-        "crawl4ai",
-        "trafilatura",
-        "celery",
-        "fastapi",
-        "mcp",
-        "alembic",
-        "numpy",
-        "requests",
-    }
-    assert run.returncode == 0 and "typer" in imported
-    assert not imported & (heavy | also)
+def test_the_commands_and_their_options_are_pinned():
+    def lines(path, command):
+        yield path
+        for each in command.params:
+            if each.param_type_name == "option":
+                yield from (
+                    f"{path} {flag}" + " VALUE" * (not each.is_flag) for flag in each.opts + each.secondary_opts
+                )
+            else:
+                yield f"{path} {each.name.upper()}" + "..." * (each.nargs == -1) + " (optional)" * (not each.required)
+        for name, below in getattr(command, "commands", {}).items():
+            yield from lines(f"{path} {name}", below)
+
+    assert_pinned(lines("fetchyard", typer.main.get_command(main.app)), "cli/commands.pins")
+
+
+@pytest.mark.parametrize(
+    ("command", "options", "own"),
+    [
+        ("search", "-n 7 --content full --page 2", {"max_results": 7, "content": "full", "pageno": 2}),
+        ("summarize", "--fetch-count 7 --extractive", {"fetch_count": 7, "extractive": True}),
+    ],
+)
+def test_every_research_option_reaches_the_request(monkeypatch, command, options, own):
+    sent = []
+    monkeypatch.setattr(research, "connect", contextlib.nullcontext)
+    monkeypatch.setattr(research, "run_job", lambda _, request, **how: sent.append((request, how)))
+    options += " --in library --url a.test --also tide --expand --category it --time-range day --language de --engine e"
+    options += " --site b.test --exclude-site c.test --min-score 0.5 --profile dev --fresh --json --allow-private"
+    CliRunner().invoke(main.app, [command, "tides", *options.split()], catch_exceptions=False)
+    shared = {"source": "library", "urls": ["a.test"], "expand": True, "category": "it", "time_range": "day"}
+    shared |= {"language": "de", "engines": ["e"], "include_domains": ["b.test"], "exclude_domains": ["c.test"]}
+    shared |= {"min_score": 0.5, "domain_profile": "dev", "fresh": True}
+    request = {"kind": command, "query": ["tides", "tide"], **shared, **own}
+    assert sent == [(request, {"as_json": True, "detach": False, "allow_private": True})]
+
+
+def test_quick_commands_import_nothing_heavy(idle):
+    def imported(*arguments):
+        command = [sys.executable, "-X", "importtime", COMMAND, *arguments]
+        run = subprocess.run(command, env=idle.environment, capture_output=True, text=True, check=True)
+        return {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+
+    job = idle.client.submit({"kind": "fetch", "url": "http://127.0.0.1/"})
+    heavy = {"torch", "transformers", "crawl4ai", "trafilatura", "numpy", "celery", "requests", "psycopg"}
+    heavy |= {"fastapi", "mcp", "alembic", "rich"}
+    assert imported("--help") & {*heavy, "sqlalchemy", "pydantic", "typer"} == {"typer"}
+    assert not heavy & (imported("jobs", "list") | imported("jobs", "show", job.id))
+
+
+@pytest.mark.parametrize("options", [[], ["--json"]])
+def test_an_extracted_file_cannot_drive_the_terminal(tmp_path, capsys, monkeypatch, options):
+    (file := tmp_path / "page.txt").write_text("Tides \x1b]0;title\x07 turn \x9b2J twice a day.", "utf-8")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    main.app(["extract", str(file), *options], standalone_mode=False)
+    printed = capsys.readouterr().out
+    assert "twice a day" in printed and not any(code in printed for code in ("\x1b]", "\x07", "\x9b"))
 
 
 def test_a_waiting_command_says_that_no_worker_runs_and_ctrl_c_leaves_the_job(idle):

@@ -4,6 +4,7 @@ import re
 import threading
 import unicodedata
 from collections.abc import Iterator
+from itertools import repeat
 
 import Stemmer
 
@@ -44,9 +45,6 @@ class _Vocabulary(dict[str, str]):
         self._stemming = threading.Lock()
 
     def __missing__(self, run: str) -> str:
-        bare = run.strip(_PUNCTUATION)
-        if len(bare) < len(run):
-            return self[bare]
         with self._stemming:
             is_plain = run.isascii() and run.isalpha() and run[1:].islower() and not self._prefixes
             terms: str = self._stemmer.stemWord(run.lower()[:_LONGEST_TERM]) if is_plain else " ".join(self._terms(run))
@@ -96,4 +94,5 @@ def reads_as_english(text: str) -> bool:
 
 def terms_of(markdown: str, *, english: bool) -> str:
     """The terms in reading order, with one space between them. An identifier gives itself, then its parts."""
-    return " ".join(filter(None, map(_VOCABULARIES[english].__getitem__, without_link_targets(markdown).split())))
+    runs = map(str.strip, without_link_targets(markdown).split(), repeat(_PUNCTUATION))
+    return " ".join(filter(None, map(_VOCABULARIES[english].__getitem__, runs)))

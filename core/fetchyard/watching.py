@@ -27,7 +27,8 @@ class Attendant:
             pool = items.job_row(connection, job_id).pool
             alive = workers.count_alive(connection, pool=pool)
             steady = alive and workers.count_alive(connection, pool=None)
-        if not self.database.has_room():
+            full = workers.any_has_full_disk(connection)
+        if full or not self.database.has_room():
             return disk_full().message
         if settings.autostart and not self._broker.shared:
             if not steady and not on_demand.is_running(settings, pool):

@@ -90,6 +90,8 @@ class Step:
     """Rounds of requests in a row that the host has failed or refused."""
     host_wait: float = 0
     """If set, the host may not be asked for this long, which is more than the step should wait."""
+    page_is_new: bool = False
+    """No page was stored under its resource when it was claimed, which spares it a look."""
 
 
 class Tally(NamedTuple):

@@ -7,6 +7,7 @@ import time
 from collections import Counter
 
 import psutil
+import psycopg
 import pytest
 
 from tests.support.deployment import Deployment
@@ -187,3 +188,19 @@ def test_a_full_disk_stops_work_until_there_is_room(tmp_path, make_site):
         assert not site.requests
         roomy.start()
         assert roomy.client.wait(job.id, 60).state == "succeeded"
+
+
+def test_when_postgres_has_no_room_the_waiter_is_told_and_no_page_is_lost(postgres, tmp_path, make_site):
+    """A trigger raises the error of a full disk. `benchmarks.full_disk` fills a real one."""
+    url = postgres.new_database()
+    with Deployment(tmp_path, FETCHYARD_DATABASE_URL=url, **QUICK) as deployment, psycopg.connect(url) as admin:
+        deployment.start()
+        admin.autocommit = True
+        admin.execute("CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END'")
+        admin.execute("CREATE TRIGGER no_room BEFORE INSERT ON snapshots EXECUTE FUNCTION fail()")
+        site = make_site({"/": page("Room")})
+        job = deployment.client.submit({"kind": "fetch", "url": site.url})
+        assert "disk that holds the database is full" in until(lambda: deployment.client.wait(job.id, 0).warnings)[-1]
+        admin.execute("DROP TRIGGER no_room ON snapshots")
+        job = deployment.client.wait(job.id, 60)
+        assert (job.result.title, job.warnings, site.requests.count("/")) == ("Room", [], 1)

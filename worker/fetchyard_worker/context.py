@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from fetchyard.settings import Settings
 from fetchyard.store.database import Database
 from fetchyard.telemetry.recorder import Recorder
+from fetchyard_worker.crawling.known_links import KnownLinks
 
 if TYPE_CHECKING:
     from fetchyard_worker.cascade import Cascade
@@ -22,6 +23,7 @@ class Context:
         self.settings = settings
         self.database = database
         self.recorder = Recorder(database)
+        self.known_links = KnownLinks()
         self._parts: dict[object, Any] = {}
         self._making = threading.Lock()
 

@@ -30,7 +30,11 @@ class LaneRunner:
         self._working = self._poked = False
         self._claiming = True
         self._rest_until = 0.0
-        self._trouble: str | None = None
+        self._trouble: Exception | None = None
+
+    @property
+    def waits_for_disk(self) -> bool:
+        return isinstance(self._trouble, FetchyardError) and self._trouble.code == "disk_full"
 
     def in_flight(self) -> list[Step]:
         """The steps whose leases we hold."""
@@ -142,10 +146,11 @@ class LaneRunner:
             step = finished[0][0]
             committed = commits.commit(self._context.database, [(step, Fail(step_runner.our_fault(step, error)))])
         self._context.recorder.committed(committed)
+        self._context.known_links.learn(committed.accepted)
 
     def _report(self, error: Exception) -> None:
-        if str(error) != self._trouble:
-            self._trouble = str(error)
+        if str(error) != str(self._trouble):
+            self._trouble = error
             _log.error("The %s lane waits: %s", self._lane, error, exc_info=not isinstance(error, FetchyardError))
 
 

@@ -36,6 +36,7 @@ class Sweeper:
         self._beat_seconds = min(self._settings.lease_seconds / 4, 1)
         self._beat_at = self._in_touch_since = self._tidied_at = self._had_work_at = time.monotonic()
         self._woken_at = 0.0
+        self._disk_was_full = False
 
     def start(self) -> None:
         states = ", ".join(f"{each.name} {each.state}" for each in self._capabilities)
@@ -61,6 +62,7 @@ class Sweeper:
         # A step that runs alone has a deadline of its own; the margin lets that one strike first.
         overdue = time.monotonic() - self._settings.step_deadline_seconds - lease
         stuck = [step.id for runner in self._runners.values() for step in runner.running_since_before(overdue)]
+        self._report_disk()
         with self._database.write(durable=False) as connection:
             if in_flight:
                 leases.renew(connection, {step.token for step in in_flight}, lease)
@@ -78,6 +80,14 @@ class Sweeper:
                 domains.prune(connection, clock(connection))
                 search_cache.prune(connection, clock(connection))
         return self._beat_seconds
+
+    def _report_disk(self) -> None:
+        full = any(runner.waits_for_disk for runner in self._runners.values())
+        # A client can look at SQLite's disk itself.
+        if full != self._disk_was_full and not self._database.embedded:
+            with self._database.write(durable=False) as connection:
+                workers.report_disk(connection, self._claimant.id, full=full)
+            self._disk_was_full = full
 
     def _free_expired_leases(self) -> None:
         now = time.monotonic()

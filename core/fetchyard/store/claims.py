@@ -9,8 +9,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from fetchyard.store.database import Connection, Database, Row, clock
-from fetchyard.store.tables import HAS_PENDING, hosts, in_state, jobs, queues, steps, workers
+from fetchyard.store.bulk import among, each_text
+from fetchyard.store.database import Clock, Connection, Database, Row, clock
+from fetchyard.store.tables import HAS_PENDING, hosts, in_state, jobs, pages, queues, steps, workers
 from fetchyard.work import LONGEST_INTERACTIVE_WAIT_SECONDS, JobFacts, Lane, Step, usual_delay
 
 
@@ -27,7 +28,7 @@ _now: sa.BindParameter[float] = sa.bindparam("now", type_=sa.Double)
 _pool: sa.BindParameter[str] = sa.bindparam("pool", type_=sa.Text)
 
 
-def _host_has_room(*, bulk: bool) -> sa.ColumnElement[bool]:
+def _host_has_room(now: sa.ColumnElement[float], *, bulk: bool) -> sa.ColumnElement[bool]:
     on_host = sa.select(sa.func.count()).where(in_state("running"), steps.c.host == queues.c.host).correlate(queues)
     conditions = [on_host.scalar_subquery() < sa.bindparam("slots")]
     if bulk:
@@ -38,9 +39,9 @@ def _host_has_room(*, bulk: bool) -> sa.ColumnElement[bool]:
             .where(
                 waiting.c.host == queues.c.host,
                 waiting.c.lane == Lane.FETCH.value,
-                waiting.c.due_at <= _now,
+                waiting.c.due_at <= now,
                 its_job.c.id == waiting.c.job_id,
-                workers.c.alive_until > _now,
+                workers.c.alive_until > now,
                 sa.or_(workers.c.pool.is_(None), workers.c.pool == its_job.c.pool),
             )
         )
@@ -49,19 +50,19 @@ def _host_has_room(*, bulk: bool) -> sa.ColumnElement[bool]:
     return sa.or_(queues.c.host == "", sa.and_(*conditions))
 
 
-def _ready_queues(*, bulk: bool) -> sa.Select[*tuple[Any, ...]]:
-    free = sa.and_(hosts.c.next_at <= _now, hosts.c.paused_until <= _now)
+def _ready_queues(now: sa.ColumnElement[float], *, bulk: bool) -> sa.Select[*tuple[Any, ...]]:
+    free = sa.and_(hosts.c.next_at <= now, hosts.c.paused_until <= now)
     # A step that would wait too long is claimed too, only to be told so.
-    hopeless = [hosts.c.barred_until > _now]
+    hopeless = [hosts.c.barred_until > now]
     if not bulk:
         hopeless += [
-            column > _now + LONGEST_INTERACTIVE_WAIT_SECONDS for column in (hosts.c.next_at, hosts.c.paused_until)
+            column > now + LONGEST_INTERACTIVE_WAIT_SECONDS for column in (hosts.c.next_at, hosts.c.paused_until)
         ]
     return (
         sa.select(hosts)
         .join_from(queues, hosts, hosts.c.host == queues.c.host)
-        .where(queues.c.lane == sa.bindparam("lane"), queues.c.due_at <= _now)
-        .where(sa.or_(free, *hopeless), _host_has_room(bulk=bulk))
+        .where(queues.c.lane == sa.bindparam("lane"), queues.c.due_at <= now)
+        .where(sa.or_(free, *hopeless), _host_has_room(now, bulk=bulk))
     )
 
 
@@ -69,7 +70,7 @@ def _ready_jobs(*, bulk: bool) -> sa.Select[*tuple[Any, ...]]:
     columns = [
         jobs.c[name] for name in ("id", "kind", "spec", "context", "private_hosts", "created_at", "trace", "state")
     ]
-    has_work = _ready_queues(bulk=bulk).where(queues.c.job_id == jobs.c.id).correlate(jobs)
+    has_work = _ready_queues(Clock(), bulk=bulk).where(queues.c.job_id == jobs.c.id).correlate(jobs)
     return (
         sa.select(*columns)
         .where(HAS_PENDING, sa.or_(_pool.is_(None), jobs.c.pool == _pool))
@@ -82,7 +83,7 @@ def _ready_jobs(*, bulk: bool) -> sa.Select[*tuple[Any, ...]]:
 
 _JOBS = {bulk: _ready_jobs(bulk=bulk) for bulk in (False, True)}
 _QUEUES = {
-    bulk: _ready_queues(bulk=bulk)
+    bulk: _ready_queues(_now, bulk=bulk)
     .where(queues.c.job_id == sa.bindparam("job"))
     .order_by(queues.c.due_at)
     .limit(sa.bindparam("most"))
@@ -96,9 +97,10 @@ _IN_QUEUE = (
     steps.c.lane == sa.bindparam("lane"),
     steps.c.host == sa.bindparam("name"),
 )
+_STORED_AT = sa.select(pages.c.checked_at).where(pages.c.key == steps.c.resource).scalar_subquery()
 _NEXT_STEPS = (
     sa.select(*(steps.c[name] for name in ("id", "key", "handler", "payload", "saved", "resource", "is_item")))
-    .add_columns(steps.c.priority, steps.c.attempts, steps.c.losses)
+    .add_columns(steps.c.priority, steps.c.attempts, steps.c.losses, _STORED_AT.label("stored_at"))
     .where(*_IN_QUEUE, steps.c.run_at <= _now)
     .order_by(steps.c.priority, steps.c.id)
     .limit(sa.bindparam("most"))
@@ -110,21 +112,20 @@ _THE_QUEUE = (
     queues.c.host == sa.bindparam("name"),
 )
 _MOVE_QUEUE, _DROP_QUEUE = queues.update().where(*_THE_QUEUE), queues.delete().where(*_THE_QUEUE)
-_LEASE = steps.update().where(steps.c.id.in_(sa.bindparam("ids", expanding=True)))
+_LEASE = steps.update().where(among(steps.c.id))
 _PACE_HOST = hosts.update().where(hosts.c.host == sa.bindparam("name"))
 _UNLOCKED_JOB = sa.select(jobs.c.id).where(jobs.c.id == sa.bindparam("job"), jobs.c.state == "queued")
 _START_JOB = jobs.update().where(jobs.c.id.in_(_UNLOCKED_JOB.with_for_update(key_share=True, skip_locked=True)))
 _ITS_POOL = sa.select(jobs.c.pool).where(jobs.c.id == queues.c.job_id).scalar_subquery()
-_ANY_DUE = (
-    sa.select(queues.c.due_at)
-    .where(queues.c.lane == sa.bindparam("lane"), queues.c.due_at <= _now, sa.or_(_pool.is_(None), _pool == _ITS_POOL))
-    .limit(1)
+_LANE = each_text().c.value
+_DUE = sa.select(queues.c.due_at).where(queues.c.lane == _LANE, queues.c.due_at <= Clock())
+_LANES_DUE = sa.select(_LANE).where(
+    _DUE.where(sa.or_(_pool.is_(None), _pool == _ITS_POOL)).limit(1).scalar_subquery().is_not(None)
 )
 
 
 def lanes_with_due_steps(connection: Connection, lanes: Iterable[Lane], pool: str | None) -> list[Lane]:
-    asked = {"now": clock(connection), "pool": pool}
-    return [lane for lane in lanes if connection.execute(_ANY_DUE, {**asked, "lane": lane.value}).first()]
+    return [Lane(name) for name in connection.scalars(_LANES_DUE, {"among": lanes, "pool": pool})]
 
 
 def claim(database: Database, claimant: Claimant, lane: Lane, most: int) -> list[Step]:
@@ -138,7 +139,7 @@ def claim(database: Database, claimant: Claimant, lane: Lane, most: int) -> list
     }
     # Looking first keeps a worker that polls in vain off SQLite's write lock.
     with database.read() as connection:
-        wanted = {**limits, "now": clock(connection), "pool": claimant.pool, "most": most}
+        wanted = {**limits, "pool": claimant.pool, "most": most}
         ready = connection.execute(_JOBS[lane.bulk], wanted).all()
     if not ready:
         return []
@@ -188,7 +189,7 @@ class _Claim:
                 "token": self.token,
                 "lease_until": self.now + self.settings.lease_seconds,
             }
-            self.connection.execute(_LEASE, {"ids": [step.id for step in taken], "state": "running", **lease})
+            self.connection.execute(_LEASE, {"among": [step.id for step in taken], "state": "running", **lease})
         return taken
 
     def _wait(self, host: Row) -> float:
@@ -237,4 +238,5 @@ class _Claim:
             priority=row.priority,
             attempts=row.attempts,
             losses=row.losses,
+            page_is_new=row.stored_at is None,
         )

@@ -12,8 +12,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from fetchyard.settings import Settings
-from fetchyard.store import conclusion, domains, frontier, pacing, pages, waiting
-from fetchyard.store.database import Connection, Database, clock, insert_new
+from fetchyard.store import bulk, conclusion, domains, frontier, pacing, pages, waiting
+from fetchyard.store.database import Connection, Database, clock
 from fetchyard.store.leases import NO_LEASE
 from fetchyard.store.open_job import JobRow, OpenJob
 from fetchyard.store.tables import cited, steps
@@ -22,13 +22,7 @@ from fetchyard.work import Done, Fail, Outcome, Retry, Snooze, Step
 Finished = tuple[Step, Outcome]
 _LONGEST_BACK_OFF_SECONDS = 300
 
-_OWNERS = (
-    sa.select(steps.c.id, steps.c.token)
-    .where(steps.c.id.in_(sa.bindparam("ids", expanding=True)))
-    .order_by(steps.c.id)
-    .with_for_update()
-)
-_UPDATE_STEP = steps.update().where(steps.c.id == sa.bindparam("step"))
+_OWNERS = sa.select(steps.c.id, steps.c.token).where(bulk.among(steps.c.id)).order_by(steps.c.id).with_for_update()
 _UNSET = dict.fromkeys(
     (
         "saved",
@@ -56,7 +50,7 @@ def commit(database: Database, finished: Sequence[Finished]) -> Committed:
 
 
 def _commit(connection: Connection, finished: Sequence[Finished], settings: Settings) -> Committed:
-    owners = set(connection.execute(_OWNERS, {"ids": [step.id for step, _ in finished]}))
+    owners = set(connection.execute(_OWNERS, {"among": [step.id for step, _ in finished]}))
     ours = _with_live_snapshots(connection, [pair for pair in finished if (pair[0].id, pair[0].token) in owners])
     committed = Committed(ours)
     if not ours:
@@ -96,7 +90,7 @@ def _settle_steps(job: OpenJob, finished: list[Finished], settings: Settings) ->
     row: dict[str, Any]
     for step, outcome in finished:
         row = {
-            "step": step.id,
+            "id": step.id,
             **NO_LEASE,
             **_UNSET,
             "run_at": job.now,
@@ -117,7 +111,7 @@ def _settle_steps(job: OpenJob, finished: list[Finished], settings: Settings) ->
             ended_keys += [] if step.is_item else [step.key]
         job.warn(outcome.effects.job_warnings)
         rows.append(row)
-    job.connection.execute(_UPDATE_STEP, rows)
+    bulk.update(job.connection, steps, rows)
     frontier.extend(job, [outcome.effects.discovery for _, outcome in finished if outcome.effects.discovery])
     waiting.wake(job, ended_keys)
     if job.row.state == "queued":
@@ -128,7 +122,7 @@ def _transition(job: OpenJob, step: Step, outcome: Outcome, settings: Settings) 
     if isinstance(outcome, Done):
         if outcome.cites:
             rows = [{"job_id": job.row.id, "snapshot_id": id} for id in sorted(set(outcome.cites))]
-            job.connection.execute(insert_new(job.connection, cited), rows)
+            bulk.insert(job.connection, cited, rows, "skip")
         shown = {"title": outcome.title, "snippet": outcome.snippet, "snapshot_id": outcome.snapshot_id}
         return {"state": "done", "result": outcome.result or None, **shown}
     if isinstance(outcome, Snooze):

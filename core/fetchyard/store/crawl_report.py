@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from fetchyard.store.database import Connection
 from fetchyard.store.open_job import OpenJob
-from fetchyard.store.tables import in_state, skipped_links, snapshots, steps
+from fetchyard.store.tables import in_state, of_step, skipped_links, snapshots, steps
 
 _CURES = {
     "out_of_scope": 'set include_path (--include-path) to a wider path, or "/" for the whole site',
@@ -37,13 +37,9 @@ def report(job: OpenJob) -> dict[str, Any]:
 
 def earlier_snapshot(connection: Connection, job_id: str, previous_id: str, snapshot_id: str) -> str | None:
     """The previous crawl's snapshot of the page that this crawl stored as `snapshot_id`."""
-    before = steps.alias("before")
-    found: str | None = connection.scalar(
-        sa.select(before.c.snapshot_id)
-        .where(steps.c.snapshot_id == snapshot_id, steps.c.job_id == job_id)
-        .where(before.c.job_id == previous_id, before.c.key == steps.c.landed_key)
-    )
-    return found
+    earlier = sa.select(of_step("snapshot_id", previous_id, steps.c.landed_key))
+    holders = connection.scalars(earlier.where(steps.c.snapshot_id == snapshot_id, steps.c.job_id == job_id))
+    return next(filter(None, holders.all()), None)
 
 
 def _skip_duplicates(job: OpenJob) -> None:
@@ -61,7 +57,7 @@ def _skip_duplicates(job: OpenJob) -> None:
 
 def _count_skipped_links(job: OpenJob) -> dict[str, int]:
     ours = skipped_links.c.job_id == job.row.id
-    reached_after_all = sa.exists().where(steps.c.job_id == job.row.id, steps.c.key == skipped_links.c.key)
+    reached_after_all = of_step("id", job.row.id, skipped_links.c.key).is_not(None)
     job.connection.execute(skipped_links.delete().where(ours, reached_after_all))
     reasons = sa.select(skipped_links.c.reason, sa.func.count()).where(ours).group_by(skipped_links.c.reason)
     return Counter(dict(job.connection.execute(reasons).all())) + Counter(job.row.context.get("only_counted"))
@@ -72,16 +68,11 @@ def _mark_changes(job: OpenJob) -> dict[str, Any]:
     if not previous:
         return {"new": job.row.done}
     ours = (steps.c.job_id == job.row.id, steps.c.is_item)
-    before = steps.alias("before")
-    stored_before = (before.c.job_id == previous, before.c.snapshot_id.is_not(None))
-    text_now = sa.select(snapshots.c.text_id).where(snapshots.c.id == steps.c.snapshot_id).correlate(steps)
-    same_text = sa.case((snapshots.c.text_id == text_now.scalar_subquery(), "unchanged"), else_="changed")
-    verdict = sa.select(same_text).select_from(before).join(snapshots, snapshots.c.id == before.c.snapshot_id)
-    verdict = verdict.where(*stored_before, before.c.key == steps.c.landed_key).correlate(steps)
-    change = sa.func.coalesce(verdict.scalar_subquery(), "new")
+    same_text = _text_of(steps.c.snapshot_id) == _text_of(of_step("snapshot_id", previous, steps.c.landed_key))
+    change = sa.case({True: "unchanged", False: "changed"}, value=same_text, else_="new")
     job.connection.execute(steps.update().where(*ours, in_state("done")).values(change=change))
     # Only the site's own "not found" is certain. A cap, an error or a dropped link proves nothing.
-    was_there = sa.exists().where(*stored_before, before.c.key == steps.c.key, before.c.state == "done")
+    was_there = of_step("state", previous, steps.c.key) == "done"
     job.connection.execute(
         steps.update().where(*ours, steps.c.error_code == "not_found", was_there).values(change="removed")
     )
@@ -89,6 +80,10 @@ def _mark_changes(job: OpenJob) -> dict[str, Any]:
         sa.select(steps.c.change, sa.func.count()).where(*ours, steps.c.change.is_not(None)).group_by(steps.c.change)
     )
     return {**dict(job.connection.execute(counts).all()), "previous_job_id": previous}
+
+
+def _text_of(snapshot_id: sa.ColumnElement[str]) -> sa.ScalarSelect[int]:
+    return sa.select(snapshots.c.text_id).where(snapshots.c.id == snapshot_id).scalar_subquery()
 
 
 def _why_only_one_page(scope: str, not_followed: dict[str, int]) -> str:

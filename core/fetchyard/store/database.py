@@ -9,12 +9,15 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
 
 from fetchyard.failures import FetchyardError
 from fetchyard.settings import Settings
@@ -22,8 +25,10 @@ from fetchyard.settings import Settings
 Connection = sa.Connection
 Row = sa.Row[*tuple[Any, ...]]
 _Value = TypeVar("_Value")
+compact_json = json.JSONEncoder(separators=(",", ":")).encode
 _DEADLOCK, _DISK_FULL = "40P01", "53100"
 _LOCK_WAIT_SECONDS = 60
+_PLAN_SECONDS = 5
 _BEGIN_LIGHT = "BEGIN; SET LOCAL synchronous_commit = off"
 _BEGIN_DURABLE = "BEGIN; SELECT pg_advisory_xact_lock_shared(1719232355)"
 _BEGIN_ALONE = "BEGIN; SELECT pg_advisory_xact_lock(1719232355)"
@@ -134,27 +139,23 @@ def clock(connection: Connection) -> float:
     return time.time()
 
 
+class Clock(FunctionElement[float]):
+    """The same clock inside a statement, which spares a round trip."""
+
+    type = sa.Double()
+    inherit_cache = True
+
+
+@compiles(Clock)
+def _write_clock(element: Clock, compiler: SQLCompiler, **options: Any) -> str:
+    if compiler.dialect.name == "postgresql":
+        return "date_part('epoch', statement_timestamp())"
+    return compiler.process(sa.bindparam(None, callable_=time.time, type_=sa.Double), **options)
+
+
 def upsert(connection: Connection, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
     """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
     return postgresql.insert(table) if is_postgres(connection) else sqlite.insert(table)
-
-
-def insert_new(connection: Connection, table: sa.Table) -> sa.Insert:
-    """An INSERT that passes over the rows which exist."""
-    return _on_conflict(is_postgres(connection), table, replace=False)
-
-
-def insert_or_replace(connection: Connection, table: sa.Table) -> sa.Insert:
-    return _on_conflict(is_postgres(connection), table, replace=True)
-
-
-@cache  # Building one of these takes longer than running it.
-def _on_conflict(postgres: bool, table: sa.Table, *, replace: bool) -> sa.Insert:
-    insert = postgresql.insert(table) if postgres else sqlite.insert(table)
-    if not replace:
-        return insert.on_conflict_do_nothing()
-    updates = {column.name: insert.excluded[column.name] for column in table.c if not column.primary_key}
-    return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=updates)
 
 
 def prepare_home(home: Path) -> None:
@@ -204,10 +205,8 @@ def _begin_sqlite(connection: Connection, durable: bool) -> None:
 
 
 def _engine(url: sa.URL, **options: Any) -> sa.Engine:
-    compact = partial(json.dumps, separators=(",", ":"))
-    return sa.create_engine(
-        url, isolation_level="AUTOCOMMIT", hide_parameters=True, json_serializer=compact, pool_use_lifo=True, **options
-    )
+    options |= {"isolation_level": "AUTOCOMMIT", "hide_parameters": True, "pool_use_lifo": True}
+    return sa.create_engine(url, json_serializer=compact_json, **options)
 
 
 def _sqlite_engine(home: Path) -> sa.Engine:
@@ -247,7 +246,7 @@ def _postgres_engine(settings: Settings) -> sa.Engine:
     def configure(driver: Any, _: object) -> None:
         # A frozen worker must not keep its row locks.
         driver.execute(f"SET idle_in_transaction_session_timeout = {int(max(settings.lease_seconds, 10) * 1000)}")
-        driver.execute("SET jit = off")
+        driver.execute("SET jit = off; SET random_page_cost = 1.1")
         driver.commit()
 
     @sa.event.listens_for(engine, "checkout")
@@ -258,5 +257,13 @@ def _postgres_engine(settings: Settings) -> sa.Engine:
             driver.pgconn.consume_input()
         except engine.dialect.loaded_dbapi.Error as error:
             raise sa.exc.DisconnectionError from error
+
+    @sa.event.listens_for(engine, "checkout")
+    def forget_old_plans(driver: Any, record: Any, _: object) -> None:
+        # A plan that was made for a small table reads it whole, and a crawl outgrows it long before the next ANALYZE.
+        now = time.monotonic()
+        if now - record.info.setdefault("planned_at", now) > _PLAN_SECONDS:
+            record.info["planned_at"] = now
+            driver.pgconn.exec_(b"DISCARD PLANS")
 
     return engine

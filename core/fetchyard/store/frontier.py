@@ -9,9 +9,10 @@ import sqlalchemy as sa
 
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
-from fetchyard.store.database import Connection, insert_new
+from fetchyard.store import bulk
+from fetchyard.store.database import Connection
 from fetchyard.store.open_job import OpenJob
-from fetchyard.store.tables import in_state, jobs, skipped_links, steps
+from fetchyard.store.tables import in_state, jobs, of_step, skipped_links, steps
 from fetchyard.work import Lane, NewStep, Step
 
 COLUMNS = ("landed_key", "identity", "is_canonical")
@@ -96,17 +97,13 @@ def extend(job: OpenJob, discoveries: Sequence[Discovery]) -> None:
     for key, (step, error) in refused.items():
         if key not in known:
             job.add_ended(step, "skipped", error=error)
-    if skipped:
-        rows = [
-            {"job_id": job.row.id, "key": urls.digest(url), "url": url, "reason": why} for url, why in skipped.items()
-        ]
-        job.connection.execute(insert_new(job.connection, skipped_links), rows)
+    rows = [{"job_id": job.row.id, "key": urls.digest(url), "url": url, "reason": why} for url, why in skipped.items()]
+    bulk.insert(job.connection, skipped_links, rows, "skip")
 
 
 def unseen_pages(connection: Connection, job_id: str, previous_id: str, after: int, most: int) -> list[tuple[int, str]]:
     """The id and URL of the pages that an earlier crawl stored and this one has not come across."""
-    ours = steps.alias("ours")
-    seen = sa.exists().where(ours.c.job_id == job_id, ours.c.key == steps.c.landed_key)
+    seen = of_step("id", job_id, steps.c.landed_key).is_not(None)
     earlier = sa.select(steps.c.id, steps.c.payload, steps.c.result)
     earlier = earlier.where(steps.c.job_id == previous_id, steps.c.id > after, steps.c.is_item, in_state("done"), ~seen)
     rows = connection.execute(earlier.order_by(steps.c.id).limit(most))

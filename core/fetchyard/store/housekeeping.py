@@ -51,14 +51,17 @@ def _delete_job(database: Database, job_id: str, pruned: Pruned) -> None:
         started = children(connection, job_id)
     for child in started:
         _delete_job(database, child, pruned)
-    for table, key in ((steps, steps.c.id), (cited, cited.c.snapshot_id)):
-        some = sa.select(key).where(table.c.job_id == job_id).limit(_AT_ONCE)
-        delete = table.delete().where(table.c.job_id == job_id, key.in_(some)).returning(table.c.snapshot_id)
-        freed: Sequence[str | None] = [None]
-        while freed:
+    for table, key in ((steps, steps.c.key), (cited, cited.c.snapshot_id)):
+        ours = table.c.job_id == job_id
+        after: str | None = ""
+        while after is not None:
             with database.write(alone=True) as connection:
-                freed = connection.scalars(delete).all()
+                following = sa.select(key).where(ours, key > after).order_by(key)
+                last = connection.scalar(following.offset(_AT_ONCE).limit(1))
+                some = table.delete().where(ours, key > after, sa.true() if last is None else key <= last)
+                freed = connection.scalars(some.returning(table.c.snapshot_id)).all()
                 pruned.snapshots += _delete_unused(connection, [id for id in freed if id])
+            after = last
     with database.write(alone=True) as connection:
         for table in (queues, waits, skipped_links):
             connection.execute(table.delete().where(table.c.job_id == job_id))

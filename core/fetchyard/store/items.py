@@ -10,12 +10,14 @@ from pydantic_core import to_json
 from fetchyard import results
 from fetchyard.failures import invalid
 from fetchyard.results import Error, Item, Job, Listing, Progress, SkippedLink, Snapshot
-from fetchyard.store import pages
+from fetchyard.store import bulk, pages
 from fetchyard.store.database import Connection, Row, clock
 from fetchyard.store.jobs import no_such_job
-from fetchyard.store.tables import HAS_PENDING, in_state, jobs, skipped_links, steps
+from fetchyard.store.tables import HAS_PENDING, in_state, jobs, of_step, skipped_links, steps
 
 _JOB = sa.select(jobs).where(jobs.c.id == sa.bindparam("job"))
+_KEYS = bulk.each_text()
+_IDS_OF_KEYS = sa.select(of_step("id", sa.bindparam("job"), _KEYS.c.value)).select_from(_KEYS)
 _NOT_STARTED = {"held": "queued", "waiting": "running"}
 _LISTING_BYTES = 4_000_000
 _RESULTS_AT_ONCE = 25
@@ -29,7 +31,7 @@ class Ending(NamedTuple):
 def endings(connection: Connection, job_id: str, keys: Iterable[str]) -> dict[str, Ending]:
     """How the steps that a snooze waited for ended."""
     columns = sa.select(steps.c.key, steps.c.snapshot_id, steps.c.error_code, steps.c.error_message)
-    rows = connection.execute(columns.where(steps.c.job_id == job_id, steps.c.key.in_(list(keys))))
+    rows = connection.execute(columns.where(steps.c.id.in_(_IDS_OF_KEYS)), {"job": job_id, "among": keys})
     return {row.key: Ending(row.snapshot_id, _error(row)) for row in rows}
 
 

@@ -8,8 +8,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from fetchyard.failures import FetchyardError
-from fetchyard.store import conclusion
-from fetchyard.store.database import Connection, clock, insert_new
+from fetchyard.store import bulk, conclusion
+from fetchyard.store.database import Connection, clock
 from fetchyard.store.leases import NO_LEASE
 from fetchyard.store.open_job import JobRow, OpenJob
 from fetchyard.store.tables import HAS_PENDING, hosts, in_state, jobs, queues, steps, waits
@@ -148,8 +148,7 @@ def _check_room(connection: Connection, limit: int | None) -> None:
 def _insert(connection: Connection, new: NewJob, now: float, **columns: Any) -> str | None:
     given = {name: value for name, value in vars(new).items() if name != "steps"}
     row = {**given, "warnings": [], "created_at": now, **columns}
-    job_id: str | None = connection.scalar(insert_new(connection, jobs).returning(jobs.c.id), row)
-    return job_id
+    return new.id if bulk.insert(connection, jobs, [row], "skip", returning=("id",)) else None
 
 
 def _same_request(connection: Connection, new: NewJob) -> str:

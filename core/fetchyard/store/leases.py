@@ -4,7 +4,8 @@ from collections.abc import Collection
 
 import sqlalchemy as sa
 
-from fetchyard.store.database import Connection, clock
+from fetchyard.store.bulk import among
+from fetchyard.store.database import Clock, Connection, clock
 from fetchyard.store.open_job import open_queues
 from fetchyard.store.tables import in_state, steps
 
@@ -13,17 +14,17 @@ NO_LEASE = {"worker": None, "token": None, "lease_until": None}
 
 def renew(connection: Connection, tokens: Collection[str], seconds: float) -> None:
     """Only the leases that a worker knows it holds: one whose claim's reply was lost must run out."""
-    ours = _lock(steps.c.token.in_(list(tokens)), wait=False)
-    connection.execute(steps.update().where(steps.c.id.in_(ours)).values(lease_until=clock(connection) + seconds))
+    ours = _lock(among(steps.c.token, tokens), wait=False)
+    connection.execute(steps.update().where(steps.c.id.in_(ours)).values(lease_until=Clock() + seconds))
 
 
 def any_expired(connection: Connection) -> bool:
-    expired = sa.select(steps.c.id).where(in_state("running"), steps.c.lease_until < clock(connection))
+    expired = sa.select(steps.c.id).where(in_state("running"), steps.c.lease_until < Clock())
     return connection.scalar(expired.limit(1)) is not None
 
 
 def free_expired(connection: Connection) -> int:
-    return _free(connection, steps.c.lease_until < clock(connection), lost=True, wait=False)
+    return _free(connection, steps.c.lease_until < Clock(), lost=True, wait=False)
 
 
 def free_worker(connection: Connection, worker: str, *, lost: bool) -> int:

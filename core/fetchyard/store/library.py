@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from fetchyard.store.bulk import among
 from fetchyard.store.database import Connection
-from fetchyard.store.passage_search import among
 from fetchyard.store.tables import jobs, library, snapshots, steps
 
 
@@ -59,9 +59,7 @@ def pages_with_texts(connection: Connection, family: Family | None, texts: Colle
         in_scope: sa.ColumnElement[bool] = sa.exists().where(library.c.snapshot_id == snapshots.c.id)
     else:
         in_scope = sa.or_(*(sa.exists().where(_holds(family, of_steps=choice)) for choice in (True, False)))
-    return [
-        Page(*row) for row in connection.execute(_PAGES.where(among(connection, snapshots.c.text_id, texts), in_scope))
-    ]
+    return [Page(*row) for row in connection.execute(_PAGES.where(among(snapshots.c.text_id, texts), in_scope))]
 
 
 def pages_by_id(connection: Connection, snapshot_ids: Collection[str]) -> dict[str, Page]:

@@ -1,19 +1,19 @@
 """A locked job row. All changes to a job's steps go through it, which keeps its counts true."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, fields
-from itertools import islice
 from typing import Any, Self
 
 import sqlalchemy as sa
 
 from fetchyard.failures import FetchyardError
-from fetchyard.store.database import Connection, insert_new
-from fetchyard.store.tables import hosts, in_state, jobs, steps
+from fetchyard.store import bulk
+from fetchyard.store.database import Connection
+from fetchyard.store.tables import hosts, in_state, jobs, of_step, steps
 from fetchyard.work import NewStep
 
 _MAX_WARNINGS = 20
-_KEYS_AT_ONCE = 2000
+_STEPS_AT_ONCE = 2000
 
 
 @dataclass
@@ -43,7 +43,7 @@ class JobRow:
 _COLUMNS = [field.name for field in fields(JobRow)]
 _LOCK = (
     sa.select(*(jobs.c[name] for name in _COLUMNS))
-    .where(jobs.c.id.in_(sa.bindparam("ids", expanding=True)))
+    .where(bulk.among(jobs.c.id))
     .order_by(jobs.c.id)
     .with_for_update(key_share=True)
 )
@@ -53,18 +53,14 @@ _OPEN_QUEUE = sa.text(
     " ON CONFLICT (job_id, lane, host) DO UPDATE"
     " SET due_at = CASE WHEN excluded.due_at < queues.due_at THEN excluded.due_at ELSE queues.due_at END"
 )
-_STATES = sa.select(steps.c.key, steps.c.state).where(
-    steps.c.job_id == sa.bindparam("job"), steps.c.key.in_(sa.bindparam("keys", expanding=True))
-)
+_KEY = bulk.each_text().c.value
+_STATES = sa.select(_KEY, of_step("state", sa.bindparam("job"), _KEY))
 
 
-def step_states(connection: Connection, job_id: str, keys: Iterable[str]) -> dict[str, str]:
+def step_states(connection: Connection, job_id: str, keys: Collection[str]) -> dict[str, str]:
     """The state of each of these keys that the job has a step for."""
-    states: dict[str, str] = {}
-    remaining = iter(keys)
-    while chunk := list(islice(remaining, _KEYS_AT_ONCE)):
-        states.update(connection.execute(_STATES, {"job": job_id, "keys": chunk}).all())
-    return states
+    rows = connection.execute(_STATES, {"job": job_id, "among": keys}).all() if keys else ()
+    return {key: state for key, state in rows if state}
 
 
 def open_queues(connection: Connection, due: dict[tuple[str, str, str], float]) -> None:
@@ -74,7 +70,7 @@ def open_queues(connection: Connection, due: dict[tuple[str, str, str], float]) 
     rows = [{"job": job, "lane": lane, "host": host, "at": at} for (job, lane, host), at in sorted(due.items())]
     connection.execute(_OPEN_QUEUE, rows)
     names = sorted({host for _, _, host in due})
-    connection.execute(insert_new(connection, hosts), [{"host": name} for name in names])
+    bulk.insert(connection, hosts, [{"host": name} for name in names], "skip")
 
 
 class OpenJob:
@@ -85,10 +81,10 @@ class OpenJob:
 
     @classmethod
     def lock(cls, connection: Connection, ids: Iterable[str], now: float) -> dict[str, Self]:
-        rows = connection.execute(_LOCK, {"ids": list(ids)})
+        rows = connection.execute(_LOCK, {"among": ids})
         return {row.id: cls(connection, JobRow(*row), now) for row in rows}
 
-    def states(self, keys: Iterable[str]) -> dict[str, str]:
+    def states(self, keys: Collection[str]) -> dict[str, str]:
         self.flush()
         return step_states(self.connection, self.row.id, keys)
 
@@ -133,9 +129,8 @@ class OpenJob:
         self.row.warnings = list(dict.fromkeys([*self.row.warnings, *warnings]))[:_MAX_WARNINGS]
 
     def flush(self) -> None:
-        if self._new_steps:
-            self.connection.execute(steps.insert(), self._new_steps)
-            self._new_steps = []
+        bulk.insert(self.connection, steps, self._new_steps)
+        self._new_steps = []
 
     def save(self) -> None:
         self.flush()
@@ -162,5 +157,5 @@ class OpenJob:
                 **ending,
             }
         )
-        if len(self._new_steps) >= _KEYS_AT_ONCE:
+        if len(self._new_steps) >= _STEPS_AT_ONCE:
             self.flush()

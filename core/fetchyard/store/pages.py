@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from fetchyard.results import Snapshot
-from fetchyard.store import passage_index
+from fetchyard.store import bulk, passage_index
 from fetchyard.store.compression import unpack
-from fetchyard.store.database import Connection, insert_new, insert_or_replace
+from fetchyard.store.database import Connection
 from fetchyard.store.tables import library, pages, snapshots, texts
 
 
@@ -77,8 +77,11 @@ _READ = (
     sa.select(*(column for column in snapshots.c if column.name not in ("links", "screenshot")))
     .add_columns(_HAS_SCREENSHOT, texts.c.body)
     .join_from(snapshots, texts)
-    .where(snapshots.c.id.in_(sa.bindparam("ids", expanding=True)))
+    .where(bulk.among(snapshots.c.id))
 )
+_FACTS = sa.select(snapshots.c.links).where(snapshots.c.id == sa.bindparam("id"))
+_EXISTING = sa.select(snapshots.c.id).where(bulk.among(snapshots.c.id))
+_KNOWN_TEXTS = sa.select(texts.c.digest, texts.c.id).where(bulk.among(texts.c.digest))
 
 
 def new_snapshot_id() -> str:
@@ -92,12 +95,12 @@ def find(connection: Connection, key: str) -> StoredPage | None:
 
 
 def read_snapshots(connection: Connection, ids: Iterable[str]) -> dict[str, Snapshot]:
-    rows = connection.execute(_READ, {"ids": list(ids)}).mappings()
+    rows = connection.execute(_READ, {"among": ids}).mappings()
     return {row["id"]: _snapshot(row) for row in rows}
 
 
 def read_facts(connection: Connection, snapshot_id: str) -> PageFacts:
-    packed = connection.execute(sa.select(snapshots.c.links).where(snapshots.c.id == snapshot_id)).scalar_one()
+    packed = connection.execute(_FACTS, {"id": snapshot_id}).scalar_one()
     return PageFacts(*json.loads(unpack(packed)))
 
 
@@ -107,7 +110,7 @@ def read_screenshot(connection: Connection, snapshot_id: str) -> bytes | None:
 
 
 def existing(connection: Connection, ids: Iterable[str]) -> set[str]:
-    return set(connection.scalars(sa.select(snapshots.c.id).where(snapshots.c.id.in_(list(ids)))))
+    return set(connection.scalars(_EXISTING, {"among": ids}))
 
 
 def mark_stale(connection: Connection) -> int:
@@ -120,7 +123,7 @@ def write(connection: Connection, writes: Sequence[PageWrite], now: float) -> No
     if fresh:
         text_ids = _write_texts(connection, [snapshot for _, snapshot in fresh])
         rows = [{**new.columns, "id": id, "text_id": text_ids[new.text_digest], "fetched_at": now} for id, new in fresh]
-        connection.execute(snapshots.insert(), rows)
+        bulk.insert(connection, snapshots, rows)
     newest = {page.library_key: page.snapshot_id for page in writes if page.library_key}
     _replace(connection, library, {key: {"url_key": key, "snapshot_id": id} for key, id in newest.items()})
     names = ("key", "snapshot_id", "digest", "etag", "last_modified", "address")
@@ -130,22 +133,17 @@ def write(connection: Connection, writes: Sequence[PageWrite], now: float) -> No
 
 def _write_texts(connection: Connection, fresh: Sequence[NewSnapshot]) -> dict[str, int]:
     by_digest = {snapshot.text_digest: snapshot for snapshot in fresh}
-    insert = insert_new(connection, texts).returning(texts.c.digest, texts.c.id)
     rows = [{"digest": digest, "body": by_digest[digest].body} for digest in sorted(by_digest)]
-    ids: dict[str, int] = {row.digest: row.id for row in connection.execute(insert, rows)}
+    ids: dict[str, int] = dict(bulk.insert(connection, texts, rows, "skip", returning=("digest", "id")))
     if ids:
         passage_index.add(connection, [(id, by_digest[digest].index) for digest, id in ids.items()])
     if known := by_digest.keys() - ids.keys():
-        ids |= {row.digest: row.id for row in connection.execute(_KNOWN_TEXTS, {"digests": list(known)})}
+        ids |= dict(connection.execute(_KNOWN_TEXTS, {"among": known}).all())
     return ids
 
 
-_KNOWN_TEXTS = sa.select(texts.c.digest, texts.c.id).where(texts.c.digest.in_(sa.bindparam("digests", expanding=True)))
-
-
 def _replace(connection: Connection, table: sa.Table, rows: dict[str, dict[str, Any]]) -> None:
-    if rows:
-        connection.execute(insert_or_replace(connection, table), [rows[key] for key in sorted(rows)])
+    bulk.insert(connection, table, [rows[key] for key in sorted(rows)], "replace")
 
 
 def moment(seconds: float | None) -> datetime | None:

@@ -5,9 +5,8 @@ from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
-import sqlalchemy as sa
-
 from fetchyard import passages
+from fetchyard.store import bulk
 from fetchyard.store.compression import pack, unpack
 from fetchyard.store.database import Connection, is_postgres
 from fetchyard.store.search_tables import passage_sets
@@ -69,7 +68,7 @@ def entry_from(line: str) -> Entry:
 def add(connection: Connection, entries: list[tuple[int, Prepared]]) -> None:
     entries = sorted(entries)  # FTS5 writes a segment whenever row ids fall.
     sets = [{"text_id": id, "passages": len(prepared.indexed), "body": prepared.packed} for id, prepared in entries]
-    connection.execute(_ADD_SETS, sets)
+    bulk.insert(connection, passage_sets, sets)
     rows = [row for text_id, prepared in entries for row in _rows(text_id, prepared.indexed)]
     if not rows:
         return
@@ -106,15 +105,15 @@ def _reclaim(connection: Connection, removed: int) -> None:
 
 
 def _indexed(entry: Entry) -> str:
-    named = entry.name and NAMED_MARK + entry.name.replace(" ", " " + NAMED_MARK)
-    return f"{named} {entry.name} {entry.context} {entry.body}"
+    """Each term once, and in order: Postgres sorts them far more slowly."""
+    named = [NAMED_MARK + term for term in entry.name.split()]
+    return " ".join(sorted({*named, *f"{entry.name} {entry.context} {entry.body}".split()}))
 
 
 def _rows(text_id: int, indexed: Iterable[str]) -> Iterable[tuple[int, str]]:
     return enumerate(indexed, text_id << NUMBER_BITS)
 
 
-_ADD_SETS = sa.insert(passage_sets)
 _ADD_TO_POSTGRES = r"""
     INSERT INTO passage_index
     SELECT split_part(line, E'\t', 1)::bigint, split_part(line, E'\t', 2)::tsvector

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from fetchyard.store.bulk import among
 from fetchyard.store.database import Connection, is_postgres
 from fetchyard.store.passage_index import NUMBER_BITS, lines_of
 from fetchyard.store.search_tables import passage_sets
@@ -50,7 +51,7 @@ def scope_of(connection: Connection, text_ids: Collection[int] | None = None) ->
     else:
         ordered = sorted(text_ids) or [0]
         first, last, count = ordered[0], ordered[-1], len(ordered)
-        sample = sample.where(among(connection, column, ordered[:: count // _SAMPLED_TEXTS + 1]))
+        sample = sample.where(among(column, ordered[:: count // _SAMPLED_TEXTS + 1]))
     sizes = connection.scalars(sample).all()
     passages = sum(sizes) * count // max(len(sizes), 1)
     return Scope(first, last, passages, None if text_ids is None else frozenset(text_ids))
@@ -68,17 +69,8 @@ def matching(connection: Connection, scope: Scope, matches: Sequence[Match], lim
 
 def passage_lines(connection: Connection, text_ids: Collection[int]) -> dict[int, list[str]]:
     """Each text's passages, in order, for `passage_index.entry_from`."""
-    chosen = sa.select(passage_sets.c.text_id, passage_sets.c.body).where(
-        among(connection, passage_sets.c.text_id, text_ids)
-    )
+    chosen = sa.select(passage_sets.c.text_id, passage_sets.c.body).where(among(passage_sets.c.text_id, text_ids))
     return {text_id: lines_of(body) for text_id, body in connection.execute(chosen)}
-
-
-def among(connection: Connection, column: sa.ColumnElement[int], ids: Collection[int]) -> sa.ColumnElement[bool]:
-    """On Postgres the ids go as one array, since its driver is slow to parse hundreds of parameters."""
-    if is_postgres(connection):
-        return column == sa.any_(sa.literal(list(ids), sa.ARRAY(sa.BigInteger)))
-    return column.in_(list(ids))
 
 
 def _expression(match: Match, quote: str, both: str, either: str) -> str:

@@ -14,17 +14,18 @@ metadata = sa.MetaData(
 )
 
 
-class SafeText(sa.TypeDecorator[str]):
+def storable(text: str) -> str:
     """Text without what a database refuses: Postgres takes no NUL, and neither takes half a surrogate pair."""
+    text = text.replace("\0", "\ufffd")
+    return text if text.isascii() else text.encode(errors="replace").decode()
 
+
+class SafeText(sa.TypeDecorator[str]):
     impl = sa.Text
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | None:
-        if value is None:
-            return None
-        value = value.replace("\0", "\ufffd")
-        return value if value.isascii() else value.encode(errors="replace").decode()
+        return None if value is None else storable(value)
 
 
 # Only INTEGER makes a SQLite key the row id.
@@ -44,6 +45,21 @@ def in_state(*states: str) -> sa.ColumnElement[bool]:
     """A condition on steps. The states are spelt out, since a bound value cannot choose a partial index."""
     literals: list[sa.ColumnElement[str]] = [sa.literal_column(f"'{state}'") for state in states]
     return steps.c.state.in_(literals) if literals[1:] else steps.c.state == literals[0]
+
+
+def of_step(name: str, job_id: Any, key: Any) -> sa.ScalarSelect[Any]:
+    """A column of the job's step with this key, or NULL.
+
+    Postgres takes a job that is newer than its statistics to have one step. Given a join or a list of keys, it would
+    read all of the job's steps each time.
+    """
+    keyed = steps.alias()
+    return (
+        sa.select(keyed.c[name])
+        .where(keyed.c.job_id == job_id, keyed.c.key == key)
+        .correlate_except(keyed)
+        .scalar_subquery()
+    )
 
 
 def _job_id(**options: Any) -> sa.Column[Any]:
@@ -139,7 +155,10 @@ steps = sa.Table(
         "state IN ('held', 'queued', 'running', 'waiting', 'done', 'failed', 'skipped', 'cancelled')", name="state"
     ),
     sa.CheckConstraint("(state = 'running') = (token IS NOT NULL AND lease_until IS NOT NULL)", name="lease"),
-    sa.Index("ix_steps_order", "job_id", "id"),
+    # Partial, so that a look-up by key has only one index to choose.
+    sa.Index(
+        "ix_steps_order", "job_id", "id", sqlite_where=sa.text("is_item = 1"), postgresql_where=sa.text("is_item")
+    ),
     _partial("ix_steps_queued", "job_id", "lane", "host", "priority", "id", where="state = 'queued'"),
     _partial("ix_steps_running", "host", where="state = 'running'"),
     _partial("ix_steps_held", "job_id", "priority", where="state = 'held'"),
@@ -208,6 +227,7 @@ workers = sa.Table(
     required("started_at", sa.Double),
     required("seen_at", sa.Double),
     required("alive_until", sa.Double),
+    sa.Column("disk_full", sa.Boolean),
 )
 
 # Each distinct markdown once, compressed.

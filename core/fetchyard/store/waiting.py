@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
+from fetchyard.store import bulk
 from fetchyard.store.open_job import OpenJob
 from fetchyard.store.tables import in_state, steps, waits
 from fetchyard.work import NewStep, Step
@@ -19,9 +20,8 @@ def begin(job: OpenJob, step: Step, after: Sequence[NewStep]) -> bool:
         if key not in states:
             job.add(new)
     open_keys = [key for key in awaited if states.get(key, "queued") in OPEN_STATES]
-    if open_keys:
-        rows = [{"job_id": job.row.id, "awaited_key": key, "step_id": step.id} for key in open_keys]
-        job.connection.execute(waits.insert(), rows)
+    rows = [{"job_id": job.row.id, "awaited_key": key, "step_id": step.id} for key in open_keys]
+    bulk.insert(job.connection, waits, rows)
     return bool(open_keys)
 
 

@@ -5,11 +5,14 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from fetchyard.results import Capability, Worker
-from fetchyard.store.database import Connection, clock, upsert
+from fetchyard.store import bulk
+from fetchyard.store.database import Clock, Connection, clock
 from fetchyard.store.pages import moment
 from fetchyard.store.tables import workers
 
 _FORGOTTEN_AFTER_SECONDS = 3600
+_ALIVE = workers.c.alive_until > Clock()
+_UPDATE = workers.update().where(workers.c.id == sa.bindparam("worker"))
 
 
 def announce(
@@ -17,9 +20,18 @@ def announce(
 ) -> None:
     now = clock(connection)
     alive = {"seen_at": now, "alive_until": now + seconds}
-    row = {"id": worker, "role": role, "pool": pool, "started_at": now, **alive}
-    insert = upsert(connection, workers).values(**row, capabilities=[each.model_dump() for each in capabilities])
-    connection.execute(insert.on_conflict_do_update(index_elements=[workers.c.id], set_=alive))
+    if not connection.execute(_UPDATE, {"worker": worker, **alive}).rowcount:
+        row = {"id": worker, "role": role, "pool": pool, "started_at": now, **alive}
+        bulk.insert(connection, workers, [{**row, "capabilities": [each.model_dump() for each in capabilities]}])
+
+
+def report_disk(connection: Connection, worker: str, *, full: bool) -> None:
+    """Changing a row in place usually needs no room. Only so can a client learn that Postgres's disk is full."""
+    connection.execute(_UPDATE, {"worker": worker, "disk_full": full})
+
+
+def any_has_full_disk(connection: Connection) -> bool:
+    return connection.scalar(sa.select(workers.c.id).where(_ALIVE, workers.c.disk_full).limit(1)) is not None
 
 
 def remove(connection: Connection, worker: str) -> None:
@@ -29,15 +41,13 @@ def remove(connection: Connection, worker: str) -> None:
 
 def count_alive(connection: Connection, *, pool: str | None, role: str | None = None) -> int:
     """The live workers that may run the jobs of `pool`."""
-    query = sa.select(sa.func.count()).where(workers.c.alive_until > clock(connection))
+    query = sa.select(sa.func.count()).where(_ALIVE)
     query = query.where(sa.or_(workers.c.pool.is_(None), workers.c.pool == pool))
     return connection.execute(query.where(workers.c.role == role) if role else query).scalar_one()
 
 
 def alive(connection: Connection) -> list[Worker]:
-    rows = connection.execute(
-        sa.select(workers).where(workers.c.alive_until > clock(connection)).order_by(workers.c.id)
-    )
+    rows = connection.execute(sa.select(workers).where(_ALIVE).order_by(workers.c.id))
     return [
         Worker.model_validate(
             {**row, "on_demand": row["pool"] is not None, **{at: moment(row[at]) for at in ("started_at", "seen_at")}}

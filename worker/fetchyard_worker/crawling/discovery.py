@@ -31,8 +31,12 @@ class Finder:
 
     def add_pages(self, links: Iterable[str], *, depth: int, trail: Trail | None = None, **payload: Any) -> None:
         limit, allows = self.scope.max_depth, self._robots_rule()
+        is_known, job_id = self._context.known_links.has, self._step.job.id
         for link in links:
             url, reason = self.scope.judge(link)
+            # A list is charged for all the URLs that it names in vain, so only a page's links are passed over.
+            if trail and is_known(job_id, url, reason):
+                continue
             onward = trail.onward(url) if trail and not reason else {}
             if reason or onward is None or (limit is not None and depth > limit):
                 self.found.skipped_links[url] = reason or ("trap" if onward is None else "max_depth")

@@ -22,8 +22,10 @@ _INDEX_FILE = re.compile(r"(?<=/)(index|default)\.(html?|php|aspx?)$")
 def run(step: Step, context: Context) -> Outcome:
     url = step.payload["url"]
     spec = FetchSpec.model_construct(url=url, fresh=step.job.spec.get("fresh", False))
-    with context.database.read() as connection:
-        stored = pages.find(connection, step.key)
+    stored = None
+    if not step.page_is_new:
+        with context.database.read() as connection:
+            stored = pages.find(connection, step.key)
     finder = None if step.payload.get("start") else Finder(step, context, step.job.context["scope"])
     may_redirect = (lambda target: finder.scope.judge(target)[1] is None) if finder else None
     read = read_page(step, context, spec, stored, may_redirect=may_redirect)

@@ -1,0 +1,19 @@
+"""Workers say when the database's disk is full, and only items are indexed in order."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0005"
+down_revision = "0004"
+
+
+def upgrade() -> None:
+    op.add_column("workers", sa.Column("disk_full", sa.Boolean()))
+    op.drop_index("ix_steps_order", "steps")
+    op.create_index(
+        "ix_steps_order",
+        "steps",
+        ["job_id", "id"],
+        sqlite_where=sa.text("is_item = 1"),
+        postgresql_where=sa.text("is_item"),
+    )

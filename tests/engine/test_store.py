@@ -1,0 +1,88 @@
+"""The statements under the engine, on both databases."""
+
+import contextlib
+import time
+
+import psycopg
+import sqlalchemy as sa
+
+from fetchyard import Client
+from fetchyard.settings import Settings
+from fetchyard.store import bulk, claims, commits
+from fetchyard.store.database import Clock, clock
+from fetchyard.store.frontier import Discovery
+from fetchyard.store.schema import open_database
+from fetchyard.store.tables import jobs, steps, texts
+from fetchyard.work import Done, Effects, Lane, crawl_step
+
+AWKWARD = ["", "'); DROP TABLE jobs; --", '%(rows)s ? %s \\ "', "\0", "\ud83d", "日本語\n🦉"]
+
+
+def test_any_text_and_any_bytes_survive_a_statement_of_many_rows(database):
+    bodies = {text: text.encode(errors="surrogatepass") + bytes(range(256)) for text in AWKWARD}
+    stored_as = [{"\0": "\ufffd", "\ud83d": "?"}.get(text, text) for text in AWKWARD]
+    with Client(database.settings) as client:
+        client.submit({"kind": "batch", "items": [f"http://127.0.0.1/{number}" for number in range(len(AWKWARD))]})
+    with database.write() as connection:
+        rows = [{"digest": text, "body": body} for text, body in bodies.items()]
+        assert len(bulk.insert(connection, texts, rows[:2], returning=("id",))) == 2
+        assert [row.digest for row in bulk.insert(connection, texts, rows, "skip", ("digest",))] == stored_as[2:]
+        found = sa.select(texts.c.body).where(bulk.among(texts.c.digest, AWKWARD)).order_by(texts.c.id)
+        assert connection.scalars(found).all() == list(bodies.values())
+
+        ids = connection.scalars(sa.select(steps.c.id).order_by(steps.c.id)).all()
+        changes = [{"id": id, "title": text, "result": {text: [text]}} for id, text in zip(ids, AWKWARD, strict=True)]
+        changes[0]["result"] = None
+        bulk.update(connection, steps, changes)
+        updated = connection.execute(sa.select(steps.c.title, steps.c.result).order_by(steps.c.id)).all()
+        assert updated == [(text, change["result"]) for text, change in zip(stored_as, changes, strict=True)]
+        assert connection.scalars(sa.select(steps.c.id).where(steps.c.result.is_(None))).all() == ids[:1]
+
+
+def test_the_clock_moves_inside_a_statement_that_is_compiled_once(database):
+    statement = sa.select(Clock())
+    assert statement._generate_cache_key()
+    with database.read() as connection:
+        for _ in range(2):
+            assert clock(connection) <= connection.scalar(statement) <= clock(connection)
+            time.sleep(0.01)
+
+
+def crawl_without_a_site(database, client, pages):
+    """Each page links to eight new ones, to the start page, and out of the scope."""
+    job = client.submit({"kind": "crawl", "url": "http://127.0.0.1/0", "max_pages": pages})
+
+    def outcome(step):
+        number = int(step.payload["url"].rpartition("/")[2])
+        links = [0, *range(number * 8 + 1, min(number * 8 + 9, pages))]
+        found = Discovery([crawl_step(f"http://127.0.0.1/{to}", depth=1) for to in links])
+        found.skipped_links = {f"http://127.0.0.2/{number}": "other_host"}
+        return Done(effects=Effects(discovery=found))
+
+    while claimed := claims.claim(database, claims.Claimant("one", None), Lane.FETCH_BULK, 20):
+        commits.commit(database, [(step, outcome(step)) for step in claimed])
+    with database.read() as connection:
+        assert connection.scalar(sa.select(jobs.c.done).where(jobs.c.id == job.id)) == pages
+    return job
+
+
+def test_postgres_reads_few_rows_for_a_crawl_that_its_statistics_do_not_know(postgres, tmp_path):
+    pages, url = 2000, postgres.new_database()
+    settings = Settings(
+        home=tmp_path, database_url=url, allow_private="127.0.0.0/8", autostart=False, host_concurrency=20
+    )
+    open_database(settings).close()
+    with psycopg.connect(url, autocommit=True) as admin:
+        admin.execute("ALTER TABLE steps SET (autovacuum_enabled = false)")
+        for _ in ("with no statistics", "with those of the first crawl"):
+            with contextlib.closing(open_database(settings)) as database, Client(settings) as client:
+                crawl_without_a_site(database, client, pages)
+            admin.execute("ANALYZE")
+        # A connection reports its counts when it ends.
+        others = "SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'fetchyard'"
+        while admin.execute(others).rowcount:
+            time.sleep(0.02)
+        counts = "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_user_tables WHERE relname = 'steps'"
+        rows_a_page = admin.execute(counts).fetchone()[0] / (2 * pages)
+    # Reading a job's steps once for each commit would make it over 100.
+    assert 1 < rows_a_page < 30

@@ -1,0 +1,26 @@
+"""The links that a crawl has dealt with. Most links of a page are on every other page too, and need no second look."""
+
+from collections.abc import Iterable
+
+from fetchyard.store.commits import Finished
+
+_MOST = 30_000
+
+
+class KnownLinks:
+    """Of one process. It learns only from commits, so a link is never passed over on the word of a lost step."""
+
+    def __init__(self) -> None:
+        self._links: set[tuple[str, str, str | None]] = set()
+
+    def has(self, job_id: str, url: str, skipped_for: str | None = None) -> bool:
+        return (job_id, url, skipped_for) in self._links
+
+    def learn(self, committed: Iterable[Finished]) -> None:
+        for step, outcome in committed:
+            if found := outcome.effects.discovery:
+                if len(self._links) > _MOST:
+                    self._links.clear()
+                pages = [*found.pages, *(page for page, _ in found.refused)][:_MOST]
+                self._links.update((step.job.id, page.payload["url"], None) for page in pages)
+                self._links.update((step.job.id, url, reason) for url, reason in found.skipped_links.items())

@@ -74,7 +74,8 @@ def _search(found: SearchResult) -> None:
     for rank, hit in enumerate(found.results, 1):
         show(f"{rank}. {hit.title}", bold=True)
         show(f"   {hit.url}  (score {hit.score:.2f})", "cyan")
-        for text in [hit.markdown] if hit.markdown else [passage.text for passage in hit.passages] or [hit.snippet]:
+        passages = [passage.fenced or passage.text for passage in hit.passages]
+        for text in [hit.markdown] if hit.markdown else passages or [hit.snippet]:
             show(textwrap.indent(text, "   ") + "\n")
         if hit.error:
             show(f"   The page was not read: {hit.error.message}\n", "yellow")

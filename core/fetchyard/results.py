@@ -107,6 +107,8 @@ class Passage(Model):
     start: int
     end: int
     heading: str = ""
+    fenced: str | None = None
+    """Where the passage cuts a block of code, `text` with the fences put back, for showing."""
 
 
 class SearchHit(Model):

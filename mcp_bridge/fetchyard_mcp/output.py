@@ -13,6 +13,8 @@ class Excerpt(Model):
     start: int
     end: int
     heading: str | None = None
+    _fenced: str | None = None
+    """Shown in the text block in place of `text`."""
 
 
 class Heading(Model):

@@ -65,11 +65,14 @@ def attach_screenshot(reply: Reply, png: bytes) -> None:
 
 
 def excerpt_of(passage: Passage) -> Excerpt:
-    return Excerpt(text=passage.text, start=passage.start, end=passage.end, heading=clip(passage.heading) or None)
+    excerpt = Excerpt(text=passage.text, start=passage.start, end=passage.end, heading=clip(passage.heading) or None)
+    excerpt._fenced = passage.fenced
+    return excerpt
 
 
 def excerpt_text(excerpt: Excerpt) -> str:
-    return f"[offset {excerpt.start}{f', under {excerpt.heading}' if excerpt.heading else ''}]\n{excerpt.text}"
+    under = f", under {excerpt.heading}" if excerpt.heading else ""
+    return f"[offset {excerpt.start}{under}]\n{excerpt._fenced or excerpt.text}"
 
 
 def _described(result: FetchResult) -> Page:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from fetchyard_mcp.page_replies import excerpt_of, excerpt_text
 from fetchyard_worker.answer import marks
 from fetchyard_worker.ranking.code import closed, reopening
 from tests.research.bench import store
@@ -33,6 +34,15 @@ def test_each_piece_of_a_long_block_is_quoted_as_code(make_bench, fence, margin)
         assert bench.markdown(snapshot)[citation.start : citation.end] == citation.quote
     prose = bench.summarize("What colour is the pump painted?", source="library", extractive=True).answer
     assert "The pump is painted green." in prose and fence not in prose
+
+
+def test_a_piece_of_a_long_block_is_shown_as_code(make_bench):
+    bench = make_bench()
+    store(bench.database, page("```", ""))
+    [piece] = bench.search("valve30", source="library", max_passages=1).results[0].passages
+    assert piece.fenced == f"```python\n    {piece.text}\n```"
+    assert excerpt_text(excerpt_of(piece)).endswith(piece.fenced) and excerpt_of(piece).text == piece.text
+    assert bench.search("descale", source="library", max_passages=1).results[0].passages[0].fenced is None
 
 
 def test_a_model_is_shown_a_piece_of_code_fenced_and_unchanged(make_bench, serve):

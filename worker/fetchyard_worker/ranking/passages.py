@@ -43,7 +43,10 @@ class Candidate:
     @property
     def passage(self) -> Passage:
         start, end, heading = self.entry[:3]
-        return Passage(text=self.text, snapshot_id=self.page.snapshot_id, start=start, end=end, heading=heading)
+        fenced = None if (markdown := self.markdown) == self.text else markdown
+        return Passage(
+            text=self.text, snapshot_id=self.page.snapshot_id, start=start, end=end, heading=heading, fenced=fenced
+        )
 
     @property
     def markdown(self) -> str:

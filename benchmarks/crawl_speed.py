@@ -20,6 +20,7 @@ TARGET = 3
 def ours(kind, url, slots):
     with deployed(kind, FETCHYARD_HOST_CONCURRENCY=slots) as deployment:
         deployment.start()
+        deployment.client.health()  # The client's own start-up is not timed either.
         request = {"kind": "crawl", "url": url, "max_pages": 100_000, "include_path": "/"}
         job = deployment.client.submit({**request, "same_domain_only": "/p/" not in url})
         job = deployment.client.wait(job.id, 600)

@@ -29,6 +29,7 @@ _ASCII_WORD = re.compile(r"()(\w+(?:\.\w+)*(?:\+\+|#(?!\w))?)")
 _HAN_CHARACTER = re.compile(f"[{_HAN}]")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u00ad\u200c\u200d]")
 _PARTS = re.compile(r"[._+#]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_JOINERS = str.maketrans("._+#", "    ")
 _LINK_TARGET = re.compile(r"\]\((?:<[^>\n]*>|[^()\s]*+(?:\([^()\s]*+\)[^()\s]*+)*+)(?: \"[^\"\n]*\")?\)")
 _PREFIX_LETTERS = 5
 _LONGEST_TERM = 64
@@ -46,7 +47,7 @@ class _Vocabulary(dict[str, str]):
 
     def __missing__(self, run: str) -> str:
         with self._stemming:
-            is_plain = run.isascii() and run.isalpha() and run[1:].islower() and not self._prefixes
+            is_plain = run.isascii() and not self._prefixes and (run.isdigit() or (run.isalpha() and run[1:].islower()))
             terms: str = self._stemmer.stemWord(run.lower()[:_LONGEST_TERM]) if is_plain else " ".join(self._terms(run))
         if len(run) <= _LONGEST_TERM:
             if len(self) >= _REMEMBERED:
@@ -62,8 +63,11 @@ class _Vocabulary(dict[str, str]):
             if unspaced:
                 yield from _character_terms(unspaced)
                 continue
-            parts = [part.casefold() for part in _PARTS.split(word) if part]
             whole = word.casefold()
+            if whole == word:
+                parts = word.translate(_JOINERS).split()
+            else:
+                parts = [part.casefold() for part in _PARTS.split(word) if part]
             if parts and (len(parts) > 1 or whole[-1] in "+#"):
                 yield whole[:_LONGEST_TERM]
                 if "." in whole:

@@ -101,7 +101,7 @@ class LaneRunner:
             return
         if not self._context.database.has_room():
             raise disk_full()
-        started = time.monotonic()
+        started, self._poked = time.monotonic(), False
         claimed = claims.claim(self._context.database, self._claimant, self._lane, free)
         # A crawl claims after each commit anyway. A vain look is dear when hundreds of jobs wait for one host.
         rest = (

@@ -35,7 +35,7 @@ class Sweeper:
         self._capabilities = [*_capabilities(database, role), *telemetry.capabilities(self._settings)]
         self._beat_seconds = min(self._settings.lease_seconds / 4, 1)
         self._beat_at = self._in_touch_since = self._tidied_at = self._had_work_at = time.monotonic()
-        self._woken_at = 0.0
+        self._started_at, self._woken_at = time.monotonic(), 0.0
         self._disk_was_full = False
 
     def start(self) -> None:
@@ -79,7 +79,8 @@ class Sweeper:
             with self._database.write() as connection:
                 domains.prune(connection, clock(connection))
                 search_cache.prune(connection, clock(connection))
-        return self._beat_seconds
+        # Workers start together, and one that has not seen its peers yet takes their share of each host.
+        return min(self._beat_seconds, max(0.05, (time.monotonic() - self._started_at) / 4))
 
     def _report_disk(self) -> None:
         full = any(runner.waits_for_disk for runner in self._runners.values())

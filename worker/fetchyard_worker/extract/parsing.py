@@ -13,6 +13,8 @@ from fetchyard.failures import FetchyardError, invalid
 
 MAX_ELEMENTS = 250_000
 _FEW_TAGS = 14_000
+# However such a page is tangled, it stays within the bounds below.
+_HARMLESS_TAGS, _HARMLESS_CHARS = 500, 30_000
 _MAX_STACK_STEPS = 100_000_000
 _MAX_CLONES = 200_000
 _MAX_ATTRIBUTES = 2000
@@ -70,6 +72,8 @@ def check_selector(selector: str) -> None:
 def _is_surely_cheap(html: str) -> bool:
     """A quick test that spares most pages the closer look."""
     tags = html.count("<")
+    if tags <= _HARMLESS_TAGS and len(html) <= _HARMLESS_CHARS:
+        return True
     if tags > _FEW_TAGS or not _MODEST_TAGS.fullmatch(html):
         return False
     unclosed: defaultdict[str, int] = defaultdict(int)

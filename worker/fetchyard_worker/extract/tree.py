@@ -5,6 +5,7 @@ A block holds either blocks alone, or text and inline nodes alone. The second ki
 
 from collections.abc import Container, Iterable, Iterator, Mapping
 from functools import lru_cache
+from typing import cast
 
 from selectolax.lexbor import LexborNode
 
@@ -59,7 +60,9 @@ class Node:
         return self.attrs.get(attribute) or ""
 
     def elements(self) -> list["Node"]:
-        return [child for child in self.children if not isinstance(child, str)]
+        if self.leaf:
+            return [child for child in self.children if not isinstance(child, str)]
+        return cast("list[Node]", self.children[:])
 
     def walk(self, *, inline: bool = False) -> Iterator["Node"]:
         """This node and the blocks under it in document order, with the inline nodes if asked."""

@@ -127,7 +127,7 @@ class Client:
             else:
                 job_id = jobs.create(connection, new, queue_limit=self._queue_limit)
             submission.job_id = job_id
-        return self._set_going(job_id, {step.lane for step, _ in new.steps})
+        return self._set_going(job_id, set() if submission.answered_by else {step.lane for step, _ in new.steps})
 
     def job(self, job_id: str) -> Job:
         with self._database.read() as connection:
@@ -300,12 +300,11 @@ class Client:
         return Watch(self._attendant, job_id, timeout)
 
     def _set_going(self, job_id: str, lanes: set[Lane]) -> Job:
+        if lanes and self._broker.shared:
+            self._broker.wake(lanes)
         job = self.job(job_id)
-        if not job.finished:
-            if self._broker.shared:
-                self._broker.wake(lanes)
-            if hindrance := self._attendant.attend(job_id):
-                job.warnings.append(hindrance)
+        if not job.finished and (hindrance := self._attendant.attend(job_id)):
+            job.warnings.append(hindrance)
         return job
 
     def _run(self, kind_of_result: type[_Result], *, allow_private: bool = False, **request: Any) -> _Result:

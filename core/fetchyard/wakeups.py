@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Collection
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -57,7 +57,7 @@ class Broker:
         )
         return app
 
-    def wake(self, lanes: Iterable[Lane]) -> bool:
+    def wake(self, lanes: Collection[Lane]) -> bool:
         """Top each lane up to a few wake-ups, and say whether the broker is there."""
         with self._lock:
             if time.monotonic() - self._failed_at < _REST_AFTER_FAILURE_SECONDS:
@@ -76,11 +76,11 @@ class Broker:
             self._connection.collect()
             self._connection = None
 
-    def _publish(self, lanes: Iterable[Lane]) -> bool:
+    def _publish(self, lanes: Collection[Lane]) -> bool:
         try:
             self._connection = self._connection or self.app.connection_for_write()
             channel = self._connection.default_channel
-            if self.shared:
+            if self.shared and not lanes:
                 channel.client.ping()
             for lane in lanes:
                 if channel.queue_declare(queue_name(lane)).message_count < _ENOUGH_WAKE_UPS:

@@ -25,12 +25,11 @@ class Attendant:
         settings = self._settings
         with self.database.read() as connection:
             pool = items.job_row(connection, job_id).pool
-            alive = workers.count_alive(connection, pool=pool)
-            steady = alive and workers.count_alive(connection, pool=None)
-            full = workers.any_has_full_disk(connection)
-        if full or not self.database.has_room():
+            alive = workers.who_may_run(connection, pool)
+        if any(worker.disk_full for worker in alive) or not self.database.has_room():
             return disk_full().message
         if settings.autostart and not self._broker.shared:
+            steady = any(worker.pool is None for worker in alive)
             if not steady and not on_demand.is_running(settings, pool):
                 self._take_over(job_id, pool)
             if not alive and waited > _START_UP_SECONDS:

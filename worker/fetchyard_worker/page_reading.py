@@ -50,6 +50,13 @@ def policy_for(step: Step, context: Context, profile: str | None = None) -> Poli
     return Policy(context.settings, private_hosts=step.job.private_hosts, domain_profile=profile)
 
 
+def stored_page(step: Step, context: Context, key: str) -> StoredPage | None:
+    if step.page_is_new:
+        return None
+    with context.database.read() as connection:
+        return pages.find(connection, key)
+
+
 def check_host_may_be_asked(step: Step) -> None:
     if step.host_wait:
         message = (

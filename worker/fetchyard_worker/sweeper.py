@@ -70,7 +70,7 @@ class Sweeper:
                 _log.error("A step ran past its deadline, so worker %s is replaced", me.id)
             if not self._recycle.is_set():
                 workers.announce(connection, me.id, self._role, me.pool, self._capabilities, min(lease, 6))
-            me.peers = max(1, workers.count_alive(connection, pool=me.pool, role=self._role))
+            me.peers = max(1, sum(other.role == self._role for other in workers.who_may_run(connection, me.pool)))
         if stuck:
             self._recycle.set()
         self._free_expired_leases()

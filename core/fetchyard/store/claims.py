@@ -2,6 +2,7 @@
 
 import math
 import secrets
+import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,9 @@ from fetchyard.store.database import Clock, Connection, Database, Row, clock
 from fetchyard.store.tables import HAS_PENDING, hosts, in_state, jobs, pages, queues, steps, workers
 from fetchyard.work import LONGEST_INTERACTIVE_WAIT_SECONDS, JobFacts, Lane, Step, usual_delay
 
+_SLOTS_THAT_SPARE_ONE = 8
+_TRIES_FOR_A_CALLER = 5
+
 
 @dataclass
 class Claimant:
@@ -25,7 +29,8 @@ class Claimant:
 
 
 _now: sa.BindParameter[float] = sa.bindparam("now", type_=sa.Double)
-_pool: sa.BindParameter[str] = sa.bindparam("pool", type_=sa.Text)
+# Hidden from Postgres's planner, which would else plan each poll anew for the sake of a NULL.
+_pool = sa.select(sa.bindparam("pool", type_=sa.Text)).scalar_subquery()
 
 
 def _host_has_room(now: sa.ColumnElement[float], *, bulk: bool) -> sa.ColumnElement[bool]:
@@ -105,7 +110,7 @@ _NEXT_STEPS = (
     .order_by(steps.c.priority, steps.c.id)
     .limit(sa.bindparam("most"))
 )
-_NEXT_DUE = sa.select(sa.func.min(steps.c.run_at)).where(*_IN_QUEUE)
+_NEXT_DUE = sa.select(sa.func.min(steps.c.run_at)).where(*_IN_QUEUE, steps.c.run_at > _now)
 _THE_QUEUE = (
     queues.c.job_id == sa.bindparam("job"),
     queues.c.lane == sa.bindparam("in_lane"),
@@ -131,22 +136,31 @@ def lanes_with_due_steps(connection: Connection, lanes: Iterable[Lane], pool: st
 def claim(database: Database, claimant: Claimant, lane: Lane, most: int) -> list[Step]:
     """Lease up to `most` steps, spread over the jobs and hosts that are ready."""
     slots = database.settings.host_concurrency
+    # Many slots are freed together, a commit apart, so one is kept for a caller who waits.
+    slots -= lane.bulk and slots >= _SLOTS_THAT_SPARE_ONE
     limits = {
         "lane": lane.value,
         "slots": slots,
         "share": math.ceil(slots / claimant.peers) if lane.bulk else slots,
         "claimant": claimant.id,
     }
-    # Looking first keeps a worker that polls in vain off SQLite's write lock.
-    with database.read() as connection:
-        wanted = {**limits, "pool": claimant.pool, "most": most}
-        ready = connection.execute(_JOBS[lane.bulk], wanted).all()
-    if not ready:
-        return []
-    # A claim that a power cut undoes is simply made again, under a new token.
-    return database.transact(
-        lambda connection: _Claim(database, connection, lane, limits).take(ready, most), durable=False
-    )
+    ready: Sequence[Row]
+
+    def take(connection: Connection) -> list[Step]:
+        return _Claim(database, connection, lane, limits).take(ready, most)
+
+    for tries_before in range(1 if lane.bulk else _TRIES_FOR_A_CALLER):
+        if tries_before:
+            time.sleep(0.002)  # Another claim had the host's row locked.
+        # Looking first keeps a worker that polls in vain off SQLite's write lock.
+        with database.read() as connection:
+            ready = connection.execute(_JOBS[lane.bulk], {**limits, "pool": claimant.pool, "most": most}).all()
+        if not ready:
+            break
+        # A claim that a power cut undoes is simply made again, under a new token.
+        if taken := database.transact(take, durable=False):
+            return taken
+    return []
 
 
 class _Claim:
@@ -201,8 +215,8 @@ class _Claim:
 
     def _from_queue(self, job: JobFacts, host: Row, most: int, busy: set[str]) -> list[Step]:
         queue, delay = {"job": job.id, "name": host.host}, self._delay(host)
-        in_lane = {**queue, "lane": self.lane.value}
-        rows = self.connection.execute(_NEXT_STEPS, {**in_lane, "now": self.now, "most": most + 1}).all()
+        in_lane = {**queue, "lane": self.lane.value, "now": self.now}
+        rows = self.connection.execute(_NEXT_STEPS, {**in_lane, "most": most + 1}).all()
         taken: list[Step] = []
         for row in rows:
             if len(taken) < most and row.resource not in busy:
@@ -213,7 +227,8 @@ class _Claim:
                 _PACE_HOST, {"name": host.host, "claimed_at": self.now, "next_at": self.now + delay}
             )
         # The host goes to the back of the line, and stays out of it a moment if its steps wait for their twins.
-        due_at = self.now + (0 if taken else 0.02) if rows else self.connection.scalar(_NEXT_DUE, in_lane)
+        more_are_due = len(rows) > len(taken)
+        due_at = self.now + (0 if taken else 0.02) if more_are_due else self.connection.scalar(_NEXT_DUE, in_lane)
         if due_at is None:
             self.connection.execute(_DROP_QUEUE, {**queue, "in_lane": self.lane.value})
         else:

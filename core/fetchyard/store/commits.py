@@ -1,6 +1,6 @@
 """Committing outcomes. A step's page, new steps and statistics land in one transaction that checks its token.
 
-Locks are taken in one order: steps, texts and pages, statistics, jobs, queues, hosts.
+Locks are taken in one order: steps, texts and pages, jobs, queues, hosts, statistics.
 """
 
 import random
@@ -57,8 +57,6 @@ def _commit(connection: Connection, finished: Sequence[Finished], settings: Sett
         return committed
     now = clock(connection)
     pages.write(connection, [outcome.effects.page for _, outcome in ours if outcome.effects.page], now)
-    if tallies := [tally for _, outcome in ours for tally in outcome.effects.tallies]:
-        domains.record(connection, tallies, now)
     by_job: dict[str, list[Finished]] = defaultdict(list)
     for step, outcome in ours:
         by_job[step.job.id].append((step, outcome))
@@ -69,6 +67,8 @@ def _commit(connection: Connection, finished: Sequence[Finished], settings: Sett
         job.save()
     for step, outcome in sorted(ours, key=lambda pair: pair[0].host):
         pacing.pace(connection, step, outcome.effects, now, settings)
+    # Last, because a single fetch shares these rows with a crawl of its host.
+    domains.record(connection, [tally for _, outcome in ours for tally in outcome.effects.tallies], now)
     return committed
 
 

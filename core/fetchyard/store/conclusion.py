@@ -10,14 +10,18 @@ from fetchyard.store.tables import queues, steps
 from fetchyard.work import Lane, NewStep
 
 WEBHOOK = "webhook"
+_DROP_QUEUES = queues.delete().where(queues.c.job_id == sa.bindparam("job"))
+_ONLY_ITEM = sa.select(steps.c.result, steps.c.snapshot_id).where(
+    steps.c.job_id == sa.bindparam("job"), steps.c.is_item
+)
 
 
 def conclude_if_drained(job: OpenJob) -> bool:
-    if not job.row.pending:
+    if not job.row.pending and job.row.kind != "fetch":  # A fetch holds nothing back, and its caller waits.
         job.release_held()
     if job.row.pending:
         return False
-    job.connection.execute(queues.delete().where(queues.c.job_id == job.row.id))
+    job.connection.execute(_DROP_QUEUES, {"job": job.row.id})
     if job.row.finished_at is not None:  # What ended was its webhook.
         return False
     conclude(job, "succeeded" if job.row.done else "failed")
@@ -33,8 +37,7 @@ def conclude(job: OpenJob, state: str) -> None:
     elif row.kind == "batch":
         row.result = {}
     elif state == "succeeded":
-        only_item = sa.select(steps.c.result, steps.c.snapshot_id).where(steps.c.job_id == row.id, steps.c.is_item)
-        row.result, row.snapshot_id = job.connection.execute(only_item).one()
+        row.result, row.snapshot_id = job.connection.execute(_ONLY_ITEM, {"job": row.id}).one()
     if state == "failed":
         _explain_failure(job)
     if url := row.spec.get("webhook_url"):

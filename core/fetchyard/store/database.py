@@ -29,9 +29,10 @@ compact_json = json.JSONEncoder(separators=(",", ":")).encode
 _DEADLOCK, _DISK_FULL = "40P01", "53100"
 _LOCK_WAIT_SECONDS = 60
 _PLAN_SECONDS = 5
-_BEGIN_LIGHT = "BEGIN; SET LOCAL synchronous_commit = off"
-_BEGIN_DURABLE = "BEGIN; SELECT pg_advisory_xact_lock_shared(1719232355)"
-_BEGIN_ALONE = "BEGIN; SELECT pg_advisory_xact_lock(1719232355)"
+_NOW = "date_part('epoch', clock_timestamp())"
+_LIGHT = "set_config('synchronous_commit', 'off', true)"
+_DURABLE = "pg_advisory_xact_lock_shared(1719232355)"
+_ALONE = "pg_advisory_xact_lock(1719232355)"
 
 
 class Database:
@@ -61,8 +62,8 @@ class Database:
                 with self._one_writer, _transaction(connection, partial(_begin_sqlite, connection, durable)):
                     yield connection
             else:
-                begin = _BEGIN_ALONE if alone else _BEGIN_DURABLE if durable else _BEGIN_LIGHT
-                with _transaction(connection, partial(connection.exec_driver_sql, begin)):
+                manner = _ALONE if alone else _DURABLE if durable else _LIGHT
+                with _transaction(connection, partial(_begin_postgres, connection, manner)):
                     yield connection
 
     def transact(self, work: Callable[[Connection], _Value], *, durable: bool = True) -> _Value:
@@ -133,9 +134,9 @@ def is_postgres(connection: Connection) -> bool:
 
 
 def clock(connection: Connection) -> float:
-    """The database's time, which is the one clock that all workers share."""
+    """The database's time, which is the one clock that all workers share. A transaction may get that of its start."""
     if is_postgres(connection):
-        return float(connection.exec_driver_sql("SELECT date_part('epoch', clock_timestamp())").scalar_one())
+        return float(connection.info.get("began_at") or connection.exec_driver_sql(f"SELECT {_NOW}").scalar_one())
     return time.time()
 
 
@@ -171,6 +172,7 @@ def prepare_home(home: Path) -> None:
 @contextmanager
 def _transaction(connection: Connection, begin: Callable[[], object]) -> Iterator[None]:
     # Connections are in autocommit, which spares reads a BEGIN and a ROLLBACK.
+    info = connection.info
     begin()
     try:
         yield
@@ -182,6 +184,13 @@ def _transaction(connection: Connection, begin: Callable[[], object]) -> Iterato
             except connection.dialect.loaded_dbapi.Error:
                 connection.invalidate()
         raise
+    finally:
+        info.pop("began_at", None)
+
+
+def _begin_postgres(connection: Connection, manner: str) -> None:
+    # One round trip. BEGIN takes in what was sent before it.
+    connection.info["began_at"] = connection.exec_driver_sql(f"SELECT {manner}, {_NOW}; BEGIN").one()[1]
 
 
 def _begin_sqlite(connection: Connection, durable: bool) -> None:

@@ -6,12 +6,15 @@ import sqlalchemy as sa
 
 from fetchyard.results import Capability, Worker
 from fetchyard.store import bulk
-from fetchyard.store.database import Clock, Connection, clock
+from fetchyard.store.database import Clock, Connection, Row, clock
 from fetchyard.store.pages import moment
 from fetchyard.store.tables import workers
 
 _FORGOTTEN_AFTER_SECONDS = 3600
 _ALIVE = workers.c.alive_until > Clock()
+_MAY_RUN = sa.select(workers.c.role, workers.c.pool, workers.c.disk_full).where(
+    _ALIVE, sa.or_(workers.c.pool.is_(None), workers.c.pool == sa.bindparam("pool"))
+)
 _UPDATE = workers.update().where(workers.c.id == sa.bindparam("worker"))
 
 
@@ -30,20 +33,14 @@ def report_disk(connection: Connection, worker: str, *, full: bool) -> None:
     connection.execute(_UPDATE, {"worker": worker, "disk_full": full})
 
 
-def any_has_full_disk(connection: Connection) -> bool:
-    return connection.scalar(sa.select(workers.c.id).where(_ALIVE, workers.c.disk_full).limit(1)) is not None
-
-
 def remove(connection: Connection, worker: str) -> None:
     long_dead = workers.c.alive_until < clock(connection) - _FORGOTTEN_AFTER_SECONDS
     connection.execute(workers.delete().where(sa.or_(workers.c.id == worker, long_dead)))
 
 
-def count_alive(connection: Connection, *, pool: str | None, role: str | None = None) -> int:
-    """The live workers that may run the jobs of `pool`."""
-    query = sa.select(sa.func.count()).where(_ALIVE)
-    query = query.where(sa.or_(workers.c.pool.is_(None), workers.c.pool == pool))
-    return connection.execute(query.where(workers.c.role == role) if role else query).scalar_one()
+def who_may_run(connection: Connection, pool: str | None) -> Sequence[Row]:
+    """The `role`, `pool` and `disk_full` of the live workers that may run the jobs of `pool`."""
+    return connection.execute(_MAY_RUN, {"pool": pool}).all()
 
 
 def alive(connection: Connection) -> list[Worker]:

@@ -7,13 +7,12 @@ from typing import Any
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
 from fetchyard.specs import CrawlSpec, FetchSpec
-from fetchyard.store import pages
 from fetchyard.work import AFTER_ALL_LINKS, Done, Fail, Lane, NewStep, Outcome, Skip, Step
 from fetchyard_worker.context import Context
 from fetchyard_worker.crawling.discovery import Finder
 from fetchyard_worker.crawling.scope import scope_key, scope_of
 from fetchyard_worker.crawling.traps import Trail
-from fetchyard_worker.page_reading import PageRead, policy_for, read_page
+from fetchyard_worker.page_reading import PageRead, policy_for, read_page, stored_page
 
 _RIGHTLY_LEFT_OUT = ("robots_disallowed", "unsupported_type", "out_of_scope", "blocked_domain")
 _INDEX_FILE = re.compile(r"(?<=/)(index|default)\.(html?|php|aspx?)$")
@@ -22,10 +21,7 @@ _INDEX_FILE = re.compile(r"(?<=/)(index|default)\.(html?|php|aspx?)$")
 def run(step: Step, context: Context) -> Outcome:
     url = step.payload["url"]
     spec = FetchSpec.model_construct(url=url, fresh=step.job.spec.get("fresh", False))
-    stored = None
-    if not step.page_is_new:
-        with context.database.read() as connection:
-            stored = pages.find(connection, step.key)
+    stored = stored_page(step, context, step.key)
     finder = None if step.payload.get("start") else Finder(step, context, step.job.context["scope"])
     may_redirect = (lambda target: finder.scope.judge(target)[1] is None) if finder else None
     read = read_page(step, context, spec, stored, may_redirect=may_redirect)

@@ -17,6 +17,7 @@ from fetchyard_worker.context import Context
 
 _GATHER_SECONDS, _LULL_SECONDS = 0.12, 0.03
 _IDLE_SECONDS = 0.5
+_RIGHT_OF_WAY_SECONDS = 0.05
 _log = logging.getLogger(__name__)
 
 
@@ -31,6 +32,8 @@ class LaneRunner:
         self._claiming = True
         self._rest_until = 0.0
         self._trouble: Exception | None = None
+        self._in_database = False
+        self.gives_way_to: LaneRunner | None = None
 
     @property
     def waits_for_disk(self) -> bool:
@@ -70,13 +73,29 @@ class LaneRunner:
             self._working = True
         while self._wait_for_news():
             try:
-                self._commit()
-                self._claim()
+                for turn in (self._commit, self._claim):
+                    self._give_way()
+                    self._in_database = True
+                    turn()
                 self._trouble = None
             except Exception as error:
                 # Outcomes are kept until they can be written, so an outage costs no work.
                 self._report(error)
                 time.sleep(0.5)
+            finally:
+                self._in_database = False
+
+    def is_hurrying(self) -> bool:
+        """It claims or commits, or has a step too young to be waiting for a slow site."""
+        recently = time.monotonic() - _RIGHT_OF_WAY_SECONDS
+        with self._changed:
+            return self._in_database or any(started > recently for _, started in self._in_flight.values())
+
+    def _give_way(self) -> None:
+        """On busy cores each of a caller's statements waits its turn, so bulk work stands aside for a moment."""
+        deadline = time.monotonic() + _RIGHT_OF_WAY_SECONDS
+        while self.gives_way_to and self.gives_way_to.is_hurrying() and time.monotonic() < deadline:
+            time.sleep(0.003)
 
     def _wait_for_news(self) -> bool:
         with self._changed:

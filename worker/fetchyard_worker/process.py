@@ -45,6 +45,8 @@ class WorkerProcess:
             lane: LaneRunner(lane, slots, self._context, claimant, self._broker)
             for lane, slots in _slots(role, database.settings).items()
         }
+        if role == "fetch":
+            self._runners[Lane.FETCH_BULK].gives_way_to = self._runners[Lane.FETCH]
         self._sweeper = Sweeper(database, claimant, role, self._runners, self._broker, stop)
 
     def run(self) -> None:

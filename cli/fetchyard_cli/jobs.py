@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from fetchyard.failures import invalid
+from fetchyard.failures import FetchyardError, invalid
 from fetchyard_cli.running import Detach, Json, announce, conclude, connect, every
 from fetchyard_cli.terminal import count, say, show
 
@@ -146,7 +146,20 @@ def _show_changes(client: "Client", job: "Job") -> None:
         if item.change in ("new", "removed"):
             show(f"{item.change}: {item.url}", bold=True)
         elif item.change == "changed" and item.snapshot_id:
-            for line in client.diff(job.id, item.snapshot_id).split("\n"):
-                show(line, {"+": "green", "-": "red", "@": "cyan"}.get(line[:1]))
+            _show_diff(client, job.id, item.snapshot_id, item.url)
     if not (changes.new or changes.changed or changes.removed):
-        say("Nothing changed.")
+        say(f"Nothing changed in the {count(changes.unchanged, 'page')} compared.")
+    for warning in job.warnings:
+        say(f"Warning: {warning}", "yellow")
+
+
+def _show_diff(client: "Client", job_id: str, snapshot_id: str, url: str | None) -> None:
+    try:
+        lines = client.diff(job_id, snapshot_id).split("\n")
+    except FetchyardError as error:
+        if error.code != "not_found":
+            raise
+        show(f"changed: {url} (its earlier text was deleted)", bold=True)
+        return
+    for line in lines:
+        show(line, {"+": "green", "-": "red", "@": "cyan"}.get(line[:1]))

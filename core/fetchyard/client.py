@@ -34,7 +34,7 @@ from fetchyard.results import (
 )
 from fetchyard.settings import Settings, load_settings
 from fetchyard.specs import FetchSpec, JobSpec, parse_spec
-from fetchyard.store import crawl_report, domains, housekeeping, items, jobs, pages, refs, search_cache, workers
+from fetchyard.store import changes, domains, housekeeping, items, jobs, pages, refs, search_cache, workers
 from fetchyard.store.database import Connection, disk_full
 from fetchyard.store.schema import open_database
 from fetchyard.telemetry.recorder import Recorder
@@ -130,8 +130,10 @@ class Client:
         return self._set_going(job_id, set() if submission.answered_by else {step.lane for step, _ in new.steps})
 
     def job(self, job_id: str) -> Job:
-        with self._database.read() as connection:
-            return items.read_job(connection, job_id)
+        job = self._read_job(job_id)
+        if not job.finished and self._attendant.disk_is_full():
+            job.warnings.append(disk_full().message)
+        return job
 
     def wait(
         self, job_id: str, timeout: float | None = None, *, on_progress: Callable[[Job], None] | None = None
@@ -236,8 +238,8 @@ class Client:
     def diff(self, job_id: str, snapshot_id: str) -> str:
         """How a crawl's page differs from the previous crawl's, as a unified diff."""
         with self._database.read() as connection:
-            previous = items.job_row(connection, job_id).context.get("previous")
-            earlier = previous and crawl_report.earlier_snapshot(connection, job_id, previous, snapshot_id)
+            crawls = items.job_row(connection, job_id).context.get("earlier", ())
+            earlier = changes.earlier_snapshot(connection, job_id, crawls, snapshot_id)
         if not earlier:
             raise _not_found("There is nothing to compare with: the page is new, or the previous crawl was deleted.")
         old, new = self.snapshot(earlier), self.snapshot(snapshot_id)
@@ -283,10 +285,10 @@ class Client:
     def health(self) -> Health:
         broker: Literal["ok", "unreachable"] = "ok" if self._broker.reachable() else "unreachable"
         try:
-            alive = len(self.workers())
+            alive, full = len(self.workers()), self._attendant.disk_is_full()
         except FetchyardError:
             return Health(status="down", database="unreachable", broker=broker, workers=0)
-        working = alive and broker == "ok" and self._database.has_room()
+        working = alive and broker == "ok" and not full
         return Health(status="ok" if working else "degraded", database="ok", broker=broker, workers=alive)
 
     def _stored_answer(self, connection: Connection, spec: FetchSpec, policy: Policy) -> str | None:
@@ -296,13 +298,17 @@ class Client:
             return stored.snapshot_id
         return None
 
+    def _read_job(self, job_id: str) -> Job:
+        with self._database.read() as connection:
+            return items.read_job(connection, job_id)
+
     def _watch(self, job_id: str, timeout: float | None) -> Watch:
         return Watch(self._attendant, job_id, timeout)
 
     def _set_going(self, job_id: str, lanes: set[Lane]) -> Job:
         if lanes and self._broker.shared:
             self._broker.wake(lanes)
-        job = self.job(job_id)
+        job = self._read_job(job_id)
         if not job.finished and (hindrance := self._attendant.attend(job_id)):
             job.warnings.append(hindrance)
         return job

@@ -79,7 +79,7 @@ class FetchResult(_Result):
 
 
 class Changes(Model):
-    """Against the last crawl of the same scope, `previous_job_id`. With none, every page is new."""
+    """Against earlier crawls of the same scope, the latest of which is `previous_job_id`. Without, all are new."""
 
     new: int = 0
     changed: int = 0

@@ -283,3 +283,71 @@ def test_a_repeat_crawl_reports_changes_and_only_certain_removals(running, crawl
 
     capped, _ = crawl(site, max_pages=2, fresh=True)
     assert (capped.changes.removed, capped.changes.unchanged, len(site.unmodified)) == (0, 2, 3)
+
+
+def verdicts(items):
+    return {path: item.change for path, item in items.items() if item.change != "unchanged"}
+
+
+@pytest.mark.parametrize("hindrance", ["errors", "cap"])
+def test_what_one_crawl_missed_is_compared_with_the_crawl_before(running, crawl, make_site, hindrance):
+    paths = ("/same", "/edited", "/gone")
+    pages = {"/": page("Home", *paths), **{path: page(path) for path in paths}}
+    site = make_site(dict(pages))
+    crawl(site)
+    site.routes |= dict.fromkeys(paths, (500, {}, ""))
+    second, _ = crawl(site, max_pages=1 if hindrance == "cap" else 100)
+    said = running.run("jobs", "show", second.job_id, "--diff").stderr
+    assert "Nothing changed in the 1 page compared" in said
+    assert ("cap of 1" if hindrance == "cap" else "were not compared") in said
+
+    site.routes |= pages | {"/": page("Home", "/same", "/edited"), "/edited": page("/edited", text="Now with more.")}
+    del site.routes["/gone"]
+    third, items = crawl(site)
+    assert verdicts(items) == {"/edited": "changed", "/gone": "removed"}
+    assert "+Now with more." in running.client.diff(third.job_id, items["/edited"].snapshot_id)
+    assert set(crawl(site)[1]) == {"/", "/same", "/edited"}
+
+
+def test_a_redirect_that_breaks_removes_no_page(crawl, make_site):
+    site = make_site({"/": page("Home", "/a", "/b", "/c"), "/x": page("X"), "/y": page("Y"), "/c": page("C")})
+    site.routes |= {"/a": redirect("/x"), "/b": redirect("/y")}
+    crawl(site)
+    site.routes["/c"] = redirect("/")
+    del site.routes["/a"], site.routes["/y"]
+    result, items = crawl(site)
+    assert verdicts(items) == {"/a": None, "/b": None, "/c": None, "/y": "removed"}
+    assert items["/x"].change == "unchanged"
+    assert "now redirect" in result.warnings[0]
+
+
+def test_a_crawl_that_is_being_compared_with_is_kept(running, crawl, make_site):
+    site = make_site({"/": page("Home", "/a", "/b"), "/a": page("A")})
+    first, _ = crawl(site)
+    go_on = threading.Event()
+    site.routes |= {"/a": lambda _: go_on.wait(60) and page("A", text="Other words."), "/b": page("B")}
+    second = running.client.submit({"kind": "crawl", "url": site.url})
+    until(lambda: site.requests.count("/a") == 2)
+    with pytest.raises(FetchyardError, match=f"Crawl {second.id} is being compared"):
+        running.client.delete(first.job_id)
+    go_on.set()
+    running.client.wait(second.id)
+    running.client.delete(first.job_id)
+    shown = running.run("jobs", "show", second.id, "--diff")
+    expected = f"changed: {site.url}/a (its earlier text was deleted)\nnew: {site.url}/b\n"
+    assert (shown.returncode, shown.stdout) == (0, expected)
+
+
+def test_every_link_over_the_cap_is_counted(crawl, make_site):
+    site = make_site({"/": page("Home", *(f"/p{number}" for number in range(5100))), "*": page("Any")})
+    assert crawl(site, max_pages=2)[0].not_followed == {"max_pages": 5099}
+
+
+def test_a_sitemap_that_failed_can_be_retried(running, crawl, make_site):
+    site = make_site({"/": page("Home"), "/hidden": page("Hidden"), "/map.xml": (500, {}, "")})
+    site.routes["/robots.txt"] = 200, TEXT, f"Sitemap: {site.url}/map.xml"
+    result, _ = crawl(site)
+    assert "Pages may be missing" in result.warnings[0]
+    site.routes["/map.xml"] = 200, TEXT, urlset(site, "/hidden")
+    again = running.client.wait(running.client.retry(result.job_id).id).result
+    assert (again.done, again.warnings) == (2, [])

@@ -2,13 +2,15 @@
 
 import contextlib
 import time
+from datetime import timedelta
 
 import psycopg
+import pytest
 import sqlalchemy as sa
 
-from fetchyard import Client
+from fetchyard import Client, FetchyardError
 from fetchyard.settings import Settings
-from fetchyard.store import bulk, claims, commits
+from fetchyard.store import bulk, claims, commits, housekeeping
 from fetchyard.store.database import Clock, clock
 from fetchyard.store.frontier import Discovery
 from fetchyard.store.schema import open_database
@@ -64,6 +66,42 @@ def crawl_without_a_site(database, client, pages):
     with database.read() as connection:
         assert connection.scalar(sa.select(jobs.c.done).where(jobs.c.id == job.id)) == pages
     return job
+
+
+def test_a_deletion_that_is_cut_short_leaves_no_half_job(database, monkeypatch):
+    with Client(database.settings) as client:
+        job = crawl_without_a_site(database, client, 9)
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(housekeeping, "_delete_unused", press_ctrl_c)
+            client.delete(job.id)
+        assert client.jobs().items == []
+        for use in (client.job, client.items, client.retry):
+            with pytest.raises(FetchyardError, match="There is no job"):
+                use(job.id)
+        assert client.prune(timedelta(days=1)).jobs == 1
+    with database.read() as connection:
+        assert not connection.execute(sa.select(steps)).all()
+
+
+def press_ctrl_c(*_):
+    raise KeyboardInterrupt
+
+
+def test_a_claim_knows_the_scope_that_was_fixed_after_it_looked(database, monkeypatch):
+    me, transact = claims.Claimant("one", None), database.transact
+    with Client(database.settings) as client:
+        client.submit({"kind": "crawl", "url": "http://127.0.0.1/"})
+
+    def after_another_worker_did_the_start_page(*arguments, **options):
+        monkeypatch.undo()
+        found = Discovery([crawl_step("http://127.0.0.1/a", depth=1)], scope={"url": "here"}, scope_key="key")
+        (start,) = claims.claim(database, me, Lane.FETCH_BULK, 1)
+        commits.commit(database, [(start, Done(effects=Effects(discovery=found)))])
+        return transact(*arguments, **options)
+
+    monkeypatch.setattr(database, "transact", after_another_worker_did_the_start_page)
+    (link,) = claims.claim(database, me, Lane.FETCH_BULK, 1)
+    assert (link.payload["url"], link.job.context["scope"]) == ("http://127.0.0.1/a", {"url": "here"})
 
 
 def test_postgres_reads_few_rows_for_a_crawl_that_its_statistics_do_not_know(postgres, tmp_path):

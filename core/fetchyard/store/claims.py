@@ -119,6 +119,7 @@ _THE_QUEUE = (
 _MOVE_QUEUE, _DROP_QUEUE = queues.update().where(*_THE_QUEUE), queues.delete().where(*_THE_QUEUE)
 _LEASE = steps.update().where(among(steps.c.id))
 _PACE_HOST = hosts.update().where(hosts.c.host == sa.bindparam("name"))
+_CONTEXT = sa.select(jobs.c.context).where(jobs.c.id == sa.bindparam("job"))
 _UNLOCKED_JOB = sa.select(jobs.c.id).where(jobs.c.id == sa.bindparam("job"), jobs.c.state == "queued")
 _START_JOB = jobs.update().where(jobs.c.id.in_(_UNLOCKED_JOB.with_for_update(key_share=True, skip_locked=True)))
 _ITS_POOL = sa.select(jobs.c.pool).where(jobs.c.id == queues.c.job_id).scalar_subquery()
@@ -174,6 +175,9 @@ class _Claim:
             share = math.ceil((most - len(taken)) / (len(ready_jobs) - position))
             job = JobFacts(row.id, row.kind, row.spec, row.context, tuple(row.private_hosts), row.created_at, row.trace)
             leased = self._from_job(job, share) if share else []
+            if leased and row.kind == "crawl" and "scope" not in row.context:
+                # The start page may have committed since the look, and then these are its links.
+                job.context.update(self.connection.execute(_CONTEXT, {"job": row.id}).scalar_one())
             if leased and row.state == "queued":
                 self.connection.execute(_START_JOB, {"job": row.id, "state": "running", "started_at": self.now})
             taken += leased

@@ -12,7 +12,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from fetchyard.settings import Settings
-from fetchyard.store import bulk, conclusion, domains, frontier, pacing, pages, waiting
+from fetchyard.store import bulk, changes, conclusion, domains, frontier, pacing, pages, waiting
 from fetchyard.store.database import Connection, Database, clock
 from fetchyard.store.leases import NO_LEASE
 from fetchyard.store.open_job import JobRow, OpenJob
@@ -111,6 +111,7 @@ def _settle_steps(job: OpenJob, finished: list[Finished], settings: Settings) ->
             ended_keys += [] if step.is_item else [step.key]
         job.warn(outcome.effects.job_warnings)
         rows.append(row)
+    changes.judge(job, [(step, row) for (step, _), row in zip(finished, rows, strict=True)])
     bulk.update(job.connection, steps, rows)
     frontier.extend(job, [outcome.effects.discovery for _, outcome in finished if outcome.effects.discovery])
     waiting.wake(job, ended_keys)

@@ -5,9 +5,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from fetchyard.store.database import Connection
+from fetchyard.store import changes
 from fetchyard.store.open_job import OpenJob
-from fetchyard.store.tables import in_state, of_step, skipped_links, snapshots, steps
+from fetchyard.store.tables import in_state, of_step, skipped_links, steps
 
 _CURES = {
     "out_of_scope": 'set include_path (--include-path) to a wider path, or "/" for the whole site',
@@ -32,21 +32,18 @@ def report(job: OpenJob) -> dict[str, Any]:
         stopped_by = "max_depth" if "max_depth" in not_followed else "complete"
         if job.row.done == 1 and job.row.total == 1:
             job.warn([_why_only_one_page(scope, not_followed)])
-    return {"scope": scope, "stopped_by": stopped_by, "not_followed": not_followed, "changes": _mark_changes(job)}
-
-
-def earlier_snapshot(connection: Connection, job_id: str, previous_id: str, snapshot_id: str) -> str | None:
-    """The previous crawl's snapshot of the page that this crawl stored as `snapshot_id`."""
-    earlier = sa.select(of_step("snapshot_id", previous_id, steps.c.landed_key))
-    holders = connection.scalars(earlier.where(steps.c.snapshot_id == snapshot_id, steps.c.job_id == job_id))
-    return next(filter(None, holders.all()), None)
+    return {"scope": scope, "stopped_by": stopped_by, "not_followed": not_followed, "changes": changes.count(job)}
 
 
 def _skip_duplicates(job: OpenJob) -> None:
     """Of pages with one canonical address and one text, keep the canonical one, or else the first."""
+    stored = (steps.c.job_id == job.row.id, steps.c.is_item, in_state("done"))
+    shared = sa.select(steps.c.identity).where(*stored).group_by(steps.c.identity).having(sa.func.count() > 1)
+    if not job.connection.scalar(shared.where(steps.c.identity.is_not(None)).limit(1)):
+        return
     rank = sa.func.row_number().over(partition_by=steps.c.identity, order_by=(steps.c.is_canonical.desc(), steps.c.id))
     ranked = sa.select(steps.c.id, rank.label("rank"))
-    pages = ranked.where(steps.c.job_id == job.row.id, in_state("done"), steps.c.identity.is_not(None)).subquery()
+    pages = ranked.where(*stored, steps.c.identity.is_not(None)).subquery()
     message = "It shows the same text as its canonical page, which this crawl has."
     update = steps.update().where(steps.c.id.in_(sa.select(pages.c.id).where(pages.c.rank > 1)))
     update = update.values(state="skipped", error_code="duplicate", error_message=message, change=None)
@@ -61,29 +58,6 @@ def _count_skipped_links(job: OpenJob) -> dict[str, int]:
     job.connection.execute(skipped_links.delete().where(ours, reached_after_all))
     reasons = sa.select(skipped_links.c.reason, sa.func.count()).where(ours).group_by(skipped_links.c.reason)
     return Counter(dict(job.connection.execute(reasons).all())) + Counter(job.row.context.get("only_counted"))
-
-
-def _mark_changes(job: OpenJob) -> dict[str, Any]:
-    previous = job.row.context.get("previous")
-    if not previous:
-        return {"new": job.row.done}
-    ours = (steps.c.job_id == job.row.id, steps.c.is_item)
-    same_text = _text_of(steps.c.snapshot_id) == _text_of(of_step("snapshot_id", previous, steps.c.landed_key))
-    change = sa.case({True: "unchanged", False: "changed"}, value=same_text, else_="new")
-    job.connection.execute(steps.update().where(*ours, in_state("done")).values(change=change))
-    # Only the site's own "not found" is certain. A cap, an error or a dropped link proves nothing.
-    was_there = of_step("state", previous, steps.c.key) == "done"
-    job.connection.execute(
-        steps.update().where(*ours, steps.c.error_code == "not_found", was_there).values(change="removed")
-    )
-    counts = (
-        sa.select(steps.c.change, sa.func.count()).where(*ours, steps.c.change.is_not(None)).group_by(steps.c.change)
-    )
-    return {**dict(job.connection.execute(counts).all()), "previous_job_id": previous}
-
-
-def _text_of(snapshot_id: sa.ColumnElement[str]) -> sa.ScalarSelect[int]:
-    return sa.select(snapshots.c.text_id).where(snapshots.c.id == snapshot_id).scalar_subquery()
 
 
 def _why_only_one_page(scope: str, not_followed: dict[str, int]) -> str:

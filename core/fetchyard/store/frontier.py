@@ -5,17 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import sqlalchemy as sa
-
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
-from fetchyard.store import bulk
-from fetchyard.store.database import Connection
+from fetchyard.store import bulk, changes
 from fetchyard.store.open_job import OpenJob
-from fetchyard.store.tables import in_state, jobs, of_step, skipped_links, steps
+from fetchyard.store.tables import skipped_links
 from fetchyard.work import Lane, NewStep, Step
 
-COLUMNS = ("landed_key", "identity", "is_canonical")
+COLUMNS = ("landed_key", "identity", "is_canonical", "change")
 _MOST_CAPPED_LINKS_AT_ONCE = 5000
 
 
@@ -46,14 +43,14 @@ def land(job: OpenJob, step: Step, found: Discovery, row: dict[str, Any]) -> dic
     """Settle where a page's redirects ended, and give the columns that this changes."""
     if found.scope:
         job.row.scope_key = found.scope_key
-        job.row.context = {**job.row.context, "scope": found.scope, "previous": _last_crawl(job)}
+        job.row.context = {**job.row.context, "scope": found.scope, "earlier": changes.earlier_crawls(job)}
     if not found.landed_url:
         return {}
     key = urls.digest(found.landed_url)
     if key != step.key:
         if job.states([key]):
             message = f"It redirects to {found.landed_url}, which this crawl has under that address."
-            return {"state": "skipped", "error_code": "duplicate", "error_message": message}
+            return {"state": "skipped", "result": None, "error_code": "duplicate", "error_message": message}
         # This stands in for the target, so that a link to it is not fetched again.
         marker = NewStep(key, "crawl", Lane.FETCH_BULK, {"url": found.landed_url})
         job.add_ended(marker, "done", snapshot_id=row["snapshot_id"])
@@ -72,16 +69,6 @@ def extend(job: OpenJob, discoveries: Sequence[Discovery]) -> None:
     skipped = {url: reason for found in discoveries for url, reason in found.skipped_links.items()}
     known = job.states([*pages, *sources, *refused])
 
-    for found in discoveries:
-        if found.list_cost:
-            context = job.row.context
-            counted = Counter(context.get("only_counted")) + found.only_counted
-            job.row.context = {
-                **context,
-                "list_cost": context.get("list_cost", 0) + found.list_cost,
-                "only_counted": counted,
-            }
-
     new_pages = [page for key, page in pages.items() if key not in known and key not in refused]
     room = max(0, job.row.context["max_pages"] - job.row.admitted)
     admitted, over = new_pages[:room], new_pages[room:]
@@ -89,6 +76,7 @@ def extend(job: OpenJob, discoveries: Sequence[Discovery]) -> None:
     if over:
         job.row.context = {**job.row.context, "capped": True}
         skipped |= {page.payload["url"]: "max_pages" for page in over[:_MOST_CAPPED_LINKS_AT_ONCE]}
+    _count(job, discoveries, len(over[_MOST_CAPPED_LINKS_AT_ONCE:]))
     for key, source in sources.items():
         if key not in known and not job.row.context.get("capped"):
             job.add(source)
@@ -101,16 +89,11 @@ def extend(job: OpenJob, discoveries: Sequence[Discovery]) -> None:
     bulk.insert(job.connection, skipped_links, rows, "skip")
 
 
-def unseen_pages(connection: Connection, job_id: str, previous_id: str, after: int, most: int) -> list[tuple[int, str]]:
-    """The id and URL of the pages that an earlier crawl stored and this one has not come across."""
-    seen = of_step("id", job_id, steps.c.landed_key).is_not(None)
-    earlier = sa.select(steps.c.id, steps.c.payload, steps.c.result)
-    earlier = earlier.where(steps.c.job_id == previous_id, steps.c.id > after, steps.c.is_item, in_state("done"), ~seen)
-    rows = connection.execute(earlier.order_by(steps.c.id).limit(most))
-    return [(row.id, (row.result or row.payload)["url"]) for row in rows]
-
-
-def _last_crawl(job: OpenJob) -> str | None:
-    earlier = sa.select(jobs.c.id).where(jobs.c.scope_key == job.row.scope_key, jobs.c.state == "succeeded")
-    last: str | None = job.connection.scalar(earlier.order_by(jobs.c.finished_at.desc()).limit(1))
-    return last
+def _count(job: OpenJob, discoveries: Sequence[Discovery], over_the_cap: int) -> None:
+    """Add up what the lists cost, and the skipped links that are too many to keep."""
+    cost = sum(found.list_cost for found in discoveries)
+    if cost or over_the_cap:
+        context = job.row.context
+        counted = Counter(context.get("only_counted")) + Counter(max_pages=over_the_cap)
+        counted = sum((found.only_counted for found in discoveries), counted)
+        job.row.context = {**context, "list_cost": context.get("list_cost", 0) + cost, "only_counted": counted}

@@ -5,17 +5,32 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from fetchyard.results import Pruned
-from fetchyard.store import items, passage_index
+from fetchyard.store import changes, passage_index
+from fetchyard.store.bulk import among
 from fetchyard.store.database import Connection, Database, clock
-from fetchyard.store.jobs import children, conflict
-from fetchyard.store.tables import cited, jobs, library, pages, queues, skipped_links, snapshots, steps, texts, waits
+from fetchyard.store.jobs import conflict, no_such_job
+from fetchyard.store.tables import (
+    NOT_DELETED,
+    cited,
+    jobs,
+    library,
+    pages,
+    queues,
+    skipped_links,
+    snapshots,
+    steps,
+    texts,
+    waits,
+)
 
 _AT_ONCE = 200
 
 
 def delete_job(database: Database, job_id: str) -> Pruned:
+    with database.write(alone=True) as connection:
+        _mark(connection, job_id)
     pruned = Pruned()
-    _delete_job(database, job_id, pruned)
+    _remove_marked(database, pruned)
     _give_back_space(database)
     return pruned
 
@@ -24,13 +39,18 @@ def prune(database: Database, older_than_seconds: float) -> Pruned:
     pruned = Pruned()
     with database.read() as connection:
         old = jobs.c.finished_at < clock(connection) - older_than_seconds
-    while True:
-        with database.read() as connection:
-            ended = sa.select(jobs.c.id).where(old, jobs.c.pending == 0, jobs.c.parent_id.is_(None)).limit(1)
-            job_id = connection.scalar(ended)
-        if job_id is None:
-            break
-        _delete_job(database, job_id, pruned)
+    ended = sa.select(jobs.c.id).where(old, jobs.c.pending == 0, jobs.c.parent_id.is_(None), NOT_DELETED)
+    job_ids: Sequence[str] = [""]
+    while job_ids:
+        with database.write(alone=True) as connection:
+            needed = changes.in_comparison(connection)
+            parents = connection.scalars(sa.select(jobs.c.parent_id).where(among(jobs.c.id, needed))).all()
+            job_ids = connection.scalars(
+                ended.where(jobs.c.id.not_in([*needed, *filter(None, parents)])).limit(1)
+            ).all()
+            for job_id in job_ids:
+                _mark(connection, job_id)
+        _remove_marked(database, pruned)
     after = ""
     while True:
         with database.write(alone=True) as connection:
@@ -44,13 +64,33 @@ def prune(database: Database, older_than_seconds: float) -> Pruned:
     return pruned
 
 
-def _delete_job(database: Database, job_id: str, pruned: Pruned) -> None:
+def _mark(connection: Connection, job_id: str) -> None:
+    """The job goes at once and whole, so a deletion that is cut short leaves nothing that looks like a result."""
+    family = sa.or_(jobs.c.id == job_id, jobs.c.parent_id == job_id)
+    rows = connection.execute(sa.select(jobs.c.id, jobs.c.state, jobs.c.finished_at).where(family)).all()
+    if not rows:
+        raise no_such_job(job_id)
+    needed = changes.in_comparison(connection)
+    for row in rows:
+        if row.finished_at is None:
+            raise conflict(f"Job {row.id} is still {row.state}. Cancel it first.")
+        if row.id in needed:
+            raise conflict(f"Crawl {needed[row.id]} is being compared with job {row.id}. Wait for it, or cancel it.")
+    connection.execute(
+        jobs.update().where(family).values(deleted=True, scope_key=None, idempotency_key=None, pending=0)
+    )
+    connection.execute(queues.delete().where(among(queues.c.job_id, (row.id for row in rows))))
+
+
+def _remove_marked(database: Database, pruned: Pruned) -> None:
+    """This also finishes what an earlier call began."""
     with database.read() as connection:
-        if (row := items.job_row(connection, job_id)).finished_at is None:
-            raise conflict(f"Job {job_id} is still {row.state}. Cancel it first.")
-        started = children(connection, job_id)
-    for child in started:
-        _delete_job(database, child, pruned)
+        marked = connection.scalars(sa.select(jobs.c.id).where(jobs.c.deleted.is_not(None))).all()
+    for job_id in marked:
+        _remove(database, job_id, pruned)
+
+
+def _remove(database: Database, job_id: str, pruned: Pruned) -> None:
     for table, key in ((steps, steps.c.key), (cited, cited.c.snapshot_id)):
         ours = table.c.job_id == job_id
         after: str | None = ""
@@ -65,9 +105,9 @@ def _delete_job(database: Database, job_id: str, pruned: Pruned) -> None:
     with database.write(alone=True) as connection:
         for table in (queues, waits, skipped_links):
             connection.execute(table.delete().where(table.c.job_id == job_id))
-        connection.execute(jobs.delete().where(jobs.c.id == job_id))
-        pruned.snapshots += _delete_unused(connection, [row.snapshot_id] if row.snapshot_id else [])
-    pruned.jobs += 1
+        freed = connection.scalars(jobs.delete().where(jobs.c.id == job_id).returning(jobs.c.snapshot_id)).all()
+        pruned.snapshots += _delete_unused(connection, [id for id in freed if id])
+        pruned.jobs += len(freed)
 
 
 def _delete_unused(connection: Connection, candidates: Sequence[str]) -> int:

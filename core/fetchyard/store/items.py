@@ -13,11 +13,9 @@ from fetchyard.results import Error, Item, Job, Listing, Progress, SkippedLink, 
 from fetchyard.store import bulk, pages
 from fetchyard.store.database import Connection, Row, clock
 from fetchyard.store.jobs import no_such_job
-from fetchyard.store.tables import HAS_PENDING, in_state, jobs, of_step, skipped_links, steps
+from fetchyard.store.tables import HAS_PENDING, NOT_DELETED, in_state, jobs, skipped_links, steps, with_keys
 
-_JOB = sa.select(jobs).where(jobs.c.id == sa.bindparam("job"))
-_KEYS = bulk.each_text()
-_IDS_OF_KEYS = sa.select(of_step("id", sa.bindparam("job"), _KEYS.c.value)).select_from(_KEYS)
+_JOB = sa.select(jobs).where(jobs.c.id == sa.bindparam("job"), NOT_DELETED)
 _NOT_STARTED = {"held": "queued", "waiting": "running"}
 _LISTING_BYTES = 4_000_000
 _RESULTS_AT_ONCE = 25
@@ -31,7 +29,7 @@ class Ending(NamedTuple):
 def endings(connection: Connection, job_id: str, keys: Iterable[str]) -> dict[str, Ending]:
     """How the steps that a snooze waited for ended."""
     columns = sa.select(steps.c.key, steps.c.snapshot_id, steps.c.error_code, steps.c.error_message)
-    rows = connection.execute(columns.where(steps.c.id.in_(_IDS_OF_KEYS)), {"job": job_id, "among": keys})
+    rows = connection.execute(columns.where(with_keys(bulk.each_text())), {"job": job_id, "among": keys})
     return {row.key: Ending(row.snapshot_id, _error(row)) for row in rows}
 
 
@@ -72,7 +70,9 @@ def list_jobs(
         if not (position := re.fullmatch(r"([0-9]{1,12}\.[0-9]+)_([0-9a-f]+)", cursor)):
             raise _bad_cursor()
         query = query.where(sa.tuple_(jobs.c.created_at, jobs.c.id) < (float(position[1]), position[2]))
-    query = query.where(*(jobs.c[name] == value for name, value in (("kind", kind), ("state", state)) if value))
+    query = query.where(
+        NOT_DELETED, *(jobs.c[name] == value for name, value in (("kind", kind), ("state", state)) if value)
+    )
     rows = connection.execute(query.order_by(jobs.c.created_at.desc(), jobs.c.id.desc()).limit(limit + 1)).all()
     following = f"{rows[limit - 1].created_at!r}_{rows[limit - 1].id}" if len(rows) > limit else None
     return Listing[Job](items=[_job(row) for row in rows[:limit]], next=following)
@@ -104,7 +104,7 @@ def list_items(
     if state:
         stored_as = [state, *(stored for stored, shown in _NOT_STARTED.items() if shown == state)]
         query = query.where(steps.c.state.in_(stored_as))
-    compared = bool(job.context.get("previous"))
+    compared = bool(job.context.get("earlier"))
     if change:
         query = query.where(steps.c.change == change if compared or change != "new" else in_state("done"))
     rows = connection.execute(query.order_by(steps.c.id).limit(limit + 1)).all()

@@ -103,19 +103,21 @@ def retry(connection: Connection, job_id: str, pool: str, *, queue_limit: int | 
     row = job.row
     if row.finished_at is None:
         raise conflict(f"Job {job_id} is still {row.state}. Wait for it to end, or cancel it, and then retry.")
-    if row.state == "succeeded" and not row.failed:
+    ours = steps.c.job_id == job_id
+    unread_list = sa.select(steps.c.id).where(ours, in_state("failed"), steps.c.handler == "url_list").limit(1)
+    if row.state == "succeeded" and not (row.failed or connection.scalar(unread_list)):
         raise conflict(f"Job {job_id} has nothing to retry: none of it failed or was cancelled.")
     _check_room(connection, queue_limit)
     _cancel_open_steps(job)
     blank = dict.fromkeys(("saved", "error_code", "error_message", "finished_at", "change"))
     # A row that was never a valid request would only fail again.
-    again = (in_state("failed", "cancelled"), steps.c.handler.not_in((conclusion.WEBHOOK, "invalid")))
+    again = (ours, in_state("failed", "cancelled"), steps.c.handler.not_in((conclusion.WEBHOOK, "invalid")))
     # What must come last, or depth by depth, takes its turn again.
     in_turn = sa.true() if row.spec.get("max_depth") is not None else steps.c.priority >= AFTER_ALL_LINKS
-    hold = steps.update().where(steps.c.job_id == job_id, *again, in_turn)
+    hold = steps.update().where(*again, in_turn)
     connection.execute(hold.values(state="held", attempts=0, losses=0, **blank))
     row.pending = job.requeue(*again, attempts=0, losses=0, **blank)
-    failed = sa.select(sa.func.count()).where(steps.c.job_id == job_id, steps.c.is_item, in_state("failed"))
+    failed = sa.select(sa.func.count()).where(ours, steps.c.is_item, in_state("failed"))
     row.failed, row.cancelled = connection.execute(failed).scalar_one(), 0
     row.state, row.warnings = "queued", []
     row.finished_at = row.result = row.error_code = row.error_message = None

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from fetchyard.failures import FetchyardError
 from fetchyard.store import bulk
 from fetchyard.store.database import Connection
-from fetchyard.store.tables import hosts, in_state, jobs, of_step, steps
+from fetchyard.store.tables import NOT_DELETED, hosts, in_state, jobs, of_step, steps
 from fetchyard.work import NewStep
 
 _MAX_WARNINGS = 20
@@ -43,7 +43,7 @@ class JobRow:
 _COLUMNS = [field.name for field in fields(JobRow)]
 _LOCK = (
     sa.select(*(jobs.c[name] for name in _COLUMNS))
-    .where(bulk.among(jobs.c.id))
+    .where(bulk.among(jobs.c.id), NOT_DELETED)
     .order_by(jobs.c.id)
     .with_for_update(key_share=True)
 )
@@ -108,9 +108,8 @@ class OpenJob:
         key = (self.row.id, str(lane), host)
         self._due[key] = min(run_at, self._due.get(key, run_at))
 
-    def requeue(self, *conditions: sa.ColumnElement[bool], **values: Any) -> int:
-        """Queue the job's steps that meet the conditions, and say how many they are."""
-        chosen = (steps.c.job_id == self.row.id, *conditions)
+    def requeue(self, *chosen: sa.ColumnElement[bool], **values: Any) -> int:
+        """Queue the steps that meet the conditions, which must be this job's, and say how many they are."""
         groups = sa.select(steps.c.lane, steps.c.host, sa.func.min(steps.c.run_at)).where(*chosen)
         for lane, host, run_at in self.connection.execute(groups.group_by(steps.c.lane, steps.c.host)).all():
             self.queued(lane, host, run_at)
@@ -118,9 +117,9 @@ class OpenJob:
 
     def release_held(self) -> None:
         self.flush()
-        lowest = sa.select(sa.func.min(steps.c.priority)).where(steps.c.job_id == self.row.id, in_state("held"))
-        if (priority := self.connection.scalar(lowest)) is not None:
-            self.row.pending += self.requeue(in_state("held"), steps.c.priority == priority)
+        held = (steps.c.job_id == self.row.id, in_state("held"))
+        if (priority := self.connection.scalar(sa.select(sa.func.min(steps.c.priority)).where(*held))) is not None:
+            self.row.pending += self.requeue(*held, steps.c.priority == priority)
 
     def count(self, state: str, change: int) -> None:
         setattr(self.row, state, getattr(self.row, state) + change)

@@ -62,6 +62,11 @@ def of_step(name: str, job_id: Any, key: Any) -> sa.ScalarSelect[Any]:
     )
 
 
+def with_keys(keys: sa.TableValuedAlias) -> sa.ColumnElement[bool]:
+    """A condition on steps: they are of the job in the parameter `job`, and have one of these keys."""
+    return steps.c.id.in_(sa.select(of_step("id", sa.bindparam("job"), keys.c.value)).select_from(keys))
+
+
 def _job_id(**options: Any) -> sa.Column[Any]:
     return required("job_id", SafeText, sa.ForeignKey("jobs.id"), **options)
 
@@ -103,6 +108,8 @@ jobs = sa.Table(
     required("created_at", sa.Double),
     sa.Column("started_at", sa.Double),
     sa.Column("finished_at", sa.Double),
+    # Set while its steps and pages are being removed. To callers the job is gone by then.
+    sa.Column("deleted", sa.Boolean),
     sa.CheckConstraint("state IN ('queued', 'running', 'succeeded', 'failed', 'cancelled')", name="state"),
     sa.CheckConstraint("(finished_at IS NULL) = (state IN ('queued', 'running'))", name="finished"),
     sa.CheckConstraint("pending >= 0 AND done + failed + skipped + cancelled <= total", name="counts"),
@@ -110,10 +117,12 @@ jobs = sa.Table(
     sa.Index("ix_jobs_finished", "finished_at"),
     _partial("ix_jobs_pending", "created_at", where="pending > 0"),
     _partial("ix_jobs_scope", "scope_key", "finished_at", where="scope_key IS NOT NULL"),
+    _partial("ix_jobs_deleted", "id", where="deleted IS NOT NULL"),
     _partial("ix_jobs_parent", "parent_id", where="parent_id IS NOT NULL"),
     _partial("ix_jobs_snapshot", "snapshot_id", where="snapshot_id IS NOT NULL"),
 )
 HAS_PENDING = jobs.c.pending > sa.literal_column("0")
+NOT_DELETED = jobs.c.deleted.is_(None)
 
 steps = sa.Table(
     "steps",

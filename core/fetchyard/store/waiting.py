@@ -10,6 +10,11 @@ from fetchyard.store.tables import in_state, steps, waits
 from fetchyard.work import NewStep, Step
 
 OPEN_STATES = ("held", "queued", "running", "waiting")
+_OVER = (
+    waits.delete()
+    .where(waits.c.job_id == sa.bindparam("job"), waits.c.awaited_key == sa.bindparam("key"))
+    .returning(waits.c.step_id)
+)
 
 
 def begin(job: OpenJob, step: Step, after: Sequence[NewStep]) -> bool:
@@ -26,9 +31,8 @@ def begin(job: OpenJob, step: Step, after: Sequence[NewStep]) -> bool:
 
 
 def wake(job: OpenJob, ended_keys: Sequence[str]) -> None:
-    if not ended_keys:
-        return
-    over = waits.delete().where(waits.c.job_id == job.row.id, waits.c.awaited_key.in_(ended_keys))
-    if waiters := set(job.connection.scalars(over.returning(waits.c.step_id))):
-        still_waits = sa.exists().where(waits.c.step_id == steps.c.id)
-        job.requeue(steps.c.id.in_(waiters), in_state("waiting"), ~still_waits)
+    # A key at a time, for the reason that `of_step` gives.
+    waiters = {id for key in ended_keys for id in job.connection.scalars(_OVER, {"job": job.row.id, "key": key})}
+    if waiters:
+        still_waits = sa.select(waits.c.step_id).where(waits.c.step_id == steps.c.id).limit(1).scalar_subquery()
+        job.requeue(bulk.among(steps.c.id, waiters), in_state("waiting"), still_waits.is_(None))

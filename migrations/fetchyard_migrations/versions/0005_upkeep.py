@@ -1,4 +1,4 @@
-"""Workers say when the database's disk is full, and only items are indexed in order."""
+"""Marks for a job that is being deleted and a worker whose disk is full. Only items are indexed in order."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -9,6 +9,9 @@ down_revision = "0004"
 
 def upgrade() -> None:
     op.add_column("workers", sa.Column("disk_full", sa.Boolean()))
+    op.add_column("jobs", sa.Column("deleted", sa.Boolean()))
+    marked = sa.text("deleted IS NOT NULL")
+    op.create_index("ix_jobs_deleted", "jobs", ["id"], sqlite_where=marked, postgresql_where=marked)
     op.drop_index("ix_steps_order", "steps")
     op.create_index(
         "ix_steps_order",

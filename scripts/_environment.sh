@@ -16,7 +16,7 @@ find_python() {
 }
 
 pip_install() {
-  "$venv/bin/python" -m pip install --disable-pip-version-check --constraint "$root/constraints.txt" "$@"
+  "$venv/bin/python" -m pip install --disable-pip-version-check --no-compile --constraint "$root/constraints.txt" "$@"
 }
 
 # On Linux the usual torch brings several GB of CUDA libraries, which are useless without a GPU.
@@ -33,7 +33,7 @@ shorten_pip_output() {
   while IFS= read -r line; do
     case $line in
       "Collecting "*) echo "  ${line%% (from*}" ;;
-      "Installing collected "*) echo "  Unpacking and compiling; this is the long part." ;;
+      "Installing collected "*) echo "  Unpacking." ;;
       "Requirement already "* | "Successfully "* | *Downloading* | *"Using cached"* | *━* | *"finished with status"*) ;;
       *) echo "  $line" ;;
     esac
@@ -52,14 +52,17 @@ prepare_environment() {
       python=$(find_python)
       "$python" -m venv --clear "$venv"
     fi
-    echo "[1/3] pip"
+    echo "[1/4] pip"
     pip_install --quiet --upgrade pip
-    echo "[2/3] torch"
+    echo "[2/4] torch"
     install_cpu_torch
-    echo "[3/3] Fetchyard and its libraries"
+    echo "[3/4] Fetchyard and its libraries"
     (cd "$root" && pip_install --editable '.[all]' "$@" 2>&1) | shorten_pip_output
-    # pip does not compile an editable install, and some machines never write bytecode by themselves.
-    "$venv/bin/python" -m compileall -q "$root"/{core,worker,api,mcp_bridge,cli,migrations}
+    echo "[4/4] Compiling"
+    # pip would use one core and pass over an editable install, and some machines never write bytecode by themselves.
+    # A library may hold files for other Pythons, which do not compile.
+    "$venv/bin/python" -W ignore -m compileall -qq -j 0 -x '/site-packages/.*/tests/' \
+      "$venv/lib" "$root"/{core,worker,api,mcp_bridge,cli,migrations} || true
   } >&2
   echo "$wanted" >"$stamp"
 }

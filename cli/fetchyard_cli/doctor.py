@@ -49,13 +49,17 @@ def doctor(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] 
 def _diagnose_engine(settings: "Settings") -> list["Capability"]:
     from fetchyard import Client
     from fetchyard.results import Capability
+    from fetchyard.store.database import disk_full
 
     try:
         with Client(settings) as client:
-            workers, health = client.workers(), client.health()
+            workers, health, full = client.workers(), client.health(), client._attendant.disk_is_full()
     except FetchyardError as error:
         return [Capability(name="database", state="unverified", detail=error.message)]
     store = "Postgres" if settings.database_url else f"SQLite in {settings.home}"
+    database = Capability(name="database", state="on", detail=store)
+    if full:
+        database.state, database.detail = "unverified", f"{store}. {disk_full().message}"
     broker = Capability(name="broker", state="on", detail="Redis" if settings.broker_url else "embedded")
     if health.broker != "ok":
         broker.state, broker.detail = "unverified", "Cannot reach Redis. Start it, or correct FETCHYARD_BROKER_URL."
@@ -64,4 +68,4 @@ def _diagnose_engine(settings: "Settings") -> list["Capability"]:
         running.detail = "None is running. They start with the first job."
     elif not workers:
         running.state, running.detail = "unverified", "None is alive. Run `fetchyard worker` or `fetchyard serve`."
-    return [Capability(name="database", state="on", detail=store), broker, running]
+    return [database, broker, running]

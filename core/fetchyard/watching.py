@@ -40,6 +40,13 @@ class Attendant:
             return "Redis is unreachable. The job is safe, and goes on when Redis is back. Check FETCHYARD_BROKER_URL."
         return None
 
+    def disk_is_full(self) -> bool:
+        """SQLite's disk is down to its reserve, or a worker has found Postgres's full."""
+        if self.database.embedded:
+            return not self.database.has_room()
+        with self.database.read() as connection:
+            return workers.any_lacks_room(connection)
+
     def _take_over(self, job_id: str, pool: str) -> None:
         ours = self._settings._pool
         if pool != ours:

@@ -1,15 +1,21 @@
 """Real processes are killed, frozen and cut off from their servers. No job is lost, and no result lands twice."""
 
+import asyncio
 import contextlib
 import signal
 import threading
 import time
 from collections import Counter
 
+import httpx2
 import psutil
 import psycopg
 import pytest
+from fastapi import Response
 
+from fetchyard_api.app import create_app
+from fetchyard_api.service import Service
+from fetchyard_cli.doctor import _diagnose_engine
 from tests.support.deployment import Deployment
 from tests.support.programs import require
 from tests.support.servers import Postgres, Redis, postgres_programs, until
@@ -178,6 +184,22 @@ def test_workers_carry_on_through_restarts_of_redis_and_postgres(tmp_path, make_
             assert {process.pid for process in descendants(deployment)} == workers
 
 
+async def status_page(settings):
+    async with Service(settings) as service:
+        transport = httpx2.ASGITransport(create_app(service, mcp=Response()))
+        async with httpx2.AsyncClient(transport=transport) as browser:
+            return (await browser.get("http://localhost/status")).text
+
+
+def assert_all_say_the_disk_is_full(deployment, job):
+    said = "disk that holds the database is full"
+    assert deployment.run("jobs", "show", job.id).stderr.count(said) == 1
+    database = _diagnose_engine(deployment.settings)[0]
+    assert (database.state, said in database.detail) == ("unverified", True)
+    assert deployment.client.health().status == "degraded"
+    assert said in asyncio.run(status_page(deployment.settings))
+
+
 def test_a_full_disk_stops_work_until_there_is_room(tmp_path, make_site):
     site = make_site({"/": page("Room")})
     with Deployment(tmp_path) as roomy, Deployment(tmp_path, FETCHYARD_MIN_FREE_DISK_BYTES=2**62) as full:
@@ -185,6 +207,7 @@ def test_a_full_disk_stops_work_until_there_is_room(tmp_path, make_site):
         full.start()
         assert "disk that holds the database is full" in full.client.wait(job.id, 1).warnings[-1]
         assert "is full" in full.run("fetch", site.url).stderr
+        assert_all_say_the_disk_is_full(full, job)
         assert not site.requests
         roomy.start()
         assert roomy.client.wait(job.id, 60).state == "succeeded"
@@ -201,6 +224,8 @@ def test_when_postgres_has_no_room_the_waiter_is_told_and_no_page_is_lost(postgr
         site = make_site({"/": page("Room")})
         job = deployment.client.submit({"kind": "fetch", "url": site.url})
         assert "disk that holds the database is full" in until(lambda: deployment.client.wait(job.id, 0).warnings)[-1]
+        assert_all_say_the_disk_is_full(deployment, job)
         admin.execute("DROP TRIGGER no_room ON snapshots")
         job = deployment.client.wait(job.id, 60)
         assert (job.result.title, job.warnings, site.requests.count("/")) == ("Room", [], 1)
+        until(lambda: deployment.client.health().status == "ok")

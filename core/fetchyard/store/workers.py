@@ -43,6 +43,10 @@ def who_may_run(connection: Connection, pool: str | None) -> Sequence[Row]:
     return connection.execute(_MAY_RUN, {"pool": pool}).all()
 
 
+def any_lacks_room(connection: Connection) -> bool:
+    return connection.scalar(sa.select(workers.c.id).where(_ALIVE, workers.c.disk_full).limit(1)) is not None
+
+
 def alive(connection: Connection) -> list[Worker]:
     rows = connection.execute(sa.select(workers).where(_ALIVE).order_by(workers.c.id))
     return [

@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from fetchyard import FetchyardError
 from fetchyard.store import domains
 from fetchyard.work import Tally
 from fetchyard_worker.tiers import wayback
@@ -172,7 +173,8 @@ def test_firecrawl(using, services, make_site, version):
     )
     assert fetcher.cascade.map_site(site.url, fetcher.policy, limit=2) == [f"{site.url}/a", f"{site.url}/b"]
     services.replies["map"] = as_json({"success": False, "error": "no"}, 500)
-    assert fetcher.cascade.map_site(site.url, fetcher.policy, limit=2) == []
+    with pytest.raises(FetchyardError, match="Firecrawl answered 500"):
+        fetcher.cascade.map_site(site.url, fetcher.policy, limit=2)
     assert using("firecrawl", firecrawl_enabled=False).error(site.url).blame == "us"
 
 

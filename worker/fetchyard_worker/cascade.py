@@ -1,6 +1,5 @@
 """Gets a page by the cheapest way that works: the policy, the fast paths, robots.txt, the live tiers, the archive."""
 
-import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -21,8 +20,6 @@ from fetchyard_worker.tiers.lineup import line_up
 from fetchyard_worker.visit import Visit, Walk
 
 __all__ = ["Cascade", "Download", "Fetched", "PageRequest", "Robots", "Visit"]
-
-log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -111,11 +108,7 @@ class Cascade:
         firecrawl = next((tier for tier in self._tiers if isinstance(tier, FirecrawlTier)), None)
         if firecrawl is None or policy.rules.skips_tier(firecrawl.name, url):
             return []
-        try:
-            return firecrawl.map_site(urls.clean(url), policy, limit)
-        except FetchyardError as error:
-            log.warning("The crawl goes on without Firecrawl's map. %s", error.message)
-            return []
+        return firecrawl.map_site(urls.clean(url), policy, limit)
 
     def _robots_allow(self, walk: Walk) -> bool:
         errand = walk.errand

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fetchyard.failures import FetchyardError
-from fetchyard_worker.extract import extract
+from fetchyard_worker.extract import extract, parsing
 
 URL = "https://example.org/"
 
@@ -34,12 +34,53 @@ def test_unclosed_formatting_does_not_multiply():
     assert document.markdown == "\n\n".join("x" * 2000)
 
 
+def attributes(count, between=" "):
+    return between.join(f"a{n}" for n in range(count))
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        pytest.param(f"<p><b {attributes(1900)}>", id="one tag"),
+        pytest.param(f"<p><b {attributes(1900, '/')}>", id="slashes"),
+        pytest.param(f"<p><a {attributes(1900)}>", id="a link"),
+        pytest.param(f'<p><a href="{"x" * 400_000}">', id="a long value"),
+        pytest.param("<p>" + "".join(f"<b z={n} {attributes(34)}>" for n in range(245)), id="many tags"),
+        pytest.param("<p>" + "".join(f"<b z={n} {'a=1 '.join(map(str, range(90)))}>" for n in range(20)), id="modest"),
+        pytest.param(f"<p><b {attributes(1900)}><!--</b>-->", id="closed in a comment"),
+        pytest.param(f"<div><b {attributes(1900)}><table></b></table></div>", id="closed in vain"),
+    ],
+)
+def test_attributes_of_unclosed_tags_do_not_multiply(start):
+    dom = parsing.parse(start + "<p>x" * 480, warnings := [])
+    assert (len(dom.css("a, b")), dom.text(), len(warnings)) == (0, "x" * 480, 1)
+
+
+def test_end_tags_do_not_multiply_attributes():
+    assert not parsing.parse("<div>" * 480 + f"<b {attributes(1900)}>" + "</div>x" * 480, []).css("b")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        pytest.param(
+            "".join(f"<p><a id={n} {attributes(20)}><b id={n}><i>x</i></b></a>" for n in range(3000)), id="shut"
+        ),
+        pytest.param('<p><font face="serif" size="2">x' * 3000, id="sloppy"),
+        pytest.param('<pre><code class="c">' + "<span>x</span>" * 160_000 + "</code></pre>", id="highlighted"),
+    ],
+)
+def test_ordinary_formatting_is_kept(source):
+    parsing.parse(source, warnings := [])
+    assert not warnings
+
+
 @pytest.mark.parametrize(
     "source",
     [
         pytest.param("<ul>" * 50_000, id="depth"),
         pytest.param("<li><dd>" * 30_000, id="alternating depth"),
-        pytest.param("<svg>" + "<a>" * 50_000, id="foreign depth"),
+        pytest.param("<svg>" + "<link>" * 50_000, id="foreign depth"),
         pytest.param("</p>" * 510_000, id="end tags"),
         pytest.param(f'<base href="/{"x" * 8000}">' + '<a href="#a">x</a>' * 7000, id="links"),
         pytest.param("<p>x" * 260_000, id="elements"),

@@ -10,13 +10,11 @@ from collections import defaultdict
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, SelectolaxError
 
 from fetchyard.failures import FetchyardError, invalid
+from fetchyard_worker.extract import clones
 
 MAX_ELEMENTS = 250_000
 _FEW_TAGS = 14_000
-# However such a page is tangled, it stays within the bounds below.
-_HARMLESS_TAGS, _HARMLESS_CHARS = 500, 30_000
 _MAX_STACK_STEPS = 100_000_000
-_MAX_CLONES = 200_000
 _MAX_ATTRIBUTES = 2000
 
 _NOT_MARKUP = (
@@ -31,31 +29,29 @@ _MODEST_TAGS = re.compile(
 _TAG = re.compile(
     rf"""<(?:{_NOT_MARKUP}|(/?[a-zA-Z][^\s/>]*+)((?:[^>=]++|=\s*+"[^"]*+"|=\s*+'[^']*+'|=)*+))""",
 )
-_QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
 _NEVER_NESTED = frozenset((
     "a", "area", "base", "br", "col", "embed", "frame", "hr", "img", "input", "link", "meta", "option", "p", "param",
     "source", "td", "th", "tr", "track", "wbr",
 ))  # fmt: skip
 _CLOSED_BY = {"li": ("li",), "dd": ("dd", "dt"), "dt": ("dd", "dt")}
-_FORMATTING = frozenset((
-    "b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u",
-))  # fmt: skip
+_CLOSES_NOTHING = clones.FORMATTING - {"nobr"} | {"span", "br", "img"}
 _CLOSES_ITS_CONTENT = frozenset((
     "article", "aside", "blockquote", "dd", "div", "dl", "dt", "footer", "header", "li", "main", "math", "nav", "ol",
     "section", "svg", "table", "ul",
 ))  # fmt: skip
-_FORMATTING_TAG = re.compile(rf"</?(?:span|{'|'.join(sorted(_FORMATTING))})(?:\s[^<>]*)?>", re.I)
-_FORMATTING_NAME = re.compile(rf"<(/?)(?=[bcefinstuBCEFINSTU])((?i:{'|'.join(sorted(_FORMATTING))}))[\s/>]")
+_FORMATTING_TAG = re.compile(rf"</?(?:span|{'|'.join(sorted(clones.FORMATTING))})(?:\s[^<>]*)?>", re.I)
+_LINK_TAG = re.compile(r"</?a(?:\s[^<>]*)?>", re.I)
 _WRAPPER_TAG = re.compile(r"</?(?:div|section|article|center|blockquote)(?:\s[^<>]*)?>", re.I)
 
 
 def parse(html: str, warnings: list[str]) -> LexborHTMLParser:
     if not _is_surely_cheap(html) and _is_tangled(html):
-        html = _FORMATTING_TAG.sub("", html)
-        if _is_tangled(html):
-            html = _WRAPPER_TAG.sub("<br>", html)
-            if _is_tangled(html):
-                raise _too_large("nests its tags thousands deep")
+        for tag, replacement in ((_FORMATTING_TAG, ""), (_WRAPPER_TAG, "<br>"), (_LINK_TAG, "")):
+            html = tag.sub(replacement, html)
+            if not _is_tangled(html):
+                break
+        else:
+            raise _too_large("nests its tags thousands deep")
         warnings.append("The HTML is nested too deeply to parse as it is, so some of its formatting was flattened.")
     # The parser's events are quadratic in the options of a <select>.
     return LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
@@ -72,23 +68,14 @@ def check_selector(selector: str) -> None:
 def _is_surely_cheap(html: str) -> bool:
     """A quick test that spares most pages the closer look."""
     tags = html.count("<")
-    if tags <= _HARMLESS_TAGS and len(html) <= _HARMLESS_CHARS:
-        return True
-    if tags > _FEW_TAGS or not _MODEST_TAGS.fullmatch(html):
-        return False
-    unclosed: defaultdict[str, int] = defaultdict(int)
-    for slash, name in _FORMATTING_NAME.findall(html):
-        unclosed[name] = max(0, unclosed[name] + (-1 if slash else 1))
-        if unclosed[name] > 8:
-            return False
-    return tags * sum(unclosed.values()) < _MAX_CLONES
+    return tags <= _FEW_TAGS and bool(_MODEST_TAGS.fullmatch(html)) and clones.are_surely_few(html, tags)
 
 
 def _is_tangled(html: str) -> bool:
     stack: list[str] = []
     open_count: defaultdict[str, int] = defaultdict(int)
-    unclosed_count: defaultdict[str, int] = defaultdict(int)
-    elements = steps = unclosed = clones = 0
+    unclosed, just_opened = clones.Unclosed(), ""
+    elements = steps = clone_cost = 0
     for seen, found in enumerate(_TAG.finditer(html)):
         # Comments and stray end tags make nodes too.
         if elements > MAX_ELEMENTS or seen > 2 * MAX_ELEMENTS:
@@ -98,31 +85,33 @@ def _is_tangled(html: str) -> bool:
             continue
         name = name.lower()
         steps += len(stack)
-        if len(attributes) > _MAX_ATTRIBUTES and len(_QUOTED.sub(" ", attributes).split()) > _MAX_ATTRIBUTES:
+        if len(attributes) > _MAX_ATTRIBUTES and clones.count_attributes(attributes) > _MAX_ATTRIBUTES:
             raise _too_large("has a tag with thousands of attributes")
         if name[0] != "/":
             elements += 1
-            if unclosed > 8:
-                clones += unclosed  # each is opened again inside every later block
+            just_opened = name if name in _CLOSES_NOTHING else ""
+            if not just_opened:
+                clone_cost += unclosed.cost
             if stack and name in _CLOSED_BY.get(stack[-1], ()):
                 open_count[stack.pop()] -= 1
             is_foreign = open_count["svg"] or open_count["math"] or name == "svg"
             if not attributes.endswith("/") if is_foreign else name not in _NEVER_NESTED:
                 stack.append(name)
                 open_count[name] += 1
-                if name in _FORMATTING:
-                    unclosed_count[name] += 1
-                    unclosed += 1
+            if name in clones.CLONED:
+                unclosed.open(name, attributes, stack)
             continue
         name = name[1:]
-        if name in _FORMATTING and unclosed_count[name]:
-            unclosed_count[name] -= 1
-            unclosed -= 1
+        if name in clones.CLONED:
+            unclosed.close(name, stack)
+        if name != just_opened:
+            clone_cost += unclosed.cost
+        just_opened = ""
         if open_count[name] and (stack[-1] == name or name in _CLOSES_ITS_CONTENT):
             while (closed := stack.pop()) != name:
                 open_count[closed] -= 1
             open_count[name] -= 1
-    return steps > _MAX_STACK_STEPS or clones > _MAX_CLONES
+    return steps > _MAX_STACK_STEPS or clone_cost > clones.MAX_COST
 
 
 def _too_large(cause: str) -> FetchyardError:

@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import random
+import sys
 import time
 from collections import Counter
 
@@ -13,6 +14,9 @@ from benchmarks.deployments import KINDS, deployed, worker_processes
 from fetchyard import FetchyardError
 
 LEASE_SECONDS = 2
+MOST_STOP_SECONDS = 10
+# The crawl goes on during a fault, and must not end before the last one.
+_LEAST_PAGES_LEFT, _LEAST_SHARE_LEFT = 2000, 0.1
 
 
 class Faults:
@@ -20,9 +24,9 @@ class Faults:
 
     def __init__(self, deployment, chance):
         self.deployment, self.chance = deployment, chance
-        names = ["kill_a_worker", "freeze_a_worker", "kill_a_worker", "freeze_a_worker", "kill_everything"]
+        names = ["kill_a_worker", "freeze_a_worker", "kill_a_worker", "stop_everything", "kill_everything"]
         self.names = names + (["restart_redis", "flush_redis", "restart_postgres"] if deployment.postgres else [])
-        self.deck, self.struck = [], Counter()
+        self.deck, self.struck, self.stop_seconds = [], Counter(), []
 
     def strike(self):
         self.deck = self.deck or self.chance.sample(self.names, len(self.names))
@@ -44,6 +48,16 @@ class Faults:
         self.deployment.kill()
         self.deployment.start()
 
+    def stop_everything(self):
+        """SIGTERM to the supervisor alone, timed until it and its workers are gone."""
+        supervisor, workers = self.deployment.processes[-1], worker_processes(self.deployment)
+        started = time.monotonic()
+        supervisor.terminate()
+        supervisor.wait(120)
+        assert not psutil.wait_procs(workers, 120)[1], "workers outlived their supervisor"
+        self.stop_seconds.append(time.monotonic() - started)
+        self.deployment.start()
+
     def restart_redis(self):
         self.deployment.redis.stop()
         time.sleep(self.chance.random())
@@ -63,7 +77,7 @@ class Faults:
 
 
 def soak(kind, *, pages, rows, faults, seed):
-    """Gives the faults that struck while the crawl ran, and how many pages were fetched again."""
+    """Gives the `Faults` that struck while the crawl ran, and how many pages were fetched again."""
     settings = {
         "FETCHYARD_LEASE_SECONDS": LEASE_SECONDS,
         "FETCHYARD_WORKER_PROCESSES": 2,
@@ -79,12 +93,13 @@ def soak(kind, *, pages, rows, faults, seed):
         crawl = client.submit({"kind": "crawl", "url": url, "include_path": "/", "max_pages": pages})
         inputs = [f"{other_url.removesuffix('0')}{row if row % 50 else 'missing'}" for row in range(rows)]
         batch = client.submit({"kind": "batch", "items": inputs})
-        # Paced by progress, so that the faults fall evenly over the crawl on any machine.
+        # Paced by progress, so that on any machine the faults fall evenly over all but the crawl's end.
+        span = max(pages / 2, pages - max(_LEAST_PAGES_LEFT, _LEAST_SHARE_LEFT * pages))
         while trouble.struck.total() < faults:
             with contextlib.suppress(FetchyardError):
                 job = client.wait(crawl.id, 0.02)
                 assert not job.finished, f"the crawl ended after only {trouble.struck.total()} faults"
-                if job.progress.done >= 0.5 * pages * (trouble.struck.total() + 1) / faults:
+                if job.progress.done >= span * (trouble.struck.total() + 1) / faults:
                     trouble.strike()
         crawl, batch = client.wait(crawl.id, 900), client.wait(batch.id, 900)
 
@@ -101,7 +116,7 @@ def soak(kind, *, pages, rows, faults, seed):
         with client._database.read() as connection:
             snapshots = connection.exec_driver_sql("SELECT count(*) FROM snapshots").scalar()
         assert (counted, snapshots) == (pages, pages + rows - missing), (counted, snapshots)
-        return trouble.struck, requests.value - pages
+        return trouble, requests.value - pages
 
 
 def main():
@@ -111,9 +126,13 @@ def main():
         parser.add_argument(f"--{name}", type=int, default=default)
     options = vars(parser.parse_args())
     started = time.monotonic()
-    struck, again = soak(options.pop("deployment"), **options)
+    trouble, again = soak(options.pop("deployment"), **options)
+    struck = trouble.struck
     print(f"{struck.total()} faults in {time.monotonic() - started:.0f} s: {dict(struck)}")
     print(f"All {options['pages']} pages and {options['rows']} rows are stored once; {again} pages were fetched again.")
+    if trouble.stop_seconds:
+        print(f"The slowest stop on SIGTERM took {max(trouble.stop_seconds):.1f} s (at most {MOST_STOP_SECONDS})")
+        sys.exit(max(trouble.stop_seconds) > MOST_STOP_SECONDS)
 
 
 if __name__ == "__main__":

@@ -5,10 +5,12 @@ import shutil
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 from huggingface_hub import snapshot_download
 
+from fetchyard import FetchyardError
 from fetchyard.settings import Settings
 from fetchyard.settings.research import DEFAULT_RERANKER
 from fetchyard_worker.answer.support import Evidence, Judge
@@ -67,6 +69,24 @@ def test_a_local_folder_is_exported_and_scores_as_torch_does(tmp_path):
     assert isinstance(quick, OnnxEncoder)
     for [ours], [exact] in zip(quick.logits(pairs), TorchEncoder(str(folder), "cpu").logits(pairs), strict=True):
         assert ours == pytest.approx(exact, abs=0.7)
+
+
+def test_a_tokenizer_that_the_cache_lacks_is_downloaded(tmp_path, monkeypatch):
+    """Loading a model for the first time leaves its config in the cache, and none of its tokenizer's files."""
+    from transformers import AutoTokenizer
+
+    whole = Path(snapshot_download(DEFAULT_RERANKER, allow_patterns=["*.json", "*.txt"]))
+    shutil.copy(whole / "config.json", tmp_path)
+    with pytest.raises(FetchyardError, match="has no vocabulary"):
+        loading.tokenizer_of(str(tmp_path))
+
+    load = AutoTokenizer.from_pretrained
+    monkeypatch.setattr(
+        AutoTokenizer,
+        "from_pretrained",
+        lambda _, local_files_only=False: load(tmp_path if local_files_only else whole),
+    )
+    assert loading.tokenizer_of(DEFAULT_RERANKER).tokenize("The ferry") == ["the", "ferry"]
 
 
 def test_a_worker_that_reranks_on_a_cpu_never_imports_torch():

@@ -4,19 +4,19 @@ from functools import partial
 
 from fetchyard.settings import Settings
 from fetchyard_worker.answer.chat import TOO_LONG, Chat, Request, Written, chat_failure
-from fetchyard_worker.ranking.loading import LazyModel, choose_device, import_torch, pretrained
+from fetchyard_worker.ranking.loading import LazyModel, choose_device, import_torch, pretrained, tokenizer_of
 
 
 class _Generator:
     def __init__(self, settings: Settings) -> None:
         torch = import_torch()
-        from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
+        from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
         name, device = settings.llm_local_model, choose_device(settings)
         config = pretrained(AutoConfig, name)
         kind = AutoModelForSeq2SeqLM if config.is_encoder_decoder else AutoModelForCausalLM
         self.model = pretrained(kind, name, dtype=torch.float32 if device == "cpu" else "auto").to(device).eval()
-        self.tokenizer = pretrained(AutoTokenizer, name)
+        self.tokenizer = tokenizer_of(name)
         limits = (getattr(config, "max_position_embeddings", None), self.tokenizer.model_max_length)
         self.context_tokens: int = min(settings.llm_context_tokens, *filter(None, limits))
 

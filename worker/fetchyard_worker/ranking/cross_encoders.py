@@ -21,12 +21,13 @@ from fetchyard_worker.ranking.loading import (
     installed,
     model_failure,
     pretrained,
+    tokenizer_of,
 )
 
 MAX_TOKENS = 512
 CANNOT_LOAD = 3
 """The exporter's exit status when the model itself, and not its export, is the trouble."""
-_EXPORT_FORMAT = 1
+_EXPORT_FORMAT = 2
 _EXPORT_SECONDS = 800
 _log = logging.getLogger(__name__)
 
@@ -40,11 +41,11 @@ class CrossEncoder(Protocol):
 class TorchEncoder:
     def __init__(self, name: str, device: str, **options: Any) -> None:
         torch = import_torch()
-        from transformers import AutoModelForSequenceClassification, AutoTokenizer
+        from transformers import AutoModelForSequenceClassification
 
         precision = torch.float16 if device == "cuda" else torch.float32
         self.model = pretrained(AutoModelForSequenceClassification, name, dtype=precision, **options).to(device).eval()
-        self.tokenizer = pretrained(AutoTokenizer, name)
+        self.tokenizer = tokenizer_of(name)
         self.max_tokens = min(MAX_TOKENS, self.tokenizer.model_max_length)
         self.labels = {label.lower(): number for number, label in self.model.config.id2label.items()}
         # On a CPU padding costs more than batching saves.

@@ -16,6 +16,7 @@ from fetchyard.settings import Settings
 
 INSTALL_MODELS = "install the extra with `pip install 'fetchyard[models]'`"
 _RETRY_SECONDS = 300
+_FEWEST_WORDS = 100
 _Model = TypeVar("_Model")
 _log = logging.getLogger(__name__)
 
@@ -64,6 +65,20 @@ def pretrained(loader: Any, name: str, **options: Any) -> Any:
         return loader.from_pretrained(name, local_files_only=True, **options)
     except (OSError, ValueError):
         return loader.from_pretrained(name, **options)
+
+
+def tokenizer_of(name: str) -> Any:
+    """Where its files are missing, transformers raises nothing: it makes a tokenizer to which every word is unknown."""
+    from transformers import AutoTokenizer
+
+    def has_words(tokenizer: Any) -> bool:
+        return len(tokenizer.get_vocab().keys() - tokenizer.get_added_vocab().keys()) >= _FEWEST_WORDS
+
+    if has_words(tokenizer := pretrained(AutoTokenizer, name)):
+        return tokenizer
+    if has_words(tokenizer := AutoTokenizer.from_pretrained(name)):
+        return tokenizer
+    raise model_failure("its tokenizer has no vocabulary. Put tokenizer.json beside the model, or name another")
 
 
 class Turns:

@@ -34,7 +34,10 @@ def check_target(out: Path | None, kind: str, *, detach: bool = False) -> None:
     form = _form(out)
     if form in (".json", ".xls", ".ods", ".html", ".pdf") or (form in _FOR_BATCHES and kind != "batch"):
         more = ", .csv, .tsv, .xlsx or .md" if kind == "batch" else ""
-        raise invalid(f"A {kind} cannot be written as {form}. Give a folder, or a file ending in .jsonl or .txt{more}.")
+        single = "" if kind in ("crawl", "batch") else " For its text alone, redirect the output with >."
+        raise invalid(
+            f"A {kind} job cannot be written as {form}. Give a folder, or a file ending in .jsonl or .txt{more}.{single}"
+        )
     is_folder = form not in (*_JSON_LINES, *_FOR_BATCHES, ".txt")
     start = out.absolute() if is_folder else out.absolute().parent
     nearest = next(place for place in (start, *start.parents) if os.path.lexists(place))

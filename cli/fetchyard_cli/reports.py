@@ -73,7 +73,8 @@ def _search(found: SearchResult) -> None:
         show(f"{box.title}: {box.content}\n")
     for rank, hit in enumerate(found.results, 1):
         show(f"{rank}. {hit.title}", bold=True)
-        show(f"   {hit.url}  (score {hit.score:.2f})", "cyan")
+        relevance = "" if hit.relevance is None else f", relevance {hit.relevance:.2f}"
+        show(f"   {hit.url}  (score {hit.score:.2f}{relevance})", "cyan")
         passages = [passage.fenced or passage.text for passage in hit.passages]
         for text in [hit.markdown] if hit.markdown else passages or [hit.snippet]:
             show(textwrap.indent(text, "   ") + "\n")

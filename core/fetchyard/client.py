@@ -120,7 +120,7 @@ class Client:
             raise disk_full()
         with self._recorder.submitting(new) as submission, self._database.write() as connection:
             if searched := planning.searched_job(spec):
-                items.job_row(connection, searched)
+                _check_searched(connection, searched)
             if isinstance(spec, FetchSpec) and (snapshot_id := self._stored_answer(connection, spec, policy)):
                 job_id = jobs.create_answered(connection, new, {"url": spec.url, "cached": True}, snapshot_id)
                 submission.answered_by = snapshot_id
@@ -150,11 +150,13 @@ class Client:
 
     def cancel(self, job_id: str) -> Job:
         """Stop the job and keep what it has done. A job that has ended stays as it is."""
+        _check_ids(job_id)
         self._recorder.cancelled(self._database.transact(lambda connection: jobs.cancel(connection, job_id)))
         return self.job(job_id)
 
     def retry(self, job_id: str) -> Job:
         """Run again only what failed or was cancelled."""
+        _check_ids(job_id)
         pool, limit = self.settings._pool, self._queue_limit
         self._database.transact(lambda connection: jobs.retry(connection, job_id, pool, queue_limit=limit))
         self._recorder.retried(job_id)
@@ -162,10 +164,13 @@ class Client:
 
     def delete(self, job_id: str) -> Pruned:
         """Delete a job that has ended, and the snapshots that no other job holds or cites."""
+        _check_ids(job_id)
         return housekeeping.delete_job(self._database, job_id)
 
     def prune(self, older_than: timedelta) -> Pruned:
         """Delete the jobs that ended longer ago than this, and the snapshots that no kept job holds or cites."""
+        if not isinstance(older_than, timedelta):
+            raise invalid("older_than: give a timedelta, such as timedelta(days=30).")
         return housekeeping.prune(self._database, older_than.total_seconds())
 
     def jobs(
@@ -191,6 +196,7 @@ class Client:
 
         `results` adds each done item's whole result. Large results end a page early, so go on until `next` is None.
         """
+        _check_ids(job_id)
         _check_choice("state", state, ItemState)
         _check_choice("change", change, Change)
         with self._database.read() as connection:
@@ -215,10 +221,12 @@ class Client:
 
     def skipped_links(self, job_id: str, *, cursor: str | None = None, limit: int = 100) -> Listing[SkippedLink]:
         """The URLs that a crawl saw and did not request, each with the reason."""
+        _check_ids(job_id)
         with self._database.read() as connection:
             return items.list_skipped_links(connection, job_id, cursor=cursor, limit=_checked(limit))
 
     def snapshot(self, snapshot_id: str) -> Snapshot:
+        _check_ids(snapshot_id)
         with self._database.read() as connection:
             found = pages.read_snapshots(connection, [snapshot_id])
         if not found:
@@ -229,6 +237,7 @@ class Client:
 
     def screenshot(self, snapshot_id: str) -> bytes:
         """A PNG."""
+        _check_ids(snapshot_id)
         with self._database.read() as connection:
             image = pages.read_screenshot(connection, snapshot_id)
         if image is None:
@@ -237,6 +246,7 @@ class Client:
 
     def diff(self, job_id: str, snapshot_id: str) -> str:
         """How a crawl's page differs from the previous crawl's, as a unified diff."""
+        _check_ids(job_id, snapshot_id)
         with self._database.read() as connection:
             crawls = items.job_row(connection, job_id).context.get("earlier", ())
             earlier = changes.earlier_snapshot(connection, job_id, crawls, snapshot_id)
@@ -299,10 +309,12 @@ class Client:
         return None
 
     def _read_job(self, job_id: str) -> Job:
+        _check_ids(job_id)
         with self._database.read() as connection:
             return items.read_job(connection, job_id)
 
     def _watch(self, job_id: str, timeout: float | None) -> Watch:
+        _check_ids(job_id)
         return Watch(self._attendant, job_id, timeout)
 
     def _set_going(self, job_id: str, lanes: set[Lane]) -> Job:
@@ -339,6 +351,19 @@ def _checked(limit: int) -> int:
     if not 1 <= limit <= _LONGEST_LISTING:
         raise invalid(f"limit: give a number from 1 to {_LONGEST_LISTING}.")
     return limit
+
+
+def _check_searched(connection: Connection, job_id: str) -> None:
+    try:
+        items.job_row(connection, job_id)
+    except FetchyardError as error:
+        raise _not_found(f'{error.message} The other places to search are "web" and "library".') from None
+
+
+def _check_ids(*ids: object) -> None:
+    for id in ids:
+        if not isinstance(id, str):
+            raise invalid(f"Give an id, such as job.id or result.job_id, not a value of type {type(id).__name__}.")
 
 
 def _check_choice(name: str, value: str | None, choices: object) -> None:

@@ -99,7 +99,9 @@ def _hit(hit: SearchHit, page_tokens: int) -> Hit:
 
 
 def _hit_text(rank: int, hit: Hit) -> str:
-    facts = (f"ref:{hit.ref}", f"score {hit.score:.2f}", hit.published and f"published {hit.published[:10]}")
+    relevance = "" if hit.relevance is None else f"relevance {hit.relevance:.2f}"
+    published = hit.published and f"published {hit.published[:10]}"
+    facts = (f"ref:{hit.ref}", f"score {hit.score:.2f}", relevance, published)
     return lines(
         f"{rank}. {hit.title}",
         f"{hit.url} ({', '.join(filter(None, facts))})",

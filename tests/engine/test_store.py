@@ -124,3 +124,13 @@ def test_postgres_reads_few_rows_for_a_crawl_that_its_statistics_do_not_know(pos
         rows_a_page = admin.execute(counts).fetchone()[0] / (2 * pages)
     # Reading a job's steps once for each commit would make it over 100.
     assert 1 < rows_a_page < 30
+
+
+def test_a_job_given_in_place_of_its_id_is_a_clear_error(database):
+    with Client(database.settings) as client:
+        job = client.submit({"kind": "fetch", "url": "http://127.0.0.1/"})
+        for method in ("job", "wait", "cancel", "retry", "delete", "items", "skipped_links", "snapshot", "screenshot"):
+            with pytest.raises(FetchyardError, match=r"such as job\.id .* not a value of type Job"):
+                getattr(client, method)(job)
+        with pytest.raises(FetchyardError, match="give a timedelta"):
+            client.prune(30)

@@ -1,6 +1,7 @@
 """The http tier against what real servers send."""
 
 import gzip
+import socket
 import tracemalloc
 import zlib
 from concurrent.futures import ThreadPoolExecutor
@@ -45,6 +46,20 @@ def test_a_page_costs_one_get_on_a_reused_connection(fetcher, make_site):
     assert [outcomes(visit) for visit in visits] == [[("http", "ok")]] * 2
     assert len(ports) == 1
     assert "Fetchyard/" in site.headers[1]["User-Agent"]
+
+
+def test_https_to_a_plain_server_fails_at_once_and_names_the_cure(fetcher):
+    with socket.create_server(("127.0.0.1", 0)) as server, ThreadPoolExecutor(1) as thread:
+
+        def refuse():
+            with server.accept()[0] as connection:
+                connection.recv(4096)
+                connection.sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n")
+
+        thread.submit(refuse)
+        error = fetcher.visit(f"https://127.0.0.1:{server.getsockname()[1]}/").error
+    assert (error.code, error.transient) == ("unreachable", False)
+    assert "with http://" in error.message
 
 
 def test_redirects_follow_a_browsers_rules(fetcher, make_site):

@@ -35,6 +35,17 @@ def ask(bench, question=QUESTION, **request):
     return result
 
 
+def test_the_start_of_a_definition_is_quoted_once(make_bench):
+    filler = "Nothing of interest stands in this part of the long entry. "
+    opening = f"A wombat burrow floods after heavy autumn rain. {filler * 11}"
+    detail = f"In spring a wombat burrow floods from melted mountain snow. {filler * 9}"
+    markdown = f"- `dig(depth)`  \n  {opening}\n\n  {detail}"
+    bench = make_bench()
+    store(bench.database, ("http://zoo.test/", "Animals", markdown))
+    result = ask(bench, "When does a wombat burrow flood?")
+    assert [result.answer.count(words) for words in ("autumn rain", "mountain snow")] == [1, 1]
+
+
 def test_without_a_model_the_answer_quotes_under_the_marker(make_bench):
     result = ask(make_bench())
     marker, answer = result.answer.split("\n\n")

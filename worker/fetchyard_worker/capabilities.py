@@ -26,7 +26,9 @@ def capabilities(settings: Settings) -> list[Capability]:
             "FIRECRAWL_ENABLED is false." if settings.firecrawl_url else "Set FIRECRAWL_URL.",
         ),
         _service("solver", settings.solver_url and settings.solver_enabled, "Set SOLVER_URL and SOLVER_ENABLED=true."),
-        _service("wayback", settings.wayback_enabled, "Only for `archive`. WAYBACK_ENABLED=true makes it a fallback."),
+        _service(
+            "wayback", settings.wayback_enabled, "Only for archive requests. WAYBACK_ENABLED=true makes it a fallback."
+        ),
         _service("kiwix", settings.kiwix_url, "Set KIWIX_URL."),
         _service("hister", settings.hister_url, "Set HISTER_URL."),
         Capability(name="github", state="unverified")

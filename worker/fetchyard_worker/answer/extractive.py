@@ -51,8 +51,10 @@ def answering(question: str, sources: Sequence[Candidate], reranker: Reranker, r
         if parts := _readable(source):
             merits = _merits(question, source, parts, reranker, report)
             excerpt = Excerpt(source, _around(source.text, parts, merits))
+            # The start of a definition may be there already, from this very passage.
+            others = [earlier for earlier in excerpts if not _overlap(earlier, _with_term(excerpt))]
             if max(merits) >= bar and not any(_repeats(excerpt.quote, earlier.quote) for earlier in excerpts):
-                excerpts.append(_with_term(excerpt))
+                excerpts = [*others, _with_term(excerpt)]
                 bar = max(bar, max(merits) - _FAR_LOGIT)
         if len(excerpts) == 1:
             excerpts += _definition_of(excerpts[0], sources)
@@ -148,6 +150,10 @@ def _with_term(excerpt: Excerpt) -> Excerpt:
     before = [part for part in sentences(source.text, source.reopening) if part.start < excerpt.parts[0].start][-1:]
     terms = [part for part in before if part.kind == "term" and part.end - part.start <= _MOST_PROSE]
     return excerpt._replace(parts=[*terms, *excerpt.parts])
+
+
+def _overlap(one: Excerpt, other: Excerpt) -> bool:
+    return one.source is other.source and not set(one.parts).isdisjoint(other.parts)
 
 
 def _repeats(text: str, earlier: str) -> bool:

@@ -152,6 +152,8 @@ def no_reply(host: str, error: BaseException) -> FetchyardError:
     if isinstance(root, ssl.SSLCertVerificationError):
         reason, transient = f"its certificate is not valid ({describe(root)})", False
         cure = "If you trust its issuer, name that one's certificate in REQUESTS_CA_BUNDLE."
+    elif isinstance(root, ssl.SSLError) and root.reason == "WRONG_VERSION_NUMBER":
+        reason, cure, transient = "it does not speak https there", "Start the address with http:// instead.", False
     elif isinstance(root, ssl.SSLError):
         reason, cure = f"TLS failed ({(root.reason or 'closed early').lower()})", "Check that the site speaks https."
     elif root:

@@ -36,7 +36,7 @@ def check_target(out: Path | None, kind: str, *, detach: bool = False) -> None:
         more = ", .csv, .tsv, .xlsx or .md" if kind == "batch" else ""
         single = "" if kind in ("crawl", "batch") else " For its text alone, redirect the output with >."
         raise invalid(
-            f"A {kind} job cannot be written as {form}. Give a folder, or a file ending in .jsonl or .txt{more}.{single}"
+            f"A {kind} job cannot be written as {form}. Give a folder, or a file named .jsonl or .txt{more}.{single}"
         )
     is_folder = form not in (*_JSON_LINES, *_FOR_BATCHES, ".txt")
     start = out.absolute() if is_folder else out.absolute().parent

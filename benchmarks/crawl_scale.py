@@ -30,12 +30,12 @@ def fetch_seconds(client, url):
     return time.perf_counter() - started
 
 
-def fetch_p95(client, url):
+def some_fetches(client, url, count):
     seconds = []
-    for _ in range(100):
+    for _ in range(count):
         seconds.append(fetch_seconds(client, url))
         time.sleep(0.02)
-    return quantiles(seconds, n=20)[-1]
+    return seconds
 
 
 def small_crawl_seconds(client):
@@ -82,9 +82,9 @@ def main():
     ):
         deployment.start()
         client = deployment.client
-        idle = fetch_p95(client, url), small_crawl_seconds(client)
+        idle, small_idle = some_fetches(client, url, 180), small_crawl_seconds(client)
         job = client.submit({"kind": "crawl", "url": url, "include_path": "/", "max_pages": pages})
-        busy, costs, megabytes, done_before, started = None, [], 0, 0, time.perf_counter()
+        busy, costs, megabytes, done_before, started = [], [], 0, 0, time.perf_counter()
         ending = caller.submit(slowest_fetch_at_the_end, client, url, job.id, pages)
         while not job.finished:
             time.sleep(0.25)
@@ -93,23 +93,26 @@ def main():
             if job.progress.done >= max(tenth * (len(costs) + 1), done_before + 1):
                 costs.append((time.perf_counter() - started) / (job.progress.done - done_before))
                 print(f"{job.progress.done:8} pages {costs[-1] * 1000:6.2f} ms a page {megabytes:5.0f} MB", flush=True)
+                if len(costs) < 10:
+                    busy += some_fetches(client, url, 20)
                 if len(costs) == 5:
-                    busy = fetch_p95(client, url), small_crawl_seconds(client)
+                    small_busy = small_crawl_seconds(client)
                 done_before, started = client.job(job.id).progress.done, time.perf_counter()
         assert (job.state, job.progress.done) == ("succeeded", pages), job
         if options.deployment == "embedded":
             print(f"Database: {(deployment.home / 'fetchyard.db').stat().st_size / pages:,.0f} bytes a page")
         slowest_at_the_end, readers = ending.result(), readers_megabytes(deployment, job.id, pages)
     growth = costs[-1] / costs[0]
+    idle, busy = (quantiles(seconds, n=20)[-1] for seconds in (idle, busy))
     print(f"A page of the last tenth takes {growth:.2f} times as long as one of the first (at most {MOST_GROWTH})")
     print(f"Largest worker: {megabytes:.0f} MB (under {MOST_MEGABYTES})")
-    print(f"A single fetch at p95: {idle[0] * 1000:.0f} ms idle, {busy[0] * 1000:.0f} ms busy (at most 100 more)")
+    print(f"A single fetch at p95: {idle * 1000:.0f} ms idle, {busy * 1000:.0f} ms busy (at most 100 more)")
     print(f"The slowest single fetch while the crawl ends: {slowest_at_the_end * 1000:.0f} ms")
-    print(f"A 50-page crawl: {idle[1]:.2f} s idle, {busy[1]:.2f} s busy")
+    print(f"A 50-page crawl: {small_idle:.2f} s idle, {small_busy:.2f} s busy")
     for command, peak in readers.items():
         print(f"{command}: {peak:.0f} MB (under {MOST_MEGABYTES})")
     largest = max(megabytes, *readers.values())
-    sys.exit(growth > MOST_GROWTH or largest >= MOST_MEGABYTES or busy[0] - idle[0] > MOST_EXTRA_SECONDS)
+    sys.exit(growth > MOST_GROWTH or largest >= MOST_MEGABYTES or busy - idle > MOST_EXTRA_SECONDS)
 
 
 if __name__ == "__main__":

@@ -24,11 +24,11 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from fetchyard.settings import Settings
 from fetchyard.specs import SearchSpec
-from fetchyard.store.schema import open_database
+from fetchyard.store.db.schema import open_database
 from fetchyard_worker.extract import extract
-from fetchyard_worker.ranking.loading import pretrained
-from fetchyard_worker.research import Researcher
-from fetchyard_worker.search.filters import Filters
+from fetchyard_worker.research.ranking.loading import pretrained
+from fetchyard_worker.research.researcher import Researcher
+from fetchyard_worker.research.search.filters import Filters
 from tests.research.bench import store
 
 MANUAL = Path("/usr/share/doc/postgresql-doc-15/html")

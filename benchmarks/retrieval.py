@@ -26,8 +26,8 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from fetchyard.settings import Settings
-from fetchyard.store.schema import open_database
-from fetchyard.terms import STOP_WORDS
+from fetchyard.store.db.schema import open_database
+from fetchyard.text.terms import STOP_WORDS
 from tests.research.bench import Bench, store
 from tests.support.servers import Postgres
 

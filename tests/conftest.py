@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from fetchyard.settings import Settings
-from fetchyard.store.schema import open_database
+from fetchyard.store.db.schema import open_database
 from tests.support.deployment import LOOPBACK_ONLY, Deployment
 from tests.support.programs import require
 from tests.support.servers import Postgres, Redis, postgres_programs

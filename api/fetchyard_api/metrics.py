@@ -10,7 +10,7 @@ from fastapi.telemetry import TelemetryConfig
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 
-from fetchyard.store import metrics
+from fetchyard.store.stats import metrics
 from fetchyard.telemetry import catalog
 from fetchyard.telemetry.catalog import Labels
 from fetchyard.telemetry.totals import BOUNDS

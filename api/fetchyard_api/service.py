@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from fetchyard.async_client import AsyncClient
+from fetchyard.client.asynchronous import AsyncClient
 from fetchyard.results import Job
 from fetchyard.settings import Settings
 

@@ -18,7 +18,8 @@ QUESTION = "How long should sourdough proof in the fridge?"
 
 def demo() -> None:
     """Crawl a bundled site on loopback with real workers, and ask it a question."""
-    from fetchyard import Client, on_demand
+    from fetchyard import Client
+    from fetchyard.client import on_demand
     from fetchyard.settings import load_settings
 
     # A folder of its own keeps the demo's pages out of the user's library.

@@ -21,8 +21,8 @@ def doctor(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] 
 
     from fetchyard.settings import load_settings
     from fetchyard.telemetry import status as telemetry
-    from fetchyard_worker import research
-    from fetchyard_worker.tiers import lineup
+    from fetchyard_worker.fetching.tiers import lineup
+    from fetchyard_worker.research import status as research
 
     settings = load_settings()
     if not as_json:
@@ -49,7 +49,7 @@ def doctor(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] 
 def _diagnose_engine(settings: "Settings") -> list["Capability"]:
     from fetchyard import Client
     from fetchyard.results import Capability
-    from fetchyard.store.database import disk_full
+    from fetchyard.store.db.database import disk_full
 
     try:
         with Client(settings) as client:

@@ -34,7 +34,7 @@ def mcp() -> None:
 
 def _capabilities(settings: "Settings") -> list["Capability"]:
     from fetchyard.telemetry import status as telemetry
-    from fetchyard_worker import capabilities
+    from fetchyard_worker.fetching import capabilities
     from fetchyard_worker.research import status
 
     return [*capabilities.capabilities(settings), *status.capabilities(settings), *telemetry.capabilities(settings)]

@@ -28,7 +28,7 @@ def serve(
     from fetchyard.telemetry.outlets import trace_doors
     from fetchyard_api import server
     from fetchyard_api.service import Service
-    from fetchyard_worker.supervisor import supervise
+    from fetchyard_worker.runtime.supervisor import supervise
 
     settings = load_settings()
     logs.configure(settings)

@@ -17,7 +17,7 @@ def worker(
 ) -> None:
     """Run workers for any job, until stopped."""
     from fetchyard import logs
-    from fetchyard_worker.supervisor import supervise
+    from fetchyard_worker.runtime.supervisor import supervise
 
     stop = threading.Event()
     for name in (signal.SIGINT, signal.SIGTERM):
@@ -30,7 +30,7 @@ def worker(
 
 def stop() -> None:
     """Stop the workers that were started on demand. Their jobs go on when someone waits for them."""
-    from fetchyard import on_demand
+    from fetchyard.client import on_demand
     from fetchyard.settings import load_settings
 
     show("Stopped the workers." if on_demand.stop_all(load_settings()) else "No on-demand workers were running.")

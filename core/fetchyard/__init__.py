@@ -7,8 +7,8 @@ from fetchyard._version import VERSION as __version__
 from fetchyard.failures import FetchyardError
 
 if TYPE_CHECKING:
-    from fetchyard.async_client import AsyncClient
-    from fetchyard.client import Client
+    from fetchyard.client.asynchronous import AsyncClient
+    from fetchyard.client.sync import Client
     from fetchyard.domain_stats import DomainStats, DomainTotals, TierStats
     from fetchyard.results import (
         Attempt,
@@ -52,7 +52,7 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         """Load on first use, lightest module first, so that `fetchyard --help` does not wait for SQLAlchemy."""
         if name in __all__:
-            for home in ("results", "domain_stats", "specs", "settings", "client", "async_client"):
+            for home in ("results", "domain_stats", "specs", "settings", "client.sync", "client.asynchronous"):
                 if hasattr(module := import_module(f"{__name__}.{home}"), name):
                     return getattr(module, name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -7,7 +7,7 @@ from fetchyard.failures import FetchyardError
 from fetchyard.policy import Policy
 from fetchyard.settings import Settings
 from fetchyard.specs import FetchSpec
-from fetchyard.store.pages import StoredPage
+from fetchyard.store.pages.page_store import StoredPage
 
 
 def answers(page: StoredPage, spec: FetchSpec, settings: Settings, policy: Policy, *, asked_at: float | None) -> bool:

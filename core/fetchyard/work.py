@@ -10,8 +10,8 @@ from fetchyard.settings import Settings
 from fetchyard.specs import FetchSpec
 
 if TYPE_CHECKING:
-    from fetchyard.store.frontier import Discovery
-    from fetchyard.store.pages import PageWrite
+    from fetchyard.store.crawl.frontier import Discovery
+    from fetchyard.store.pages.page_store import PageWrite
 
 
 LONGEST_INTERACTIVE_WAIT_SECONDS = 60

@@ -13,7 +13,7 @@ from fetchyard.settings import Settings
 from fetchyard_mcp.reply import counts
 
 if TYPE_CHECKING:
-    from fetchyard.async_client import AsyncClient
+    from fetchyard.client.asynchronous import AsyncClient
 
 Notify = Callable[[float, float | None, str], Awaitable[None]]
 Connect = Callable[[], Awaitable["AsyncClient"]]

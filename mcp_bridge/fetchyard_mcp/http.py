@@ -5,7 +5,7 @@ from contextlib import AbstractAsyncContextManager
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.types import ASGIApp
 
-from fetchyard.async_client import AsyncClient
+from fetchyard.client.asynchronous import AsyncClient
 from fetchyard_mcp.server import create_server
 
 

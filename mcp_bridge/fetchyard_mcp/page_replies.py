@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
-from fetchyard import windows
 from fetchyard.failures import FetchyardError, invalid
 from fetchyard.results import FetchResult, Passage
-from fetchyard.windows import Part
+from fetchyard.text import windows
+from fetchyard.text.windows import Part
 from fetchyard_mcp.arguments import MOST_WINDOW_TOKENS
 from fetchyard_mcp.output import Excerpt, Heading, Output, Page
 from fetchyard_mcp.reply import NOTICE, Reply, call_text, clip, how_many_fit, lines, moment, untrusted

@@ -11,7 +11,7 @@ from typing import Any
 from mcp import types
 
 from fetchyard.results import Error, Job
-from fetchyard.windows import count_tokens
+from fetchyard.text.windows import count_tokens
 from fetchyard_mcp.output import DomainOutput, Output
 from fetchyard_mcp.view import View
 

@@ -1,7 +1,7 @@
 """Search results and cited answers for a model's context."""
 
-from fetchyard import windows
 from fetchyard.results import Citation, SearchHit, SearchResult, SummaryResult
+from fetchyard.text import windows
 from fetchyard_mcp.output import Hit, Output
 from fetchyard_mcp.page_replies import excerpt_of, excerpt_text
 from fetchyard_mcp.reply import NOTICE, Reply, call_text, clip, error_text, how_many_fit, lines, untrusted

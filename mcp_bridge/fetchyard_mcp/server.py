@@ -9,7 +9,7 @@ from mcp.server import Server, ServerRequestContext
 from fetchyard import FetchyardError, __version__
 from fetchyard.failures import invalid
 from fetchyard.settings import Settings
-from fetchyard.windows import count_tokens
+from fetchyard.text.windows import count_tokens
 from fetchyard_mcp import catalog, resources, tasks
 from fetchyard_mcp.call import Call, Connect, contained
 from fetchyard_mcp.reply import Reply, call_text, clip, failure

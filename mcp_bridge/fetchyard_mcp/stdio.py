@@ -14,7 +14,7 @@ from fetchyard_mcp.resources import Expected
 from fetchyard_mcp.server import create_server
 
 if TYPE_CHECKING:
-    from fetchyard.async_client import AsyncClient
+    from fetchyard.client.asynchronous import AsyncClient
 
 _log = logging.getLogger(__name__)
 
@@ -53,7 +53,7 @@ class _Store:
             await opened.close()
 
     def _open(self) -> "AsyncClient | FetchyardError":
-        from fetchyard.async_client import AsyncClient
+        from fetchyard.client.asynchronous import AsyncClient
 
         try:
             return AsyncClient(self._settings)

@@ -5,13 +5,13 @@ import pkgutil
 from typing import Any
 
 from fetchyard import store
-from fetchyard.store.tables import SafeText, metadata
+from fetchyard.store.db.tables import SafeText, metadata
 
 
 def comparison_options() -> dict[str, Any]:
-    for module in pkgutil.iter_modules(store.__path__):
+    for module in pkgutil.walk_packages(store.__path__, f"{store.__name__}."):
         if module.name.endswith("_tables"):
-            importlib.import_module(f"{store.__name__}.{module.name}")
+            importlib.import_module(module.name)
     return {"target_metadata": metadata, "include_name": _is_declared, "render_item": _render}
 
 

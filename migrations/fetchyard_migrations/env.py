@@ -4,8 +4,8 @@ from alembic import context
 from sqlalchemy import Connection
 
 from fetchyard.settings import load_settings
-from fetchyard.store.database import Database
-from fetchyard.store.schema import migration_transaction
+from fetchyard.store.db.database import Database
+from fetchyard.store.db.schema import migration_transaction
 from fetchyard_migrations.comparison import comparison_options
 
 

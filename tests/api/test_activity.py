@@ -2,7 +2,7 @@
 
 import html
 
-from fetchyard.store import activity
+from fetchyard.store.stats import activity
 from tests.support.site import page
 
 

@@ -109,7 +109,7 @@ def test_large_results_end_a_page_of_items_early(door, make_site):
 
 def test_a_result_over_the_bound_comes_whole_and_alone(door, make_site, monkeypatch):
     job_id = door.run("batch", items=[make_site({"/": page("Home")}).url] * 2)["id"]
-    monkeypatch.setattr("fetchyard.store.items._LISTING_BYTES", 10)
+    monkeypatch.setattr("fetchyard.store.engine.items._LISTING_BYTES", 10)
     listing = door.deployment.client.items(job_id, results=True)
     assert [item.result.title for item in listing.items] == ["Home"] and listing.next
 

@@ -5,7 +5,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from fetchyard import FetchyardError
-from fetchyard.store.schema import open_database
+from fetchyard.store.db.schema import open_database
 from fetchyard_migrations.comparison import comparison_options
 from tests.support.deployment import Deployment
 

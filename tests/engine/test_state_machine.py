@@ -9,8 +9,8 @@ import sqlalchemy as sa
 
 from fetchyard import Client, FetchyardError
 from fetchyard.specs import FetchSpec
-from fetchyard.store import claims, commits, leases
-from fetchyard.store.tables import jobs, queues, steps
+from fetchyard.store.db.tables import jobs, queues, steps
+from fetchyard.store.engine import claims, commits, leases
 from fetchyard.work import Done, Fail, Lane, Retry, Skip, Snooze, fetch_step
 
 ERROR = FetchyardError("http_error", "It answered 500.")

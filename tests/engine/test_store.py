@@ -10,11 +10,12 @@ import sqlalchemy as sa
 
 from fetchyard import Client, FetchyardError
 from fetchyard.settings import Settings
-from fetchyard.store import bulk, claims, commits, housekeeping
-from fetchyard.store.database import Clock, clock
-from fetchyard.store.frontier import Discovery
-from fetchyard.store.schema import open_database
-from fetchyard.store.tables import jobs, steps, texts
+from fetchyard.store.crawl.frontier import Discovery
+from fetchyard.store.db import bulk
+from fetchyard.store.db.database import Clock, clock
+from fetchyard.store.db.schema import open_database
+from fetchyard.store.db.tables import jobs, steps, texts
+from fetchyard.store.engine import claims, commits, housekeeping
 from fetchyard.work import Done, Effects, Lane, crawl_step
 
 AWKWARD = ["", "'); DROP TABLE jobs; --", '%(rows)s ? %s \\ "', "\0", "\ud83d", "日本語\n🦉"]

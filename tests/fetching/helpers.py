@@ -13,9 +13,9 @@ from urllib.parse import urlsplit
 from fetchyard.policy import Policy
 from fetchyard.settings import Settings
 from fetchyard.specs import FetchSpec
-from fetchyard.store import domains
-from fetchyard.store.schema import open_database
-from fetchyard_worker.cascade import Cascade, PageRequest
+from fetchyard.store.db.schema import open_database
+from fetchyard.store.stats import domains
+from fetchyard_worker.fetching.cascade import Cascade, PageRequest
 from tests.support.site import Site
 
 HTML = {"Content-Type": "text/html"}

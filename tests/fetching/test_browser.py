@@ -22,10 +22,11 @@ import trustme
 
 from fetchyard.policy import Policy
 from fetchyard.settings import Settings
-from fetchyard.store import domains, robots_files
+from fetchyard.store.pages import robots_files
+from fetchyard.store.stats import domains
 from fetchyard.work import Tally
-from fetchyard_worker.tiers.chromium.cleanup import new_scratch_folder
-from fetchyard_worker.tiers.chromium.locate import find_chromium
+from fetchyard_worker.fetching.tiers.chromium.cleanup import new_scratch_folder
+from fetchyard_worker.fetching.tiers.chromium.locate import find_chromium
 from tests.fetching.helpers import (
     CHALLENGE,
     HTML,
@@ -121,7 +122,7 @@ def browsing(tmp_path_factory, proxy, chromium):
 def test_the_browser_dies_with_its_worker(browsing, make_site):
     program = (
         "import sys; from fetchyard.settings import Settings;"
-        "from fetchyard_worker.tiers.chromium.process import Chromium;"
+        "from fetchyard_worker.fetching.tiers.chromium.process import Chromium;"
         "browser = Chromium(Settings(), 'test'); print(browser.describe(), flush=True); sys.stdin.read()"
     )
     with subprocess.Popen([sys.executable, "-c", program], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as worker:

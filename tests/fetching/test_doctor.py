@@ -9,14 +9,14 @@ from typer.testing import CliRunner
 
 from fetchyard.results import Capability
 from fetchyard.settings import Settings
-from fetchyard.store import domains
+from fetchyard.store.stats import domains
 from fetchyard.work import Tally
 from fetchyard_cli.doctor import doctor
 from fetchyard_cli.domains import show_domains
-from fetchyard_worker import research
-from fetchyard_worker.capabilities import capabilities, named_tiers
-from fetchyard_worker.tiers.chromium.locate import find_chromium
-from fetchyard_worker.tiers.lineup import diagnose
+from fetchyard_worker.fetching.capabilities import capabilities, named_tiers
+from fetchyard_worker.fetching.tiers.chromium.locate import find_chromium
+from fetchyard_worker.fetching.tiers.lineup import diagnose
+from fetchyard_worker.research import status as research
 from tests.fetching.helpers import as_json
 from tests.support.servers import free_port
 

@@ -7,8 +7,9 @@ import pytest
 import sqlalchemy as sa
 
 from fetchyard.failures import FetchyardError
-from fetchyard.store import domains, robots_files
-from fetchyard.store.domain_tables import domain_counts
+from fetchyard.store.pages import robots_files
+from fetchyard.store.stats import domains
+from fetchyard.store.stats.domain_tables import domain_counts
 from fetchyard.work import Tally
 
 DAY = 86_400

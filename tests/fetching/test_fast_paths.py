@@ -10,7 +10,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from fetchyard_worker.tiers.llms_txt import split_pages
+from fetchyard_worker.fetching.tiers.llms_txt import split_pages
 from tests.fetching.helpers import PROSE, as_json, outcomes, pages_asked
 from tests.support.programs import require
 from tests.support.servers import free_port, until
@@ -78,7 +78,7 @@ def test_a_fast_path_that_is_down_falls_through(make_fetcher, make_site):
 
 @pytest.mark.parametrize("name", ["kiwix", "hister"])
 def test_a_fast_path_that_hangs_is_passed_over(make_fetcher, make_site, monkeypatch, name):
-    monkeypatch.setattr(f"fetchyard_worker.tiers.{name}._SECONDS", 0.4)
+    monkeypatch.setattr(f"fetchyard_worker.fetching.tiers.{name}._SECONDS", 0.4)
     catalog = '<feed><entry><link type="text/html" href="/127.0.0.1_all"/></entry></feed>'
     server = make_site({"/catalog/v2/entries": (200, {}, catalog), "*": lambda _: server.closed.wait() and None})
     fetcher, site = make_fetcher(**{f"{name}_url": server.url}), make_site({"/": page("Live")})

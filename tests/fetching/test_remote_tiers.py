@@ -7,9 +7,9 @@ import time
 import pytest
 
 from fetchyard import FetchyardError
-from fetchyard.store import domains
+from fetchyard.store.stats import domains
 from fetchyard.work import Tally
-from fetchyard_worker.tiers import wayback
+from fetchyard_worker.fetching.tiers import wayback
 from tests.fetching.helpers import CHALLENGE, HTML, PDF, PROSE, SHELL, as_json, outcomes, pages_asked, port_of
 from tests.support.servers import free_port
 from tests.support.site import page, redirect

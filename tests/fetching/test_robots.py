@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from fetchyard.failures import FetchyardError
-from fetchyard_worker.robots import Robots
+from fetchyard_worker.fetching.robots import Robots
 from tests.fetching.helpers import CHALLENGE, HTML, SHELL, pages_asked
 from tests.support.site import page, redirect
 

@@ -5,7 +5,7 @@ import random
 import httpx
 import pytest
 
-from fetchyard_worker.tiers.chromium.locate import find_chromium
+from fetchyard_worker.fetching.tiers.chromium.locate import find_chromium
 from tests.mcp.clients import held_page, markdown
 from tests.support.programs import require
 from tests.support.site import page

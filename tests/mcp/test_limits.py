@@ -67,7 +67,7 @@ async def stored_page(_):
 
 def test_an_outline_is_not_made_on_the_thread_that_serves_everyone(monkeypatch):
     threads = []
-    monkeypatch.setattr("fetchyard.windows.outline", lambda _: threads.append(threading.get_ident()) or [])
+    monkeypatch.setattr("fetchyard.text.windows.outline", lambda _: threads.append(threading.get_ident()) or [])
     with bridge({"submit": stored_page}) as caller:
         caller.ok("fetch_url", url=URL, outline=True)
         assert threads and caller.ask(threading.get_ident) not in threads

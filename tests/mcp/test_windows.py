@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from fetchyard.windows import Part, count_tokens, find, outline, section, window_end
+from fetchyard.text.windows import Part, count_tokens, find, outline, section, window_end
 
 PIECES = [
     "word ",

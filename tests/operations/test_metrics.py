@@ -7,8 +7,8 @@ import pytest
 import sqlalchemy as sa
 
 from fetchyard import Client, FetchyardError
-from fetchyard.store import metrics
-from fetchyard.store.tables import queues
+from fetchyard.store.db.tables import queues
+from fetchyard.store.stats import metrics
 from fetchyard.telemetry import catalog
 from fetchyard.telemetry.totals import Totals
 from tests.api.pins import assert_pinned

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from fetchyard.settings import Settings
-from fetchyard.store import metrics
+from fetchyard.store.stats import metrics
 from fetchyard.telemetry import status
 from tests.operations.outside import Collector, Nats, connect, scrape
 from tests.support.deployment import Deployment

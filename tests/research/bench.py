@@ -5,8 +5,9 @@ import time
 
 from fetchyard import urls
 from fetchyard.results import SearchResult, SummaryResult
-from fetchyard.store import pages, passage_index
-from fetchyard.store.compression import pack
+from fetchyard.store.db.compression import pack
+from fetchyard.store.pages import page_store
+from fetchyard.store.search import passage_index
 from fetchyard.work import JobFacts, Lane, Snooze, Step
 from fetchyard_worker.context import Context
 from fetchyard_worker.handlers import search, summarize
@@ -19,9 +20,9 @@ def store(database, *documents, **columns):
         row = {"url": url, "final_url": url, "title": title, "tier": "http", "attempts": [], "warnings": [], **columns}
         key, digest, index = urls.digest(url), urls.digest(markdown), passage_index.prepare(markdown, title)
         snapshot = pages.NewSnapshot({**row, "links": pack("[]")}, digest, pack(markdown), index)
-        writes.append(pages.PageWrite(key, pages.new_snapshot_id(), digest, None, None, None, key, snapshot))
+        writes.append(pages.PageWrite(key, page_store.new_snapshot_id(), digest, None, None, None, key, snapshot))
     with database.write(durable=False) as connection:
-        pages.write(connection, writes, time.time())
+        page_store.write(connection, writes, time.time())
     return [write.snapshot_id for write in writes]
 
 
@@ -47,7 +48,7 @@ class Bench:
 
     def markdown(self, snapshot_id):
         with self.database.read() as connection:
-            return pages.read_snapshots(connection, [snapshot_id])[snapshot_id].markdown
+            return page_store.read_snapshots(connection, [snapshot_id])[snapshot_id].markdown
 
     def _finished(self, handler, spec):
         outcome = self.run(handler, {"spec": spec})

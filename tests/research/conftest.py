@@ -5,7 +5,7 @@ import pytest
 
 from fetchyard.settings import Settings, variable_name
 from fetchyard.settings.research import ResearchSettings
-from fetchyard.store.schema import open_database
+from fetchyard.store.db.schema import open_database
 from tests.research.bench import Bench, store
 from tests.research.manual import PAGES
 

@@ -3,11 +3,11 @@
 import pytest
 
 from fetchyard.settings import Settings
-from fetchyard_worker.answer.checking import check
-from fetchyard_worker.answer.prompt import estimate_tokens
-from fetchyard_worker.answer.support import Evidence, Judge, numbers_agree
-from fetchyard_worker.ranking.reranker import Report
-from fetchyard_worker.research import capabilities, diagnose
+from fetchyard_worker.research.answer.checking import check
+from fetchyard_worker.research.answer.prompt import estimate_tokens
+from fetchyard_worker.research.answer.support import Evidence, Judge, numbers_agree
+from fetchyard_worker.research.ranking.reranker import Report
+from fetchyard_worker.research.status import capabilities, diagnose
 from tests.research.bench import store
 from tests.research.stand_ins import ChatServer, Searxng, as_json
 from tests.support.servers import free_port

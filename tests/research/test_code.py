@@ -3,8 +3,8 @@
 import pytest
 
 from fetchyard_mcp.page_replies import excerpt_of, excerpt_text
-from fetchyard_worker.answer import marks
-from fetchyard_worker.ranking.code import closed, reopening
+from fetchyard_worker.research.answer import marks
+from fetchyard_worker.research.ranking.code import closed, reopening
 from tests.research.bench import store
 from tests.research.stand_ins import ChatServer
 

@@ -7,9 +7,10 @@ import pytest
 import sqlalchemy as sa
 
 from fetchyard.settings import Settings
-from fetchyard.store import passage_index, refs, tables
-from fetchyard.store.schema import open_database
-from fetchyard_worker.search import retrieval
+from fetchyard.store.db import tables
+from fetchyard.store.db.schema import open_database
+from fetchyard.store.search import passage_index, refs
+from fetchyard_worker.research.search import retrieval
 from tests.research.bench import Bench, store
 from tests.research.manual import PAGES
 
@@ -141,7 +142,7 @@ def test_both_databases_give_the_same_results(postgres, tmp_path):
 
 @pytest.mark.parametrize("read_whole", [0, 20_000])
 def test_a_scope_of_scattered_texts(bench, monkeypatch, read_whole):
-    monkeypatch.setattr("fetchyard.store.passage_search._READ_WHOLE", read_whole)
+    monkeypatch.setattr("fetchyard.store.search.passage_search._READ_WHOLE", read_whole)
     monkeypatch.setattr(retrieval, "_POSTINGS_A_TERM", 5)
     for at in range(30):
         store(bench.database, (f"http://{'far' if at % 29 == 0 else 'near'}.test/{at}", "", f"Plums {at}."))

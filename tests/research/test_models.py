@@ -13,10 +13,10 @@ from huggingface_hub import snapshot_download
 from fetchyard import FetchyardError
 from fetchyard.settings import Settings
 from fetchyard.settings.research import DEFAULT_RERANKER
-from fetchyard_worker.answer.support import Evidence, Judge
-from fetchyard_worker.ranking import loading
-from fetchyard_worker.ranking.cross_encoders import OnnxEncoder, TorchEncoder, load_reranker
-from fetchyard_worker.ranking.reranker import Report, is_foreign
+from fetchyard_worker.research.answer.support import Evidence, Judge
+from fetchyard_worker.research.ranking import loading
+from fetchyard_worker.research.ranking.cross_encoders import OnnxEncoder, TorchEncoder, load_reranker
+from fetchyard_worker.research.ranking.reranker import Report, is_foreign
 from tests.research.bench import store
 from tests.research.manual import BREAD, FERRY, SETTINGS
 from tests.research.stand_ins import Searxng, as_json, results
@@ -93,7 +93,7 @@ def test_a_worker_that_reranks_on_a_cpu_never_imports_torch():
     program = """
 import sys
 from fetchyard.settings import Settings
-from fetchyard_worker.ranking.reranker import Reranker
+from fetchyard_worker.research.ranking.reranker import Reranker
 Reranker(Settings(model_device="cpu")).score("a", ["b"], bulk=False)
 print({"torch", "transformers"} & set(sys.modules))"""
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"

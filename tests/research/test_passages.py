@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fetchyard.passages import MAX_PASSAGE, cut
-from fetchyard.store import passage_index
-from fetchyard.terms import terms_of
-from fetchyard_worker.answer.sentences import sentences
-from fetchyard_worker.ranking.plain import plain
+from fetchyard.store.search import passage_index
+from fetchyard.text.passages import MAX_PASSAGE, cut
+from fetchyard.text.terms import terms_of
+from fetchyard_worker.research.answer.sentences import sentences
+from fetchyard_worker.research.ranking.plain import plain
 from tests.research.manual import SETTINGS
 
 PIECES = ["# ", "### ", "- ", "> ", "| ", "```", "\n", "\n\n", "  \n", "  ", "`", "**", ". ", "。", "word ", "字", "\r"]
@@ -51,7 +51,7 @@ def test_rows_cut_off_from_their_table_keep_its_header():
 
 
 def test_a_huge_page_of_tiny_sections_has_a_bounded_number_of_passages(monkeypatch):
-    monkeypatch.setattr("fetchyard.passages._MOST_PASSAGES", 50)
+    monkeypatch.setattr("fetchyard.text.passages._MOST_PASSAGES", 50)
     assert len(cut("# a\n\nb\n\n" * 2000)) < 60
 
 

@@ -7,7 +7,7 @@ import pytest
 from ddgs.exceptions import DDGSException
 
 from fetchyard.failures import FetchyardError
-from fetchyard.store import search_cache
+from fetchyard.store.search import search_cache
 from fetchyard.work import Done, Lane, Snooze
 from fetchyard_worker.handlers import search
 from tests.research.bench import Bench

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from fetchyard.settings import Settings
-from fetchyard.store.database import Database
+from fetchyard.store.db.database import Database
 from fetchyard.telemetry.recorder import Recorder
 from fetchyard_worker.crawling.known_links import KnownLinks
 
 if TYPE_CHECKING:
-    from fetchyard_worker.cascade import Cascade
-    from fetchyard_worker.research import Researcher
+    from fetchyard_worker.fetching.cascade import Cascade
+    from fetchyard_worker.research.researcher import Researcher
 
 _Part = TypeVar("_Part")
 
@@ -29,13 +29,13 @@ class Context:
 
     @property
     def cascade(self) -> "Cascade":
-        from fetchyard_worker.cascade import Cascade
+        from fetchyard_worker.fetching.cascade import Cascade
 
         return self._part(Cascade)
 
     @property
     def researcher(self) -> "Researcher":
-        from fetchyard_worker.research import Researcher
+        from fetchyard_worker.research.researcher import Researcher
 
         return self._part(Researcher)
 

@@ -7,7 +7,8 @@ from typing import Any, Literal, get_args
 from fastapi import APIRouter, Request, Response
 
 from fetchyard.results import Change, ItemState, JobState
-from fetchyard.store import activity, items
+from fetchyard.store.engine import items
+from fetchyard.store.stats import activity
 from fetchyard_api.dashboard.rendering import page
 from fetchyard_api.service import Served
 

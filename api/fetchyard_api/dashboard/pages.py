@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 
-from fetchyard.store import activity
+from fetchyard.store.stats import activity
 from fetchyard_api.dashboard import prose
 from fetchyard_api.dashboard.rendering import page
 from fetchyard_api.service import Served

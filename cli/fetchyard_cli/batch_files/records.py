@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from fetchyard.client.submission import ROW_KINDS
 from fetchyard.failures import FetchyardError, invalid
-from fetchyard.planning import ROW_KINDS
 from fetchyard.specs import parse_spec
 from fetchyard_cli.batch_files.headers import names_input, names_urls
 

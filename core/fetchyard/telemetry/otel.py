@@ -13,8 +13,8 @@ from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapProp
 from fetchyard._version import VERSION
 from fetchyard.failures import FetchyardError
 from fetchyard.settings import Settings
-from fetchyard.store import metrics
-from fetchyard.store.database import Database
+from fetchyard.store.db.database import Database
+from fetchyard.store.stats import metrics
 from fetchyard.telemetry.catalog import BUCKETS, METRICS, Labels, Metric
 from fetchyard.telemetry.otlp import Providers
 

@@ -14,7 +14,7 @@ from fetchyard import logs
 from fetchyard.domain_stats import EXCUSED, LLMS_TXT, ROBOTS_TXT, SEARCH
 from fetchyard.failures import FetchyardError
 from fetchyard.results import Attempt
-from fetchyard.store.database import Database
+from fetchyard.store.db.database import Database
 from fetchyard.telemetry import catalog
 from fetchyard.telemetry.catalog import Metric
 from fetchyard.telemetry.outlets import Outlets
@@ -23,9 +23,9 @@ from fetchyard.telemetry.totals import Totals
 from fetchyard.work import Done, Fail, JobFacts, Outcome, Retry, Skip, Snooze, Step
 
 if TYPE_CHECKING:
-    from fetchyard.store.commits import Committed
-    from fetchyard.store.jobs import NewJob
-    from fetchyard.store.open_job import JobRow
+    from fetchyard.store.engine.commits import Committed
+    from fetchyard.store.engine.jobs import NewJob
+    from fetchyard.store.engine.open_job import JobRow
 
 _Error = tuple[str, str]
 _OUTCOMES = {Done: "done", Snooze: "snoozed", Retry: "retried", Fail: "failed", Skip: "skipped"}

@@ -8,8 +8,8 @@ from collections import defaultdict
 from weakref import WeakSet
 
 from fetchyard.failures import FetchyardError
-from fetchyard.store import metrics
-from fetchyard.store.database import Database
+from fetchyard.store.db.database import Database
+from fetchyard.store.stats import metrics
 from fetchyard.telemetry.catalog import BUCKETS, SUM, Labels, Metric
 
 BOUNDS = (*map(str, BUCKETS), "+Inf")

@@ -7,12 +7,12 @@ from typing import Any
 
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
-from fetchyard.store.frontier import Discovery
+from fetchyard.store.crawl.frontier import Discovery
 from fetchyard.work import AFTER_ALL_LINKS, Lane, NewStep, Step, crawl_step
 from fetchyard_worker.context import Context
 from fetchyard_worker.crawling.scope import Scope
 from fetchyard_worker.crawling.traps import Trail
-from fetchyard_worker.page_reading import policy_for
+from fetchyard_worker.fetching.page_reading import policy_for
 
 # The start page leads to a sitemap, and that to its pages.
 LISTED_DEPTH = 2

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from fetchyard.store.commits import Finished
+from fetchyard.store.engine.commits import Finished
 
 _MOST = 30_000
 

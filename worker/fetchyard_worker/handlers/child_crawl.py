@@ -1,9 +1,9 @@
 """A batch's crawl is a job of its own. Its row starts it and waits for it."""
 
-from fetchyard import planning
+from fetchyard.client import submission
 from fetchyard.failures import FetchyardError
 from fetchyard.specs import CrawlSpec
-from fetchyard.store import items, jobs
+from fetchyard.store.engine import items, jobs
 from fetchyard.work import Done, Fail, Outcome, Snooze, Step
 from fetchyard_worker.context import Context
 
@@ -23,7 +23,7 @@ def run(step: Step, context: Context) -> Outcome:
 
 
 def _start(step: Step, context: Context) -> str:
-    new = planning.plan(CrawlSpec.model_validate(step.payload["spec"]), context.settings)
+    new = submission.plan(CrawlSpec.model_validate(step.payload["spec"]), context.settings)
     # The key makes a row that runs twice start one crawl.
     new.parent_id, new.idempotency_key = step.job.id, f"{step.job.id}:{step.key}"
     new.private_hosts, new.trace = list(step.job.private_hosts), step.job.trace

@@ -12,7 +12,7 @@ from fetchyard_worker.context import Context
 from fetchyard_worker.crawling.discovery import Finder
 from fetchyard_worker.crawling.scope import scope_key, scope_of
 from fetchyard_worker.crawling.traps import Trail
-from fetchyard_worker.page_reading import PageRead, policy_for, read_page, stored_page
+from fetchyard_worker.fetching.page_reading import PageRead, policy_for, read_page, stored_page
 
 _RIGHTLY_LEFT_OUT = ("robots_disallowed", "unsupported_type", "out_of_scope", "blocked_domain")
 _INDEX_FILE = re.compile(r"(?<=/)(index|default)\.(html?|php|aspx?)$")

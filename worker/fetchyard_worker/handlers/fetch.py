@@ -2,10 +2,10 @@
 
 from fetchyard import freshness
 from fetchyard.specs import FetchSpec
-from fetchyard.store import pages
+from fetchyard.store.pages import page_store
 from fetchyard.work import Done, Effects, Outcome, Step, page_key
 from fetchyard_worker.context import Context
-from fetchyard_worker.page_reading import PageRead, policy_for, read_page, stored_page
+from fetchyard_worker.fetching.page_reading import PageRead, policy_for, read_page, stored_page
 
 
 def run(step: Step, context: Context) -> Outcome:
@@ -14,7 +14,7 @@ def run(step: Step, context: Context) -> Outcome:
     stored = stored_page(step, context, page_key(spec))
     if stored and freshness.answers(stored, spec, context.settings, policy, asked_at=step.job.created_at):
         with context.database.read() as connection:
-            snippet = pages.read_facts(connection, stored.snapshot_id).snippet
+            snippet = page_store.read_facts(connection, stored.snapshot_id).snippet
         result = {"url": spec.url, "cached": True}
         return Done(result, stored.title, snippet, stored.snapshot_id, effects=Effects(host_unused=True))
     read = read_page(step, context, spec, stored)

@@ -1,6 +1,6 @@
 """Last of all, ask for the earlier crawls' pages that nothing links to now. Only a 404 proves a removal."""
 
-from fetchyard.store import changes
+from fetchyard.store.crawl import changes
 from fetchyard.work import Done, Effects, Outcome, Snooze, Step
 from fetchyard_worker.context import Context
 from fetchyard_worker.crawling.discovery import Finder

@@ -1,11 +1,11 @@
 """A search: ranked pages, with their best passages where those are asked for."""
 
 from fetchyard.specs import SearchSpec
-from fetchyard.store.refs import refs_for
+from fetchyard.store.search.refs import refs_for
 from fetchyard.work import Done, Outcome, Snooze, Step
 from fetchyard_worker.context import Context
-from fetchyard_worker.ranking.passages import by_page
 from fetchyard_worker.research.inquiry import Inquiry
+from fetchyard_worker.research.ranking.passages import by_page
 
 
 def run(step: Step, context: Context) -> Outcome:

@@ -3,14 +3,14 @@
 from fetchyard.failures import invalid
 from fetchyard.results import SummaryResult
 from fetchyard.specs import Draft, SummarizeSpec
-from fetchyard.store import items
+from fetchyard.store.engine import items
 from fetchyard.work import Done, Effects, Outcome, Snooze, Step
-from fetchyard_worker.answer.writer import UNAVAILABLE, no_sources
 from fetchyard_worker.context import Context
-from fetchyard_worker.ranking.plain import plain
-from fetchyard_worker.ranking.reranker import Report
+from fetchyard_worker.research.answer.writer import UNAVAILABLE, no_sources
 from fetchyard_worker.research.inquiry import Inquiry
-from fetchyard_worker.search.snippets import shorten
+from fetchyard_worker.research.ranking.plain import plain
+from fetchyard_worker.research.ranking.reranker import Report
+from fetchyard_worker.research.search.snippets import shorten
 
 _SNIPPET_LENGTH = 240
 

@@ -6,12 +6,12 @@ from itertools import islice
 
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
-from fetchyard.store.open_job import step_states
+from fetchyard.store.engine.open_job import step_states
 from fetchyard.work import Done, Effects, Fail, Outcome, Retry, Skip, Step
 from fetchyard_worker.context import Context
 from fetchyard_worker.crawling import url_lists
 from fetchyard_worker.crawling.discovery import LISTED_DEPTH, Finder
-from fetchyard_worker.page_reading import check_host_may_be_asked, outcome_of_error, policy_for
+from fetchyard_worker.fetching.page_reading import check_host_may_be_asked, outcome_of_error, policy_for
 
 _DEEPEST_INDEX = 3
 # A small part of a huge site must not cost all its sitemaps. A list costs the URLs that it names in vain.

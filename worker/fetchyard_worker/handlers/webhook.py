@@ -8,10 +8,10 @@ import time
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
 from fetchyard.settings.engine import signing_key
-from fetchyard.store import items
+from fetchyard.store.engine import items
 from fetchyard.work import Done, Effects, Fail, Outcome, Snooze, Step
 from fetchyard_worker.context import Context
-from fetchyard_worker.page_reading import policy_for
+from fetchyard_worker.fetching.page_reading import policy_for
 
 _TRIES = 9
 

@@ -12,15 +12,16 @@ from fetchyard.domain_stats import SEARCH
 from fetchyard.failures import FetchyardError
 from fetchyard.results import SearchHit, SearchResult
 from fetchyard.specs import FetchSpec, SearchSpec, SummarizeSpec
-from fetchyard.store import items, library
+from fetchyard.store.engine import items
+from fetchyard.store.pages import library
 from fetchyard.work import Effects, NewStep, Snooze, Step, Tally, fetch_step
-from fetchyard_worker.ranking.passages import Candidate, by_page
-from fetchyard_worker.ranking.reranker import BM25, Report
+from fetchyard_worker.research.ranking.passages import Candidate, by_page
+from fetchyard_worker.research.ranking.reranker import BM25, Report
 from fetchyard_worker.research.researcher import Researcher
-from fetchyard_worker.search.expansion import expand
-from fetchyard_worker.search.failover import Throttled
-from fetchyard_worker.search.filters import Filters
-from fetchyard_worker.search.snippets import snippet_of
+from fetchyard_worker.research.search.expansion import expand
+from fetchyard_worker.research.search.failover import Throttled
+from fetchyard_worker.research.search.filters import Filters
+from fetchyard_worker.research.search.snippets import snippet_of
 
 _MOST_PAUSES = 3
 _SNIPPET_SHARE = 0.2

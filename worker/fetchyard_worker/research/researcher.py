@@ -1,11 +1,11 @@
 """The parts of search and answering that all threads of a process share."""
 
 from fetchyard.settings import Settings
-from fetchyard.store.database import Database
-from fetchyard_worker.answer.writer import Writer, choose_chats
-from fetchyard_worker.ranking.reranker import Reranker
-from fetchyard_worker.search.library import Library
-from fetchyard_worker.search.web import WebSearch
+from fetchyard.store.db.database import Database
+from fetchyard_worker.research.answer.writer import Writer, choose_chats
+from fetchyard_worker.research.ranking.reranker import Reranker
+from fetchyard_worker.research.search.library import Library
+from fetchyard_worker.research.search.web import WebSearch
 
 
 class Researcher:

@@ -7,14 +7,14 @@ from typing import NamedTuple
 from fetchyard.failures import FetchyardError
 from fetchyard.results import Capability
 from fetchyard.settings import Settings
-from fetchyard_worker.answer.chat import HOW_TO_SET_UP, Chat, Request
-from fetchyard_worker.answer.support import Judge
-from fetchyard_worker.answer.writer import choose_chats
-from fetchyard_worker.ranking.loading import INSTALL_MODELS, has_models_extra, installed
-from fetchyard_worker.ranking.reranker import Reranker
-from fetchyard_worker.search.failover import Failover, Guarded
-from fetchyard_worker.search.keyless import INSTALL_DDGS
-from fetchyard_worker.search.replies import WebQuery
+from fetchyard_worker.research.answer.chat import HOW_TO_SET_UP, Chat, Request
+from fetchyard_worker.research.answer.support import Judge
+from fetchyard_worker.research.answer.writer import choose_chats
+from fetchyard_worker.research.ranking.loading import INSTALL_MODELS, has_models_extra, installed
+from fetchyard_worker.research.ranking.reranker import Reranker
+from fetchyard_worker.research.search.failover import Failover, Guarded
+from fetchyard_worker.research.search.keyless import INSTALL_DDGS
+from fetchyard_worker.research.search.replies import WebQuery
 
 
 class _Part(NamedTuple):

@@ -1,0 +1,1 @@
+"""The client that every door uses."""

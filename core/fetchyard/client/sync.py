@@ -1,0 +1,381 @@
+"""The client that every door uses: it submits jobs, follows them, and reads what they stored."""
+
+import difflib
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import timedelta
+from typing import Any, Literal, Self, TypeVar, get_args
+
+from pydantic import BaseModel
+
+from fetchyard import freshness
+from fetchyard.broker import Broker
+from fetchyard.client import submission
+from fetchyard.client.waiting import Attendant, Watch
+from fetchyard.domain_stats import DomainStats, DomainTotals
+from fetchyard.failures import FetchyardError, invalid
+from fetchyard.policy import Policy
+from fetchyard.results import (
+    BatchResult,
+    Change,
+    Citation,
+    CrawlResult,
+    FetchResult,
+    Health,
+    Item,
+    ItemState,
+    Job,
+    JobKind,
+    JobState,
+    Listing,
+    Pruned,
+    SearchResult,
+    SkippedLink,
+    Snapshot,
+    SummaryResult,
+    Worker,
+)
+from fetchyard.settings import Settings, load_settings
+from fetchyard.specs import FetchSpec, JobSpec, parse_spec
+from fetchyard.store.crawl import changes
+from fetchyard.store.db.database import Connection, disk_full
+from fetchyard.store.db.schema import open_database
+from fetchyard.store.engine import housekeeping, items, jobs, workers
+from fetchyard.store.pages import page_store
+from fetchyard.store.search import refs, search_cache
+from fetchyard.store.stats import domains
+from fetchyard.telemetry.recorder import Recorder
+from fetchyard.work import Lane, page_key
+
+_Result = TypeVar("_Result")
+_Cache = Literal["search", "fetch", "crawl", "all"]
+_LONGEST_LISTING = 1000
+EXPORT_PAGE = 50
+
+
+class Client:
+    """Talks to the database directly, so it needs no server. It is safe to share between threads."""
+
+    def __init__(self, settings: Settings | None = None) -> None:
+        self.settings = settings or load_settings()
+        self._database = open_database(self.settings)
+        self._broker = Broker(self.settings)
+        self._attendant = Attendant(self._database, self._broker)
+        self._recorder = Recorder(self._database)
+        self._queue_limit: int | None = None
+        """A server sets this, since its callers may be strangers."""
+
+    def close(self) -> None:
+        self._recorder.close()
+        self._broker.close()
+        self._database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    # The verbs submit a job and wait for it. Their options are the request's fields, and `allow_private`.
+
+    def fetch(self, url: str, **options: Any) -> FetchResult:
+        return self._run(FetchResult, kind="fetch", url=url, **options)
+
+    def crawl(self, url: str, **options: Any) -> CrawlResult:
+        return self._run(CrawlResult, kind="crawl", url=url, **options)
+
+    def search(self, query: str | Sequence[str], **options: Any) -> SearchResult:
+        return self._run(SearchResult, kind="search", query=query, **options)
+
+    def summarize(
+        self,
+        query: str | Sequence[str] = (),
+        *,
+        answer_fn: Callable[[str, list[Citation]], str] | None = None,
+        **options: Any,
+    ) -> SummaryResult:
+        """`answer_fn(question, sources)` writes the answer with your own model, citing each source as `[n]`.
+
+        Its sentences are checked against the sources like any model's. It is not called if there are no sources.
+        """
+        options |= {"extractive": True} if answer_fn else {}
+        found = self._run(SummaryResult, kind="summarize", query=query, **options)
+        if not (answer_fn and found.sources):
+            return found
+        answer = answer_fn(query if isinstance(query, str) else next(iter(query), ""), found.sources)
+        return self._run(SummaryResult, **draft_request(query, options, found, answer))
+
+    def batch(self, items: Iterable[str | Mapping[str, Any]], **options: Any) -> BatchResult:
+        return self._run(BatchResult, kind="batch", items=items, **options)
+
+    def submit(
+        self, request: JobSpec | Mapping[str, Any], *, idempotency_key: str | None = None, allow_private: bool = False
+    ) -> Job:
+        """Store the job and return at once. `allow_private` lets it reach the private hosts that it names."""
+        spec = request if isinstance(request, BaseModel) else parse_spec(request)
+        new = submission.plan(spec, self.settings, allow_private=allow_private)
+        policy = Policy(
+            self.settings, private_hosts=tuple(new.private_hosts), domain_profile=getattr(spec, "domain_profile", None)
+        )
+        if idempotency_key is not None:
+            if not 0 < len(idempotency_key) <= 255:
+                raise invalid("An idempotency key must have 1 to 255 characters.")
+            new.idempotency_key, new.request_digest = idempotency_key, submission.request_digest(spec)
+        if not self._database.has_room():
+            raise disk_full()
+        with self._recorder.submitting(new) as submitted, self._database.write() as connection:
+            if searched := submission.searched_job(spec):
+                _check_searched(connection, searched)
+            if isinstance(spec, FetchSpec) and (snapshot_id := self._stored_answer(connection, spec, policy)):
+                job_id = jobs.create_answered(connection, new, {"url": spec.url, "cached": True}, snapshot_id)
+                submitted.answered_by = snapshot_id
+            else:
+                job_id = jobs.create(connection, new, queue_limit=self._queue_limit)
+            submitted.job_id = job_id
+        return self._set_going(job_id, set() if submitted.answered_by else {step.lane for step, _ in new.steps})
+
+    def job(self, job_id: str) -> Job:
+        job = self._read_job(job_id)
+        if not job.finished and self._attendant.disk_is_full():
+            job.warnings.append(disk_full().message)
+        return job
+
+    def wait(
+        self, job_id: str, timeout: float | None = None, *, on_progress: Callable[[Job], None] | None = None
+    ) -> Job:
+        """The job once it has ended, or as it stands after `timeout` seconds. Giving up does not cancel it."""
+        watch = self._watch(job_id, timeout)
+        while True:
+            job = watch.poll()
+            if on_progress:
+                on_progress(job)
+            if (pause := watch.pause()) is None:
+                return job
+            time.sleep(pause)
+
+    def cancel(self, job_id: str) -> Job:
+        """Stop the job and keep what it has done. A job that has ended stays as it is."""
+        _check_ids(job_id)
+        self._recorder.cancelled(self._database.transact(lambda connection: jobs.cancel(connection, job_id)))
+        return self.job(job_id)
+
+    def retry(self, job_id: str) -> Job:
+        """Run again only what failed or was cancelled."""
+        _check_ids(job_id)
+        pool, limit = self.settings._pool, self._queue_limit
+        self._database.transact(lambda connection: jobs.retry(connection, job_id, pool, queue_limit=limit))
+        self._recorder.retried(job_id)
+        return self._set_going(job_id, set(Lane))
+
+    def delete(self, job_id: str) -> Pruned:
+        """Delete a job that has ended, and the snapshots that no other job holds or cites."""
+        _check_ids(job_id)
+        return housekeeping.delete_job(self._database, job_id)
+
+    def prune(self, older_than: timedelta) -> Pruned:
+        """Delete the jobs that ended longer ago than this, and the snapshots that no kept job holds or cites."""
+        if not isinstance(older_than, timedelta):
+            raise invalid("older_than: give a timedelta, such as timedelta(days=30).")
+        return housekeeping.prune(self._database, older_than.total_seconds())
+
+    def jobs(
+        self, *, cursor: str | None = None, limit: int = 50, kind: JobKind | None = None, state: JobState | None = None
+    ) -> Listing[Job]:
+        """Newest first, without their results."""
+        _check_choice("kind", kind, JobKind)
+        _check_choice("state", state, JobState)
+        with self._database.read() as connection:
+            return items.list_jobs(connection, cursor=cursor, limit=_checked(limit), kind=kind, state=state)
+
+    def items(
+        self,
+        job_id: str,
+        *,
+        cursor: str | None = None,
+        limit: int = 100,
+        state: ItemState | None = None,
+        change: Change | None = None,
+        results: bool = False,
+    ) -> Listing[Item]:
+        """A crawl's pages or a batch's rows, also while it runs.
+
+        `results` adds each done item's whole result. Large results end a page early, so go on until `next` is None.
+        """
+        _check_ids(job_id)
+        _check_choice("state", state, ItemState)
+        _check_choice("change", change, Change)
+        with self._database.read() as connection:
+            return items.list_items(
+                connection,
+                job_id,
+                cursor=cursor,
+                limit=_checked(limit),
+                state=state,
+                change=change,
+                with_results=results,
+            )
+
+    def export(self, job_id: str, *, state: ItemState | None = "done", change: Change | None = None) -> Iterator[Item]:
+        """Items with their results, in order, a few in memory at a time. `state=None` gives them all."""
+        cursor = None
+        while True:
+            listing = self.items(job_id, cursor=cursor, limit=EXPORT_PAGE, state=state, change=change, results=True)
+            yield from listing.items
+            if not (cursor := listing.next):
+                return
+
+    def skipped_links(self, job_id: str, *, cursor: str | None = None, limit: int = 100) -> Listing[SkippedLink]:
+        """The URLs that a crawl saw and did not request, each with the reason."""
+        _check_ids(job_id)
+        with self._database.read() as connection:
+            return items.list_skipped_links(connection, job_id, cursor=cursor, limit=_checked(limit))
+
+    def snapshot(self, snapshot_id: str) -> Snapshot:
+        _check_ids(snapshot_id)
+        with self._database.read() as connection:
+            found = page_store.read_snapshots(connection, [snapshot_id])
+        if not found:
+            raise _not_found(
+                f"There is no snapshot {snapshot_id[:80]!r}. Its job may have been deleted; fetch the page again."
+            )
+        return found[snapshot_id]
+
+    def screenshot(self, snapshot_id: str) -> bytes:
+        """A PNG."""
+        _check_ids(snapshot_id)
+        with self._database.read() as connection:
+            image = page_store.read_screenshot(connection, snapshot_id)
+        if image is None:
+            raise _not_found(f"Snapshot {snapshot_id[:80]!r} has no screenshot. Fetch the page with `screenshot` on.")
+        return image
+
+    def diff(self, job_id: str, snapshot_id: str) -> str:
+        """How a crawl's page differs from the previous crawl's, as a unified diff."""
+        _check_ids(job_id, snapshot_id)
+        with self._database.read() as connection:
+            crawls = items.job_row(connection, job_id).context.get("earlier", ())
+            earlier = changes.earlier_snapshot(connection, job_id, crawls, snapshot_id)
+        if not earlier:
+            raise _not_found("There is nothing to compare with: the page is new, or the previous crawl was deleted.")
+        old, new = self.snapshot(earlier), self.snapshot(snapshot_id)
+        before, after = (each.markdown.split("\n") for each in (old, new))
+        then, now = (f"{each.fetched_at:%Y-%m-%d %H:%M:%S}" for each in (old, new))
+        return "\n".join(difflib.unified_diff(before, after, old.final_url, new.final_url, then, now, lineterm=""))
+
+    def url_of(self, ref: int) -> str:
+        """The address behind a search result's `ref`."""
+        with self._database.read() as connection:
+            url = refs.url_of(connection, ref) if 0 < ref < 2**63 else None
+        if url is None:
+            raise _not_found(f"There is no ref {ref}. Use one that a search gave, or give the URL.")
+        return url
+
+    def domain(self, host: str) -> DomainStats | None:
+        with self._database.read() as connection:
+            return domains.read(connection, host)
+
+    def domains(self, *, cursor: str | None = None, limit: int = 100) -> Listing[DomainStats]:
+        with self._database.read() as connection:
+            return domains.read_all(connection, cursor=cursor, limit=_checked(limit))
+
+    def domain_totals(self) -> DomainTotals:
+        with self._database.read() as connection:
+            return domains.totals(connection)
+
+    def clear_cache(self, target: _Cache = "all") -> int:
+        """Make entries stale, and say how many. No job's result is removed. Fetches and crawls share their pages."""
+        _check_choice("target", target or "", _Cache)
+
+        def clear(connection: Connection) -> int:
+            searches = search_cache.clear(connection) if target in ("search", "all") else 0
+            return searches + (page_store.mark_stale(connection) if target != "search" else 0)
+
+        return self._database.transact(clear)
+
+    def workers(self) -> list[Worker]:
+        """The live ones."""
+        with self._database.read() as connection:
+            return workers.alive(connection)
+
+    def health(self) -> Health:
+        broker: Literal["ok", "unreachable"] = "ok" if self._broker.reachable() else "unreachable"
+        try:
+            alive, full = len(self.workers()), self._attendant.disk_is_full()
+        except FetchyardError:
+            return Health(status="down", database="unreachable", broker=broker, workers=0)
+        working = alive and broker == "ok" and not full
+        return Health(status="ok" if working else "degraded", database="ok", broker=broker, workers=alive)
+
+    def _stored_answer(self, connection: Connection, spec: FetchSpec, policy: Policy) -> str | None:
+        """The snapshot that ends this fetch at once. A job with a webhook needs a worker in any case."""
+        stored = None if spec.webhook_url else page_store.find(connection, page_key(spec))
+        if stored and freshness.answers(stored, spec, self.settings, policy, asked_at=None):
+            return stored.snapshot_id
+        return None
+
+    def _read_job(self, job_id: str) -> Job:
+        _check_ids(job_id)
+        with self._database.read() as connection:
+            return items.read_job(connection, job_id)
+
+    def _watch(self, job_id: str, timeout: float | None) -> Watch:
+        _check_ids(job_id)
+        return Watch(self._attendant, job_id, timeout)
+
+    def _set_going(self, job_id: str, lanes: set[Lane]) -> Job:
+        if lanes and self._broker.shared:
+            self._broker.wake(lanes)
+        job = self._read_job(job_id)
+        if not job.finished and (hindrance := self._attendant.attend(job_id)):
+            job.warnings.append(hindrance)
+        return job
+
+    def _run(self, kind_of_result: type[_Result], *, allow_private: bool = False, **request: Any) -> _Result:
+        job = self.submit(request, allow_private=allow_private)
+        return result_of(job if job.finished else self.wait(job.id), kind_of_result)
+
+
+def result_of(job: Job, kind_of_result: type[_Result]) -> _Result:
+    """The result of a job that has ended, or its error raised."""
+    if job.error:
+        raise FetchyardError(job.error.code, job.error.message)
+    if job.state == "cancelled":
+        raise FetchyardError("cancelled", f"Job {job.id} was cancelled. Retry it to go on.", blame="us")
+    assert isinstance(job.result, kind_of_result)
+    return job.result
+
+
+def draft_request(
+    query: str | Sequence[str], options: Mapping[str, Any], found: SummaryResult, answer: str
+) -> dict[str, Any]:
+    draft = {"job_id": found.job_id, "answer": answer}
+    return {"kind": "summarize", "query": query, "urls": options.get("urls", []), "draft": draft}
+
+
+def _checked(limit: int) -> int:
+    if not 1 <= limit <= _LONGEST_LISTING:
+        raise invalid(f"limit: give a number from 1 to {_LONGEST_LISTING}.")
+    return limit
+
+
+def _check_searched(connection: Connection, job_id: str) -> None:
+    try:
+        items.job_row(connection, job_id)
+    except FetchyardError as error:
+        raise _not_found(f'{error.message} The other places to search are "web" and "library".') from None
+
+
+def _check_ids(*ids: object) -> None:
+    for id in ids:
+        if not isinstance(id, str):
+            raise invalid(f"Give an id, such as job.id or result.job_id, not a value of type {type(id).__name__}.")
+
+
+def _check_choice(name: str, value: str | None, choices: object) -> None:
+    """A misspelt filter would otherwise look like an empty list."""
+    if value is not None and value not in get_args(choices):
+        raise invalid(f"{name}: give one of {', '.join(get_args(choices))}.")
+
+
+def _not_found(message: str) -> FetchyardError:
+    return FetchyardError("not_found", message, blame="us")

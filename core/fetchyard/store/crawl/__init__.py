@@ -1,0 +1,1 @@
+"""What a crawl keeps: its frontier, its changes and its report."""

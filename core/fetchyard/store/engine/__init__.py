@@ -1,0 +1,1 @@
+"""Jobs and their steps: claims, leases and commits."""

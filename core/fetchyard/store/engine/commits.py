@@ -1,0 +1,143 @@
+"""Committing outcomes. A step's page, new steps and statistics land in one transaction that checks its token.
+
+Locks are taken in one order: steps, texts and pages, jobs, queues, hosts, statistics.
+"""
+
+import random
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import sqlalchemy as sa
+
+from fetchyard.settings import Settings
+from fetchyard.store.crawl import changes, frontier
+from fetchyard.store.db import bulk
+from fetchyard.store.db.database import Connection, Database, clock
+from fetchyard.store.db.tables import cited, steps
+from fetchyard.store.engine import conclusion, pacing, waiting
+from fetchyard.store.engine.leases import NO_LEASE
+from fetchyard.store.engine.open_job import JobRow, OpenJob
+from fetchyard.store.pages import page_store
+from fetchyard.store.stats import domains
+from fetchyard.work import Done, Fail, Outcome, Retry, Snooze, Step
+
+Finished = tuple[Step, Outcome]
+_LONGEST_BACK_OFF_SECONDS = 300
+
+_OWNERS = sa.select(steps.c.id, steps.c.token).where(bulk.among(steps.c.id)).order_by(steps.c.id).with_for_update()
+_UNSET = dict.fromkeys(
+    (
+        "saved",
+        "result",
+        "error_code",
+        "error_message",
+        "title",
+        "snippet",
+        "snapshot_id",
+        "finished_at",
+        *frontier.COLUMNS,
+    )
+)
+
+
+@dataclass
+class Committed:
+    accepted: list[Finished] = field(default_factory=list)
+    """The outcomes whose steps were still ours."""
+    ended_jobs: list[JobRow] = field(default_factory=list)
+
+
+def commit(database: Database, finished: Sequence[Finished]) -> Committed:
+    return database.transact(lambda connection: _commit(connection, finished, database.settings))
+
+
+def _commit(connection: Connection, finished: Sequence[Finished], settings: Settings) -> Committed:
+    owners = set(connection.execute(_OWNERS, {"among": [step.id for step, _ in finished]}))
+    ours = _with_live_snapshots(connection, [pair for pair in finished if (pair[0].id, pair[0].token) in owners])
+    committed = Committed(ours)
+    if not ours:
+        return committed
+    now = clock(connection)
+    page_store.write(connection, [outcome.effects.page for _, outcome in ours if outcome.effects.page], now)
+    by_job: dict[str, list[Finished]] = defaultdict(list)
+    for step, outcome in ours:
+        by_job[step.job.id].append((step, outcome))
+    for job in OpenJob.lock(connection, by_job, now).values():
+        _settle_steps(job, by_job[job.row.id], settings)
+        if conclusion.conclude_if_drained(job):
+            committed.ended_jobs.append(job.row)
+        job.save()
+    for step, outcome in sorted(ours, key=lambda pair: pair[0].host):
+        pacing.pace(connection, step, outcome.effects, now, settings)
+    # Last, because a single fetch shares these rows with a crawl of its host.
+    domains.record(connection, [tally for _, outcome in ours for tally in outcome.effects.tallies], now)
+    return committed
+
+
+def _with_live_snapshots(connection: Connection, finished: list[Finished]) -> list[Finished]:
+    """A step that leant on a stored snapshot starts again if that was pruned meanwhile."""
+
+    def needed(outcome: Outcome) -> set[str]:
+        page = outcome.effects.page
+        ids = {outcome.snapshot_id, *outcome.cites} if isinstance(outcome, Done) else set()
+        return {id for id in ids if id and not (page and page.snapshot and page.snapshot_id == id)}
+
+    wanted = {id for _, outcome in finished for id in needed(outcome)}
+    gone = wanted - page_store.existing(connection, wanted) if wanted else set()
+    return [(step, Snooze() if gone and needed(outcome) & gone else outcome) for step, outcome in finished]
+
+
+def _settle_steps(job: OpenJob, finished: list[Finished], settings: Settings) -> None:
+    rows, ended_keys = [], []
+    row: dict[str, Any]
+    for step, outcome in finished:
+        row = {
+            "id": step.id,
+            **NO_LEASE,
+            **_UNSET,
+            "run_at": job.now,
+            "attempts": step.attempts,
+            "losses": step.losses,
+        }
+        row |= _transition(job, step, outcome, settings)
+        if outcome.effects.discovery:
+            row |= frontier.land(job, step, outcome.effects.discovery, row)
+        if row["state"] == "queued":
+            job.queued(step.lane, step.host, row["run_at"])
+        elif row["state"] == "held":
+            job.row.pending -= 1
+        elif row["state"] != "waiting":
+            row["finished_at"] = job.now
+            job.row.pending -= 1
+            job.count(row["state"], step.is_item)
+            ended_keys += [] if step.is_item else [step.key]
+        job.warn(outcome.effects.job_warnings)
+        rows.append(row)
+    changes.judge(job, [(step, row) for (step, _), row in zip(finished, rows, strict=True)])
+    bulk.update(job.connection, steps, rows)
+    frontier.extend(job, [outcome.effects.discovery for _, outcome in finished if outcome.effects.discovery])
+    waiting.wake(job, ended_keys)
+    if job.row.state == "queued":
+        job.row.state, job.row.started_at = "running", job.now
+
+
+def _transition(job: OpenJob, step: Step, outcome: Outcome, settings: Settings) -> dict[str, Any]:
+    if isinstance(outcome, Done):
+        if outcome.cites:
+            rows = [{"job_id": job.row.id, "snapshot_id": id} for id in sorted(set(outcome.cites))]
+            bulk.insert(job.connection, cited, rows, "skip")
+        shown = {"title": outcome.title, "snippet": outcome.snippet, "snapshot_id": outcome.snapshot_id}
+        return {"state": "done", "result": outcome.result or None, **shown}
+    if isinstance(outcome, Snooze):
+        state = "waiting" if waiting.begin(job, step, outcome.after) else "queued"
+        return {"state": state, "run_at": job.now + outcome.seconds, "saved": outcome.payload or step.payload}
+    error = {"error_code": outcome.error.code, "error_message": outcome.error.message}
+    if isinstance(outcome, Retry) and step.attempts + 1 < settings.max_attempts:
+        back_off = min(settings.retry_seconds * 3**step.attempts, _LONGEST_BACK_OFF_SECONDS) * random.uniform(0.5, 1.5)
+        again = {"attempts": step.attempts + 1, "run_at": job.now + back_off, "saved": step.payload}
+        # The last try waits for the rest of a long job, by when a site's outage is more likely over.
+        last = step.lane.bulk and step.is_item and step.attempts + 2 == settings.max_attempts
+        return {"state": "held" if last else "queued", **again, **error}
+    return {"state": "failed" if isinstance(outcome, Retry | Fail) else "skipped", **error}

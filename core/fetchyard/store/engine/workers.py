@@ -1,0 +1,57 @@
+"""Which workers are alive."""
+
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from fetchyard.results import Capability, Worker
+from fetchyard.store.db import bulk
+from fetchyard.store.db.database import Clock, Connection, Row, clock
+from fetchyard.store.db.tables import workers
+from fetchyard.store.pages.page_store import moment
+
+_FORGOTTEN_AFTER_SECONDS = 3600
+_ALIVE = workers.c.alive_until > Clock()
+_MAY_RUN = sa.select(workers.c.role, workers.c.pool, workers.c.disk_full).where(
+    _ALIVE, sa.or_(workers.c.pool.is_(None), workers.c.pool == sa.bindparam("pool"))
+)
+_UPDATE = workers.update().where(workers.c.id == sa.bindparam("worker"))
+
+
+def announce(
+    connection: Connection, worker: str, role: str, pool: str | None, capabilities: Sequence[Capability], seconds: float
+) -> None:
+    now = clock(connection)
+    alive = {"seen_at": now, "alive_until": now + seconds}
+    if not connection.execute(_UPDATE, {"worker": worker, **alive}).rowcount:
+        row = {"id": worker, "role": role, "pool": pool, "started_at": now, **alive}
+        bulk.insert(connection, workers, [{**row, "capabilities": [each.model_dump() for each in capabilities]}])
+
+
+def report_disk(connection: Connection, worker: str, *, full: bool) -> None:
+    """Changing a row in place usually needs no room. Only so can a client learn that Postgres's disk is full."""
+    connection.execute(_UPDATE, {"worker": worker, "disk_full": full})
+
+
+def remove(connection: Connection, worker: str) -> None:
+    long_dead = workers.c.alive_until < clock(connection) - _FORGOTTEN_AFTER_SECONDS
+    connection.execute(workers.delete().where(sa.or_(workers.c.id == worker, long_dead)))
+
+
+def who_may_run(connection: Connection, pool: str | None) -> Sequence[Row]:
+    """The `role`, `pool` and `disk_full` of the live workers that may run the jobs of `pool`."""
+    return connection.execute(_MAY_RUN, {"pool": pool}).all()
+
+
+def any_lacks_room(connection: Connection) -> bool:
+    return connection.scalar(sa.select(workers.c.id).where(_ALIVE, workers.c.disk_full).limit(1)) is not None
+
+
+def alive(connection: Connection) -> list[Worker]:
+    rows = connection.execute(sa.select(workers).where(_ALIVE).order_by(workers.c.id))
+    return [
+        Worker.model_validate(
+            {**row, "on_demand": row["pool"] is not None, **{at: moment(row[at]) for at in ("started_at", "seen_at")}}
+        )
+        for row in rows.mappings()
+    ]

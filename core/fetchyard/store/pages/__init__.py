@@ -1,0 +1,1 @@
+"""Stored pages, the library, and robots.txt files."""

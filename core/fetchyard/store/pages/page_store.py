@@ -1,0 +1,156 @@
+"""Stored pages: immutable snapshots, their shared texts, and the row that names each page's current snapshot."""
+
+import json
+import secrets
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from fetchyard.results import Snapshot
+from fetchyard.store.db import bulk
+from fetchyard.store.db.compression import unpack
+from fetchyard.store.db.database import Connection
+from fetchyard.store.db.tables import library, pages, snapshots, texts
+from fetchyard.store.search import passage_index
+
+
+class PageFacts(NamedTuple):
+    """What a crawl needs from a page, kept so that an unchanged page is not downloaded again."""
+
+    follow: list[str]
+    nofollow: list[str]
+    feeds: list[str]
+    canonical: str | None
+    fingerprint: str
+    """The same for two addresses that show the same text."""
+    length: int
+    snippet: str
+
+
+@dataclass(frozen=True)
+class NewSnapshot:
+    """Compressed and indexed before the transaction, which then only writes."""
+
+    columns: dict[str, Any]
+    text_digest: str
+    body: bytes
+    index: passage_index.Prepared
+
+
+@dataclass(frozen=True)
+class PageWrite:
+    key: str
+    snapshot_id: str
+    digest: str
+    etag: str | None
+    last_modified: str | None
+    address: str | None
+    library_key: str | None
+    snapshot: NewSnapshot | None = None
+    """None when the page has not changed."""
+
+
+class StoredPage(NamedTuple):
+    snapshot_id: str
+    digest: str
+    etag: str | None
+    last_modified: str | None
+    address: str | None
+    checked_at: float
+    stale: bool
+    final_url: str
+    title: str
+    has_screenshot: bool
+
+
+_HAS_SCREENSHOT = snapshots.c.screenshot.is_not(None).label("has_screenshot")
+_FIND = (
+    sa.select(*(pages.c[name] for name in StoredPage._fields[:-3]))
+    .add_columns(snapshots.c.final_url, snapshots.c.title, _HAS_SCREENSHOT)
+    .join_from(pages, snapshots)
+    .where(pages.c.key == sa.bindparam("key"))
+)
+_READ = (
+    sa.select(*(column for column in snapshots.c if column.name not in ("links", "screenshot")))
+    .add_columns(_HAS_SCREENSHOT, texts.c.body)
+    .join_from(snapshots, texts)
+    .where(bulk.among(snapshots.c.id))
+)
+_FACTS = sa.select(snapshots.c.links).where(snapshots.c.id == sa.bindparam("id"))
+_EXISTING = sa.select(snapshots.c.id).where(bulk.among(snapshots.c.id))
+_KNOWN_TEXTS = sa.select(texts.c.digest, texts.c.id).where(bulk.among(texts.c.digest))
+
+
+def new_snapshot_id() -> str:
+    # Ids that rise with time keep inserts at one end of each index.
+    return f"{time.time_ns() // 1_000_000:011x}{secrets.token_hex(6)}"
+
+
+def find(connection: Connection, key: str) -> StoredPage | None:
+    row = connection.execute(_FIND, {"key": key}).first()
+    return StoredPage(*row) if row else None
+
+
+def read_snapshots(connection: Connection, ids: Iterable[str]) -> dict[str, Snapshot]:
+    rows = connection.execute(_READ, {"among": ids}).mappings()
+    return {row["id"]: _snapshot(row) for row in rows}
+
+
+def read_facts(connection: Connection, snapshot_id: str) -> PageFacts:
+    packed = connection.execute(_FACTS, {"id": snapshot_id}).scalar_one()
+    return PageFacts(*json.loads(unpack(packed)))
+
+
+def read_screenshot(connection: Connection, snapshot_id: str) -> bytes | None:
+    image: bytes | None = connection.scalar(sa.select(snapshots.c.screenshot).where(snapshots.c.id == snapshot_id))
+    return image
+
+
+def existing(connection: Connection, ids: Iterable[str]) -> set[str]:
+    return set(connection.scalars(_EXISTING, {"among": ids}))
+
+
+def mark_stale(connection: Connection) -> int:
+    return connection.execute(pages.update().where(~pages.c.stale).values(stale=True)).rowcount
+
+
+def write(connection: Connection, writes: Sequence[PageWrite], now: float) -> None:
+    """Rows go in key order, so that two workers never wait for each other in a circle."""
+    fresh = [(page.snapshot_id, page.snapshot) for page in writes if page.snapshot]
+    if fresh:
+        text_ids = _write_texts(connection, [snapshot for _, snapshot in fresh])
+        rows = [{**new.columns, "id": id, "text_id": text_ids[new.text_digest], "fetched_at": now} for id, new in fresh]
+        bulk.insert(connection, snapshots, rows)
+    newest = {page.library_key: page.snapshot_id for page in writes if page.library_key}
+    _replace(connection, library, {key: {"url_key": key, "snapshot_id": id} for key, id in newest.items()})
+    names = ("key", "snapshot_id", "digest", "etag", "last_modified", "address")
+    current = {page.key: {name: getattr(page, name) for name in names} for page in writes}
+    _replace(connection, pages, {key: {**row, "checked_at": now, "stale": False} for key, row in current.items()})
+
+
+def _write_texts(connection: Connection, fresh: Sequence[NewSnapshot]) -> dict[str, int]:
+    by_digest = {snapshot.text_digest: snapshot for snapshot in fresh}
+    rows = [{"digest": digest, "body": by_digest[digest].body} for digest in sorted(by_digest)]
+    ids: dict[str, int] = dict(bulk.insert(connection, texts, rows, "skip", returning=("digest", "id")))
+    if ids:
+        passage_index.add(connection, [(id, by_digest[digest].index) for digest, id in ids.items()])
+    if known := by_digest.keys() - ids.keys():
+        ids |= dict(connection.execute(_KNOWN_TEXTS, {"among": known}).all())
+    return ids
+
+
+def _replace(connection: Connection, table: sa.Table, rows: dict[str, dict[str, Any]]) -> None:
+    bulk.insert(connection, table, [rows[key] for key in sorted(rows)], "replace")
+
+
+def moment(seconds: float | None) -> datetime | None:
+    return None if seconds is None else datetime.fromtimestamp(seconds, UTC)
+
+
+def _snapshot(row: sa.RowMapping) -> Snapshot:
+    times = {name: moment(row[name]) for name in ("fetched_at", "archived_at")}
+    return Snapshot.model_validate({**row, **times, "markdown": unpack(row["body"])})

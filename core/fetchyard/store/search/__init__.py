@@ -1,0 +1,1 @@
+"""The passage index, and what searches keep."""

@@ -1,0 +1,33 @@
+"""The tables of search. `passage_index` itself differs between the databases, and is made by its migration."""
+
+import sqlalchemy as sa
+
+from fetchyard.store.db.tables import Json, Serial, counter, metadata, required
+
+# The passages of one text: offsets, headings and terms, compressed.
+passage_sets = sa.Table(
+    "passage_sets",
+    metadata,
+    sa.Column("text_id", Serial, primary_key=True, autoincrement=False),
+    counter("passages"),
+    required("body", sa.LargeBinary),
+)
+
+search_cache = sa.Table(
+    "search_cache",
+    metadata,
+    required("key", primary_key=True),
+    required("reply", Json),
+    required("expires_at", sa.Double),
+    sa.Index("ix_search_cache_expiry", "expires_at"),
+)
+
+# A short number for each URL that a search returned.
+refs = sa.Table(
+    "refs",
+    metadata,
+    sa.Column("id", Serial, primary_key=True),
+    required("url_key", unique=True),
+    required("url"),
+    sqlite_autoincrement=True,
+)

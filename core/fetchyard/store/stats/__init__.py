@@ -1,0 +1,1 @@
+"""Statistics for domains, metrics and the dashboard."""

@@ -1,0 +1,1 @@
+"""Text: decoding it, and cutting it into passages, terms and windows."""

@@ -1,0 +1,1 @@
+"""Reading a page through the cascade of tiers."""

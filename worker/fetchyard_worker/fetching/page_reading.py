@@ -1,0 +1,202 @@
+"""Reads one page through the cascade, and prepares all that its commit will write. Fetches and crawls share this."""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from fetchyard import urls
+from fetchyard.failures import FetchyardError
+from fetchyard.policy import Policy
+from fetchyard.specs import FetchSpec
+from fetchyard.store.db.compression import pack
+from fetchyard.store.pages import page_store
+from fetchyard.store.pages.page_store import NewSnapshot, PageFacts, PageWrite, StoredPage
+from fetchyard.store.search import passage_index
+from fetchyard.work import (
+    LONGEST_INTERACTIVE_WAIT_SECONDS,
+    Effects,
+    Fail,
+    Outcome,
+    Retry,
+    Snooze,
+    Step,
+    page_key,
+    usual_delay,
+)
+from fetchyard_worker.context import Context
+from fetchyard_worker.fetching.cascade import Fetched, PageRequest, Visit
+
+_MOST_SLOW_DOWNS = 8
+_LONGEST_PAUSE_SECONDS = 3600
+_OUTAGE_STATUSES = (502, 503, 504, 521, 522, 523)
+_NOTABLE_DELAY_SECONDS = 5
+_NOTABLE_STRIKES = 5
+_SNIPPET_LENGTH = 200
+_NOT_PROSE = re.compile(r"```.*?(```|\Z)|^[ \t]*[#|][^\n]*|!\[[^\]]*\]\([^)]*\)|\]\([^)]*\)?", re.DOTALL | re.MULTILINE)
+
+
+@dataclass
+class PageRead:
+    snapshot_id: str
+    final_url: str
+    title: str
+    facts: PageFacts
+    attempts: list[dict[str, Any]]
+    effects: Effects
+
+
+def policy_for(step: Step, context: Context, profile: str | None = None) -> Policy:
+    return Policy(context.settings, private_hosts=step.job.private_hosts, domain_profile=profile)
+
+
+def stored_page(step: Step, context: Context, key: str) -> StoredPage | None:
+    if step.page_is_new:
+        return None
+    with context.database.read() as connection:
+        return page_store.find(connection, key)
+
+
+def check_host_may_be_asked(step: Step) -> None:
+    if step.host_wait:
+        message = (
+            f"{step.host} wants fewer requests, so it is not asked for another {step.host_wait:.0f} s. Retry then."
+        )
+        raise FetchyardError("rate_limited", message, blame="host")
+
+
+def read_page(
+    step: Step,
+    context: Context,
+    spec: FetchSpec,
+    stored: StoredPage | None,
+    *,
+    may_redirect: Callable[[str], bool] | None = None,
+) -> PageRead | Outcome:
+    """The page, or the outcome of not getting it."""
+    check_host_may_be_asked(step)
+    request = PageRequest(
+        spec=spec,
+        policy=policy_for(step, context, spec.domain_profile),
+        host_delay=step.host_delay,
+        may_redirect=may_redirect,
+        whole_site=step.job.kind == "crawl",
+    )
+    if stored and not (spec.fresh or stored.stale or spec.screenshot):
+        request.etag, request.last_modified = stored.etag, stored.last_modified
+    visit = context.cascade.fetch(request)
+    effects = _effects(step, context, visit)
+    attempts = [attempt.model_dump() for attempt in visit.attempts]
+    if visit.too_soon:
+        effects.host_unused = True
+        return Snooze(effects=effects)
+    if visit.error:
+        return outcome_of_error(step, visit.error, effects)
+    if visit.page:
+        effects.page, facts = _prepare(spec, visit.page, stored, attempts)
+        return PageRead(
+            effects.page.snapshot_id, visit.page.final_url, visit.page.document.title, facts, attempts, effects
+        )
+    assert stored
+    effects.page = PageWrite(
+        page_key(spec),
+        stored.snapshot_id,
+        stored.digest,
+        stored.etag,
+        stored.last_modified,
+        stored.address,
+        _library_key(spec, stored.final_url),
+    )
+    with context.database.read() as connection:
+        facts = page_store.read_facts(connection, stored.snapshot_id)
+    return PageRead(stored.snapshot_id, stored.final_url, stored.title, facts, attempts, effects)
+
+
+def outcome_of_error(step: Step, error: FetchyardError, effects: Effects) -> Outcome:
+    """A host that asks for a pause gets it from every worker. Waiting is not failing, but it has an end."""
+    if error.retry_after is None and error.code != "rate_limited":
+        if (
+            error.transient
+            and (error.code == "unreachable" or error.status in _OUTAGE_STATUSES)
+            and error.blame != "tier"
+        ):
+            effects.host_reply = "outage"
+            if step.host_strikes == _NOTABLE_STRIKES and step.lane.bulk:
+                effects.job_warnings.append(f"{step.host} stopped answering, so the job slowed down for it.")
+        # A caller who waits has set its time limit, and must not wait three times as long.
+        again = error.transient and (step.lane.bulk or error.code != "timeout")
+        return Retry(error, effects=effects) if again else Fail(error, effects=effects)
+    slowed = step.payload.get("slowed", 0)
+    pause = min(max(2**slowed if error.retry_after is None else error.retry_after, 0.1), _LONGEST_PAUSE_SECONDS)
+    if error.blame != "tier":
+        effects.host_pause, effects.host_reply = pause, "refusal"
+    if slowed >= _MOST_SLOW_DOWNS or (pause * (slowed + 1) > LONGEST_INTERACTIVE_WAIT_SECONDS and not step.lane.bulk):
+        return Fail(error, effects=effects)
+    if pause >= _NOTABLE_DELAY_SECONDS:
+        effects.job_warnings.append(f"{step.host} asked us to slow down, so the job paused for it.")
+    # Other pages go first after the pause, so one that is always refused does not count against them all.
+    return Snooze(seconds=pause * 1.2 + 0.2, payload={**step.payload, "slowed": slowed + 1}, effects=effects)
+
+
+def _effects(step: Step, context: Context, visit: Visit) -> Effects:
+    answered = visit.page or visit.not_modified or (visit.error and visit.error.status and not visit.error.transient)
+    effects = Effects(tallies=visit.tallies, host_reply="answer" if answered else None)
+    asked = visit.crawl_delay
+    if asked is not None and max(asked, usual_delay(context.settings, step.host)) != step.host_delay:
+        effects.crawl_delay = asked
+    if asked and asked >= _NOTABLE_DELAY_SECONDS and step.lane.bulk:
+        effects.job_warnings.append(
+            f"The robots.txt of {step.host} asks for {asked:g} s between requests, so this is slow."
+        )
+    return effects
+
+
+def _library_key(spec: FetchSpec, final_url: str) -> str | None:
+    return None if spec.target_selector else urls.digest(urls.try_normalize(final_url) or final_url)
+
+
+def _prepare(
+    spec: FetchSpec, page: Fetched, stored: StoredPage | None, attempts: list[dict[str, Any]]
+) -> tuple[PageWrite, PageFacts]:
+    document = page.document
+    markdown = document.markdown
+    facts = PageFacts(
+        follow=[link.url for link in document.links if not link.nofollow],
+        nofollow=[link.url for link in document.links if link.nofollow],
+        feeds=document.feeds,
+        canonical=document.canonical,
+        # Links within the page spell out its own address.
+        fingerprint=urls.digest(markdown.replace(page.final_url + "#", "#")),
+        length=len(markdown),
+        snippet=_snippet(markdown),
+    )
+    columns = {
+        "url": spec.url,
+        "final_url": page.final_url,
+        "title": document.title,
+        "byline": document.byline,
+        "published": document.published,
+        "language": document.language,
+        "tier": page.tier,
+        "archived_at": page.archived_at,
+        "warnings": [*document.warnings, *page.warnings],
+        "library_key": _library_key(spec, page.final_url),
+    }
+    text_digest, links = urls.digest(markdown), json.dumps(facts)
+    digest = urls.digest(text_digest, links, *columns.values())
+    write = (digest, page.etag, page.last_modified, page.address, _library_key(spec, page.final_url))
+    if stored and stored.digest == digest and not page.screenshot:
+        return PageWrite(page_key(spec), stored.snapshot_id, *write), facts
+    bulky = {"attempts": attempts, "links": pack(links), "screenshot": page.screenshot}
+    snapshot = NewSnapshot(
+        columns | bulky, text_digest, pack(markdown), passage_index.prepare(markdown, document.title)
+    )
+    return PageWrite(page_key(spec), page_store.new_snapshot_id(), *write, snapshot), facts
+
+
+def _snippet(markdown: str) -> str:
+    head = markdown[:1500]
+    prose = re.sub(r"\\(?=\W|_)|[\[*`]", "", _NOT_PROSE.sub("", head)).split() or head.split()
+    text = " ".join(prose)
+    return text if len(text) <= _SNIPPET_LENGTH else text[:_SNIPPET_LENGTH].rsplit(" ", 1)[0] + "…"

@@ -1,0 +1,97 @@
+"""Firecrawl's scrape and map, in versions 1 and 2 of its API."""
+
+from typing import Any
+
+from pydantic import Field
+
+from fetchyard import urls
+from fetchyard.policy import Policy
+from fetchyard_worker.fetching.tiers.base import Errand, Fetched, Tier, check_status
+from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, Shape, bearer, landing, parse, service_error
+from fetchyard_worker.net.services import Reply, call_service
+
+_MAX_MAP_LINKS = 30_000
+_CURES = {
+    401: "Check FIRECRAWL_API_KEY.",
+    402: "Add credits to its account.",
+    403: "It does not fetch this site.",
+    404: "Check FIRECRAWL_URL and FIRECRAWL_API_VERSION.",
+    429: "Try again later.",
+}
+
+
+class _Metadata(Shape):
+    status: int = Field(200, alias="statusCode")
+    url: str | list[str] | None = None
+    title: str | list[str] | None = None
+    content_type: str | None = Field(None, alias="contentType")
+
+
+class _Page(Shape):
+    markdown: str | None = None
+    html: str | None = Field(None, alias="rawHtml")
+    metadata: _Metadata
+
+
+class _Scrape(Shape):
+    data: _Page
+
+
+class _Link(Shape):
+    url: str
+
+
+class _Map(Shape):
+    links: list[str | _Link]
+
+
+class FirecrawlTier(Tier):
+    name = "firecrawl"
+
+    def fetch(self, errand: Errand) -> Fetched:
+        address = self.web.check_remote(errand.url, errand.policy)
+        body = {"url": errand.url, "formats": ["markdown", "rawHtml"], "timeout": max(1000, int(errand.timeout * 1000))}
+        if self.settings.firecrawl_api_version == "v2":
+            # Its defaults there are a copy up to four hours old, and no check of certificates.
+            body |= {"maxAge": 0, "skipTlsVerification": False}
+        page = parse(self._call("scrape", body, errand.timeout + GRACE_SECONDS), _Scrape, "Firecrawl").data
+        final_url, address = landing(errand, self.web, _first(page.metadata.url), address)
+        html = (page.html or "").encode(errors="replace")
+        check_status(page.metadata.status, html)
+        # Our own converter keeps code and tables better. Firecrawl's markdown is for what it could not give as HTML.
+        if html.lstrip().startswith(b"<") and "pdf" not in (page.metadata.content_type or ""):
+            document = errand.read(html, final_url, "text/html; charset=utf-8")
+        else:
+            document = errand.read(
+                (page.markdown or "").encode(errors="replace"), final_url, "text/markdown; charset=utf-8"
+            )
+            document.title = _first(page.metadata.title) or document.title
+        return Fetched(document, final_url, self.name, address=address)
+
+    def map_site(self, url: str, policy: Policy, limit: int) -> list[str]:
+        self.web.check_remote(url, policy)
+        reply = self._call(
+            "map", {"url": url, "limit": min(limit, _MAX_MAP_LINKS)}, self.settings.fetch_timeout_seconds
+        )
+        links = (link if isinstance(link, str) else link.url for link in parse(reply, _Map, "Firecrawl").links)
+        return list(dict.fromkeys(urls.clean(link) for link in links if urls.try_normalize(link)))[:limit]
+
+    def check(self) -> str:
+        # A request without a URL costs no credit, and is refused as such only once the key has passed.
+        self._call("scrape", {}, GRACE_SECONDS, expect=400)
+        return f"API {self.settings.firecrawl_api_version}"
+
+    def _call(self, route: str, body: dict[str, Any], timeout: float, expect: int = 200) -> Reply:
+        key = self.settings.firecrawl_api_key
+        url = f"{self.settings.firecrawl_url}/{self.settings.firecrawl_api_version}/{route}"
+        reply = call_service(
+            "POST", url, name="Firecrawl (FIRECRAWL_URL)", timeout=timeout, json=body, headers=bearer(key)
+        )
+        if reply.status != expect:
+            raise service_error("Firecrawl", reply, _CURES.get(reply.status, "Check its log."), key)
+        return reply
+
+
+def _first(value: str | list[str] | None) -> str | None:
+    """A meta tag that a page repeats arrives as a list."""
+    return next(iter(value), None) if isinstance(value, list) else value

@@ -1,0 +1,69 @@
+"""Pages that the operator's Hister has indexed from their own browsing."""
+
+from datetime import UTC, datetime
+
+from fetchyard.settings import Settings
+from fetchyard_worker.fetching.tiers.base import Errand, Fetched, Miss, Tier
+from fetchyard_worker.fetching.tiers.remote import Shape, address_of_copy, parse, service_error
+from fetchyard_worker.net.breaker import Breaker
+from fetchyard_worker.net.services import Reply, call_service
+from fetchyard_worker.net.web import Web
+
+_SECONDS = 5
+
+
+class _Entry(Shape):
+    title: str | None = None
+    text: str | None = None
+    html: str | None = None
+    added: datetime | None = None
+    updated: datetime | None = None
+
+
+class HisterTier(Tier):
+    name = "hister"
+    kind = "fast_path"
+
+    def __init__(self, settings: Settings, web: Web) -> None:
+        super().__init__(settings, web)
+        self._breaker = Breaker()
+
+    def applies(self, errand: Errand) -> bool:
+        return errand.wants_text_only and not errand.request.spec.fresh
+
+    def fetch(self, errand: Errand) -> Fetched:
+        address = address_of_copy(errand, self.web)
+        with self._breaker.attempt(insist=self._breaker.fails_fast):
+            reply = self._look_up(errand.url)
+        entry = parse(reply, _Entry, "Hister") if reply.status == 200 else _Entry()
+        content = entry.html or entry.text
+        if not content:
+            raise Miss("Hister has not indexed this page.")
+        media_type = "text/html" if entry.html else "text/plain"
+        document = errand.read(content.encode(errors="replace"), errand.url, f"{media_type}; charset=utf-8")
+        if not document.markdown:
+            raise Miss("Hister's copy of this page has no text.")
+        document.title = entry.title or document.title
+        seen = max((time.timestamp() for time in (entry.added, entry.updated) if time), default=0) or None
+        when = f" from {datetime.fromtimestamp(seen, UTC).date()}" if seen else ""
+        warning = f"This is an archived copy{when} in Hister. Use fresh for the live page."
+        return Fetched(document, errand.url, self.name, address=address, archived_at=seen, warnings=[warning])
+
+    def check(self) -> None:
+        self._look_up("https://example.org/")
+
+    def _look_up(self, url: str) -> Reply:
+        address, _, query = url.partition("?")
+        kept = "&".join(pair for pair in query.split("&") if not pair.startswith("utm_"))  # as Hister stores it
+        token = self.settings.hister_token
+        reply = call_service(
+            "GET",
+            f"{self.settings.hister_url}/api/document",
+            name="Hister (HISTER_URL)",
+            timeout=_SECONDS,
+            params={"url": f"{address}?{kept}" if kept else address},
+            headers={"X-Access-Token": token.get_secret_value()} if token else None,
+        )
+        if reply.status not in (200, 404, 500):  # early versions answer a miss with 500
+            raise service_error("Hister", reply, "Check HISTER_URL and HISTER_TOKEN.", token)
+        return reply

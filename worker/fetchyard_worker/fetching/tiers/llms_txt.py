@@ -1,0 +1,135 @@
+"""A site's own markdown of its pages, from llms-full.txt or llms.txt, for the domains that the domains file lists."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import unquote, urljoin, urlsplit
+
+from fetchyard import urls
+from fetchyard.domain_stats import LLMS_TXT
+from fetchyard.failures import FetchyardError
+from fetchyard.settings import Settings
+from fetchyard.store.db.compression import pack, unpack
+from fetchyard.work import Tally
+from fetchyard_worker.fetching.tiers.base import Errand, Fetched, Miss, Tier
+from fetchyard_worker.memo import Memo
+from fetchyard_worker.net.bodies import SizeLimit
+from fetchyard_worker.net.transport import Reply
+from fetchyard_worker.net.web import Web, origin, status_error
+
+_LIMIT = SizeLimit(32_000_000)
+_SITES_IN_MEMORY = 16
+_KEPT_SECONDS = 3600
+_FENCE = re.compile(r"^ {0,3}(`{3,}|~{3,}).*?^ {0,3}\1", re.M | re.S)
+_ADDRESS = r"(?:URL|Source): *<?(https?://[^\s>]+)>? *$"
+_FIELD = r"(?:\w+: .*\n){0,10}"
+# An address counts only beside a heading or in front matter. Elsewhere it is a page's own citation.
+_PAGE_START = re.compile(
+    rf"^(?:#{{1,2}} .+\n\s{{0,4}}{_ADDRESS}|---\n{_FIELD}{_ADDRESS}\n{_FIELD}---$"
+    rf"|(?:(?<=\n\n)|(?<=---\n)|\A){_ADDRESS}(?=\n\s{{0,4}}# ))",
+    re.M | re.I,
+)
+_LISTED_COPY = re.compile(r"^\s{0,8}[-*] \[[^\]\n]*\]\(([^)\s]+\.md)\)", re.M)
+
+
+class _Index(NamedTuple):
+    pages: dict[str, bytes]
+    """Compressed markdown, by path."""
+    copies: dict[str, str]
+    """The URL of a page's markdown copy, by path."""
+    address: str | None
+
+
+class LlmsTxtTier(Tier):
+    name = "llms_txt"
+    kind = "fast_path"
+
+    def __init__(self, settings: Settings, web: Web) -> None:
+        super().__init__(settings, web)
+        self._indexes: Memo[_Index | None] = Memo(_SITES_IN_MEMORY)
+
+    def applies(self, errand: Errand) -> bool:
+        plain = errand.wants_text_only and not errand.request.spec.fresh and "?" not in errand.url
+        return plain and not errand.url.endswith((".txt", ".md")) and errand.policy.rules.has_llms_txt(errand.url)
+
+    def fetch(self, errand: Errand) -> Fetched:
+        robots = errand.robots.get(errand.url, errand.policy, errand.timeout)
+        robots.check(errand.url)
+        if robots.crawl_delay > errand.request.host_delay:
+            raise Miss("The site's Crawl-delay has not been kept yet.")
+        index, key = self._find_index(errand), _path_key(errand.url)
+        if index.address:
+            errand.policy.check_address(urls.hostname(errand.url), index.address)
+        if key in index.pages:
+            body, address = unpack(index.pages[key]).encode(), index.address
+        elif key in index.copies and (copy := self._download(errand, index.copies[key])):
+            body, address = copy.body, copy.address
+        else:
+            raise Miss("The site's llms.txt files do not hold this page.")
+        return Fetched(
+            errand.read(body, errand.url, "text/markdown; charset=utf-8"), errand.url, self.name, address=address
+        )
+
+    def _find_index(self, errand: Errand) -> _Index:
+        site = origin(errand.url)
+        top, below, _ = errand.url[len(site) + 1 :].partition("/")
+        for folder in (f"{site}/{top}/", f"{site}/") if below else (f"{site}/",):
+
+            def load(folder: str = folder) -> tuple[_Index | None, float]:
+                index = self._read_index(errand, folder)
+                if index or folder == f"{site}/":
+                    errand.tallies.append(Tally(urls.host_and_port(site), LLMS_TXT, index is not None))
+                return index, min(_KEPT_SECONDS, self.settings.fetch_cache_ttl_seconds)
+
+            if index := self._indexes.get(folder, load):
+                return index
+        raise Miss("The site has no llms.txt.")
+
+    def _read_index(self, errand: Errand, folder: str) -> _Index | None:
+        full, listing = (self._download(errand, folder + name) for name in ("llms-full.txt", "llms.txt"))
+        if not (either := full or listing):
+            return None
+        pages = {key: pack(text) for key, text in split_pages(full.text)} if full else {}
+        links = _LISTED_COPY.findall(listing.text) if listing else []
+        copies = (urls.try_normalize(urljoin(folder, link)) for link in links if "[" not in link)
+        return _Index(pages, {_path_key(url): url for url in copies if url}, either.address)
+
+    def _download(self, errand: Errand, url: str) -> Reply | None:
+        try:
+            errand.check_redirect(url)
+            deadline = self.web.deadline(errand.timeout)
+            reply = self.web.get(
+                url, errand.policy, deadline=deadline, limit=_LIMIT, before_redirect=errand.check_redirect
+            )
+        except FetchyardError as error:
+            if error.transient:
+                raise
+            return None
+        if reply.status == 429 or reply.status >= 500:
+            raise status_error(reply.status, reply.retry_after)
+        # Many sites answer every path with their HTML.
+        is_html = reply.body[:200].lstrip().lower().startswith((b"<!doctype html", b"<html"))
+        return reply if reply.status == 200 and reply.body and not is_html else None
+
+
+def split_pages(text: str) -> Iterator[tuple[str, str]]:
+    """The path and the markdown of each page of an llms-full.txt that states its address."""
+    text = text.replace("\r\n", "\n")
+    prose = _FENCE.sub(lambda fence: "~" * len(fence[0]), text)
+    starts = [
+        (found.start(), url)
+        for found in _PAGE_START.finditer(prose)
+        if (url := urls.try_normalize(found[found.lastindex or 0]))
+    ]
+    if not starts:
+        return
+    # The file may name another host than the one that serves it, but it names one.
+    ((host, _),) = Counter(urls.hostname(url) for _, url in starts).most_common(1)
+    starts = [(start, url) for start, url in starts if urls.hostname(url) == host]
+    for (start, url), (end, _) in zip(starts, [*starts[1:], (len(text), "")], strict=True):
+        yield _path_key(url), text[start:end].strip().removesuffix("\n---").strip()
+
+
+def _path_key(url: str) -> str:
+    return re.sub(r"(/index)?(\.html?)?(\.mdx?)?/?$", "", unquote(urlsplit(url).path), count=1)

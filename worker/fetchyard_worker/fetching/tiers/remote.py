@@ -1,0 +1,74 @@
+"""What the tiers that ask another service have in common."""
+
+from typing import TypeVar
+
+from pydantic import BaseModel, ConfigDict, SecretStr, TypeAdapter, ValidationError
+
+from fetchyard import urls
+from fetchyard.failures import FetchyardError
+from fetchyard_worker.fetching.tiers.base import Errand
+from fetchyard_worker.net.transport import Reply
+from fetchyard_worker.net.web import Web
+
+GRACE_SECONDS = 10
+"""A service gets this much beyond the page's time, so that its own verdict can arrive."""
+_Parsed = TypeVar("_Parsed")
+
+
+class Shape(BaseModel):
+    """The fields that we read of a service's JSON."""
+
+    model_config = ConfigDict(defer_build=True)
+
+
+def parse(reply: Reply, shape: type[_Parsed], service: str) -> _Parsed:
+    try:
+        return TypeAdapter(shape).validate_python(reply.json())
+    except (ValidationError, ValueError):
+        message = f"{service} sent a reply that is not in its known form. Check its address and its version."
+        raise FetchyardError("http_error", message, blame="tier") from None
+
+
+def bearer(token: SecretStr | None) -> dict[str, str]:
+    return {"Authorization": f"Bearer {token.get_secret_value().strip()}"} if token else {}
+
+
+def service_error(
+    service: str, reply: Reply, cure: str = "Check its log.", *secrets: SecretStr | None
+) -> FetchyardError:
+    """The service itself failed. It carries no `status`, which would be taken for the page's."""
+    try:
+        fields = reply.json()
+        said = next(fields[name] for name in ("error", "message", "detail") if isinstance(fields.get(name), str))
+    except (ValueError, AttributeError, StopIteration):
+        said = ""
+    for secret in filter(None, secrets):
+        said = said.replace(secret.get_secret_value().strip(), "***")
+    said = " ".join(said.split())[:200].rstrip(".").replace(". ", "; ")
+    return FetchyardError(
+        "timeout" if reply.status in (408, 504) else "http_error",
+        f"{service} answered {reply.status}{f' ({said})' if said else ''}. {cure}",
+        blame="tier",
+        transient=reply.status in (408, 429, 502, 503, 504),
+    )
+
+
+def landing(errand: Errand, web: Web, reported: str | None, address: str | None) -> tuple[str, str | None]:
+    """The URL and address where a service ended up. Its redirects can only be judged afterwards."""
+    if not reported or urls.try_normalize(reported) == urls.normalize(errand.url):
+        return errand.url, address
+    errand.policy.check_url(reported)
+    final_url = urls.clean(reported)
+    address = web.check_remote(final_url, errand.policy)
+    errand.check_redirect(final_url)
+    return final_url, address
+
+
+def address_of_copy(errand: Errand, web: Web) -> str | None:
+    """The guard for a page that is read from a copy. Its host may be gone."""
+    try:
+        return web.check_remote(errand.url, errand.policy)
+    except FetchyardError as error:
+        if error.blame != "host":
+            raise
+        return None

@@ -1,0 +1,63 @@
+"""FlareSolverr or Byparr, asked only after another tier met a verification page."""
+
+import base64
+import binascii
+import contextlib
+
+from pydantic import Field
+
+from fetchyard.failures import FetchyardError
+from fetchyard_worker.fetching.tiers.base import Errand, Fetched, Tier, check_status
+from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, Shape, landing, parse, service_error
+from fetchyard_worker.net.services import call_service
+
+_NAME = "The solver (SOLVER_URL)"
+_USUAL_SECONDS = 60
+
+
+class _Solution(Shape):
+    url: str | None = None
+    status: int = 200
+    response: str
+    content_type: str | None = Field(None, alias="contentType")
+
+
+class _Answer(Shape):
+    solution: _Solution
+
+
+class SolverTier(Tier):
+    name = "solver"
+
+    def declines(self, failures: list[FetchyardError]) -> str | None:
+        return None if any(error.code == "challenge" for error in failures) else "No verification page was seen."
+
+    def fetch(self, errand: Errand) -> Fetched:
+        address = self.web.check_remote(errand.url, errand.policy)
+        seconds = errand.request.spec.timeout_seconds or max(errand.timeout, _USUAL_SECONDS)
+        # Byparr reads a number below 1000 as seconds.
+        body = {"cmd": "request.get", "url": errand.url, "maxTimeout": max(1000, int(seconds * 1000))}
+        reply = call_service("POST", f"{self._base}/v1", name=_NAME, timeout=seconds + GRACE_SECONDS, json=body)
+        if reply.status != 200:
+            raise service_error("The solver", reply)
+        solution = parse(reply, _Answer, "The solver").solution
+        final_url, address = landing(errand, self.web, solution.url, address)
+        content = solution.response.encode(errors="replace")
+        if "pdf" in (solution.content_type or ""):
+            with contextlib.suppress(binascii.Error):
+                content = base64.b64decode(content)
+        # FlareSolverr says 200 whatever happened. An unsolved page is then caught by its content.
+        check_status(solution.status, content)
+        return Fetched(
+            errand.read(content, final_url, "text/html; charset=utf-8"), final_url, self.name, address=address
+        )
+
+    def check(self) -> None:
+        # Not /health, for which Byparr loads an outside page.
+        reply = call_service("GET", f"{self._base}/", name=_NAME, timeout=GRACE_SECONDS)
+        if reply.status >= 400:
+            raise service_error("The solver", reply, "Check SOLVER_URL.")
+
+    @property
+    def _base(self) -> str:
+        return (self.settings.solver_url or "").removesuffix("/v1")

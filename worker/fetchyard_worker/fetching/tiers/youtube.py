@@ -1,0 +1,115 @@
+"""A YouTube video's transcript."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING
+from xml.etree.ElementTree import ParseError
+
+from pydantic import Field
+
+from fetchyard import urls
+from fetchyard.failures import FetchyardError
+from fetchyard.policy import Policy
+from fetchyard_worker.extract.inline import escape
+from fetchyard_worker.fetching.tiers.base import Errand, Fetched, Miss, Tier
+from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, Shape, parse
+from fetchyard_worker.net.sessions import Send, session_through
+from fetchyard_worker.net.transport import Reply
+
+if TYPE_CHECKING:
+    from youtube_transcript_api import FetchedTranscript, FetchedTranscriptSnippet
+
+_SITE = "https://www.youtube.com"
+_PLAYER = f"{_SITE}/youtubei/v1/player"
+_VIDEO = re.compile(
+    r"https?://(?:youtu\.be/|(?:\w+\.)?youtube(?:-nocookie)?\.com/(?:watch\?(?:[^&]*&)*v=|shorts/|embed/|live/))"
+    r"([\w-]{11})(?:[/?&]|$)"
+)
+_BARRED = "YouTube's robots.txt bars transcripts; YOUTUBE_IGNORE_ROBOTS overrides that."
+_PARAGRAPH_SECONDS = 45
+
+
+class _Details(Shape):
+    title: str = ""
+    author: str | None = None
+    description: str = Field("", alias="shortDescription")
+
+
+class _Player(Shape):
+    details: _Details | None = Field(None, alias="videoDetails")
+
+
+class YouTubeTier(Tier):
+    name = "youtube"
+    kind = "fast_path"
+
+    def applies(self, errand: Errand) -> bool:
+        return errand.wants_text_only and _VIDEO.match(errand.url) is not None
+
+    def fetch(self, errand: Errand) -> Fetched:
+        video = _VIDEO.match(errand.url)
+        assert video
+        obeying, deadline = not self.settings.youtube_ignore_robots, self.web.deadline(errand.timeout)
+        if obeying and not errand.robots_allow(_PLAYER):
+            raise Miss(_BARRED)
+        details = _Details()
+
+        def send(method: str, url: str, headers: Mapping[str, str], body: bytes | None) -> Reply:
+            nonlocal details
+            url = urls.clean(url)
+            errand.policy.check_url(url)
+            if obeying and not errand.robots_allow(url):
+                raise Miss(_BARRED)
+            reply = self.web.send(method, url, errand.policy, deadline=deadline, headers=headers, body=body)
+            # The library gives no title, but one passes by here.
+            if url.startswith(_PLAYER) and reply.status == 200:
+                details = parse(reply, _Player, "YouTube").details or details
+            return reply
+
+        transcript = _transcript(video[1], send)
+        document = errand.compose(
+            details.title or f"YouTube video {video[1]}",
+            *map(escape, details.description.splitlines()),
+            "## Transcript",
+            *_paragraphs(transcript),
+        )
+        document.byline, document.language = details.author, transcript.language_code
+        warnings = ["The transcript comes from speech recognition, and may have errors."] * transcript.is_generated
+        return Fetched(document, errand.url, self.name, warnings=warnings)
+
+    def check(self) -> str:
+        self.web.get(f"{_SITE}/robots.txt", Policy(self.settings), deadline=self.web.deadline(GRACE_SECONDS))
+        return "YouTube can be reached; no transcript was asked for"
+
+
+def _transcript(video_id: str, send: Send) -> "FetchedTranscript":
+    import youtube_transcript_api as library
+
+    try:
+        with session_through(send) as session:
+            tracks = list(library.YouTubeTranscriptApi(http_client=session).list(video_id))
+            # The language that is spoken is the one that speech recognition was run on.
+            spoken = next((track.language_code for track in tracks if track.is_generated), "en").partition("-")[0]
+            return min(
+                tracks, key=lambda track: (not track.language_code.startswith(spoken), track.is_generated)
+            ).fetch()
+    except (library.RequestBlocked, library.PoTokenRequired, library.YouTubeRequestFailed) as error:
+        message = f"YouTube refused the transcript ({type(error).__name__}). It blocks many servers' addresses."
+        raise FetchyardError("http_error", message, blame="tier") from None
+    except library.YouTubeTranscriptApiException as error:
+        raise Miss(f"YouTube has no transcript to give ({type(error).__name__}).") from None
+    except (ParseError, LookupError, ValueError, TypeError, AttributeError, OSError):
+        message = "YouTube's reply is not in its known form. Upgrade the package youtube-transcript-api."
+        raise FetchyardError("http_error", message, blame="tier") from None
+
+
+def _paragraphs(snippets: Iterable["FetchedTranscriptSnippet"]) -> Iterator[str]:
+    groups: list[tuple[float, list[str]]] = []
+    for snippet in snippets:
+        if not groups or snippet.start - groups[-1][0] >= _PARAGRAPH_SECONDS:
+            groups.append((snippet.start, []))
+        groups[-1][1].extend(snippet.text.split())
+    for start, words in groups:
+        minutes, seconds = divmod(int(start), 60)
+        clock = f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"
+        yield f"({clock}) {escape(' '.join(words))}"

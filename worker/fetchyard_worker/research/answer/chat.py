@@ -1,0 +1,162 @@
+"""Language models behind HTTP: Ollama's own route, and any that follows OpenAI's."""
+
+import re
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any, NamedTuple
+from urllib.parse import urlsplit
+
+from fetchyard.failures import FetchyardError
+from fetchyard.settings import Settings
+from fetchyard_worker.net.breaker import Breaker
+from fetchyard_worker.net.endpoint import Endpoint
+from fetchyard_worker.research.ranking.loading import Turns
+
+if TYPE_CHECKING:
+    from fetchyard_worker.net.services import Reply
+
+HOW_TO_SET_UP = "set OLLAMA_URL, LLM_BASE_URL or FETCHYARD_LLM_LOCAL_MODEL"
+TOO_LONG = "context_exceeded"
+_THINKING = re.compile(r"\A.*</think>|<think>.*", re.DOTALL)
+_OVERFLOW = re.compile(r"context (length|size|window)|exceeds.*context|too (long|many tokens)", re.IGNORECASE)
+_CALLS_AT_ONCE = 4
+
+
+class Request(NamedTuple):
+    instructions: str
+    prompt: str
+    most_tokens: int
+    bulk: bool = False
+
+    @property
+    def messages(self) -> list[dict[str, str]]:
+        return [{"role": "system", "content": self.instructions}, {"role": "user", "content": self.prompt}]
+
+
+class Written(NamedTuple):
+    text: str
+    model: str
+    cut_short: bool
+
+
+def chat_failure(kind: str, detail: str, *, transient: bool = False) -> FetchyardError:
+    return FetchyardError(kind, detail, blame="tier", transient=transient)
+
+
+class Chat(ABC):
+    """`str` of one names it without secrets."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._context_tokens = settings.llm_context_tokens
+
+    def context_tokens(self, *, bulk: bool) -> int:
+        return self._context_tokens
+
+    def complete(self, request: Request) -> Written:
+        written = self._write(request)
+        text = _THINKING.sub("", written.text).replace("\0", "").encode(errors="replace").decode().strip()
+        if not text:
+            cure = "; it may have spent its tokens thinking, so set LLM_DISABLE_THINKING=true" * written.cut_short
+            raise chat_failure("empty_reply", f"{written.model} wrote nothing{cure}")
+        return written._replace(text=text)
+
+    @abstractmethod
+    def _write(self, request: Request) -> Written: ...
+
+
+class _Served(Chat):
+    _MODEL_SETTING: str
+
+    def __init__(self, settings: Settings, endpoint: Endpoint, model: str | None) -> None:
+        super().__init__(settings)
+        self._endpoint, self._model = endpoint, model
+        # Servers queue what they cannot run at once, and a queue of batch rows would time out.
+        self._turns = Turns(_CALLS_AT_ONCE)
+        self._breaker = Breaker()
+
+    def __str__(self) -> str:
+        return f"{self._model or 'the first model'} at {self._endpoint}"
+
+    def _write(self, request: Request) -> Written:
+        bulk, breaker = request.bulk, self._breaker
+        try:
+            # The breaker comes second, since it may open while a row waits for its turn.
+            with self._turns.take(bulk=bulk), breaker.attempt(insist=not bulk and breaker.fails_fast):
+                return self._ask(self._model or self._first_model(), request)
+        except (ValueError, LookupError, TypeError, AttributeError):
+            detail = f"{self._endpoint} did not answer as a chat model does; check {self._endpoint.setting}"
+            raise chat_failure("bad_reply", detail) from None
+
+    def _first_model(self) -> str:
+        if names := [name for name in self._models() if "embed" not in name]:
+            return names[0]
+        raise chat_failure(
+            "model_not_found", f"{self._endpoint} has no chat model; add one and set {self._MODEL_SETTING}"
+        )
+
+    def _body(self, reply: "Reply") -> Any:
+        if reply.status == 200 and not (body := reply.json()).get("error"):
+            return body
+        said = re.search(r'"(?:message|error)":\s*"((?:[^"\\]|\\.)*)"', reply.text)
+        detail = f"{self._endpoint} answered {reply.status}" + (f": {self._endpoint.quote(said[1])}" if said else "")
+        if _OVERFLOW.search(reply.text):
+            raise chat_failure(TOO_LONG, f"{detail}; set FETCHYARD_LLM_CONTEXT_TOKENS to the model's context")
+        if reply.status in (401, 403):
+            raise chat_failure("unauthorized", f"{detail}; check the API key for {self._endpoint.setting}")
+        if reply.status == 404:
+            raise chat_failure("model_not_found", f"{detail}; check {self._MODEL_SETTING} and {self._endpoint.setting}")
+        kind = "rate_limited" if reply.status == 429 else "http_error"
+        raise chat_failure(kind, detail, transient=reply.status >= 500)
+
+    @abstractmethod
+    def _models(self) -> list[str]: ...
+
+    @abstractmethod
+    def _ask(self, model: str, request: Request) -> Written: ...
+
+
+class OllamaChat(_Served):
+    _MODEL_SETTING = "OLLAMA_SUMMARIZE_MODEL"
+
+    def __init__(self, settings: Settings, model: str | None) -> None:
+        assert settings.ollama_url
+        address = re.sub(r"/(v1|api)$", "", settings.ollama_url.get_secret_value())
+        endpoint = Endpoint(address, "OLLAMA_URL", settings.llm_timeout_seconds, settings.ollama_api_key)
+        super().__init__(settings, endpoint, model)
+
+    def _models(self) -> list[str]:
+        return [model["name"] for model in self._body(self._endpoint.call("GET", "/api/tags"))["models"]]
+
+    def _ask(self, model: str, request: Request) -> Written:
+        options = {"num_ctx": self._context_tokens, "num_predict": request.most_tokens, "temperature": 0}
+        # Left to itself Ollama cuts off the start of a long prompt, instructions and all, and says nothing.
+        whole = {"truncate": False, "shift": False}
+        think = "low" if "gpt-oss" in model else False
+        asked = {"model": model, "messages": request.messages, "stream": False, "think": think, "options": options}
+        body = self._body(self._endpoint.call("POST", "/api/chat", json=asked | whole))
+        return Written(body["message"]["content"].strip(), model, body.get("done_reason") == "length")
+
+
+class OpenAiChat(_Served):
+    _MODEL_SETTING = "LLM_MODEL"
+
+    def __init__(self, settings: Settings, model: str | None) -> None:
+        assert settings.llm_base_url
+        address = settings.llm_base_url.get_secret_value().removesuffix("/chat/completions")
+        address += "" if urlsplit(address).path else "/v1"
+        endpoint = Endpoint(address, "LLM_BASE_URL", settings.llm_timeout_seconds, settings.llm_api_key)
+        super().__init__(settings, endpoint, model)
+        no_thinking = {"reasoning_effort": "none", "chat_template_kwargs": {"enable_thinking": False}}
+        self._options = {"temperature": 0, **(no_thinking if settings.llm_disable_thinking else {})}
+
+    def _models(self) -> list[str]:
+        return [model["id"] for model in self._body(self._endpoint.call("GET", "/models"))["data"]]
+
+    def _ask(self, model: str, request: Request) -> Written:
+        asked = {"model": model, "messages": request.messages}
+        tuned = asked | self._options | {"max_tokens": request.most_tokens}
+        reply = self._endpoint.call("POST", "/chat/completions", json=tuned)
+        if reply.status in (400, 422) and not _OVERFLOW.search(reply.text):
+            # Vendors differ in the options that they refuse.
+            reply = self._endpoint.call("POST", "/chat/completions", json=asked)
+        choice = self._body(reply)["choices"][0]
+        return Written((choice["message"]["content"] or "").strip(), model, choice.get("finish_reason") == "length")

@@ -1,0 +1,169 @@
+"""Turns ranked passages into a cited answer: a language model's, checked, or else the sources' own sentences."""
+
+import re
+from collections.abc import Sequence
+
+from fetchyard.failures import FetchyardError
+from fetchyard.results import Citation, SummaryResult
+from fetchyard.settings import Settings
+from fetchyard.text.terms import UNSPACED
+from fetchyard_worker.research.answer import extractive, prompt
+from fetchyard_worker.research.answer.chat import (
+    HOW_TO_SET_UP,
+    TOO_LONG,
+    Chat,
+    OllamaChat,
+    OpenAiChat,
+    Written,
+    chat_failure,
+)
+from fetchyard_worker.research.answer.checking import UNSUPPORTED, check
+from fetchyard_worker.research.answer.local_chat import LocalChat
+from fetchyard_worker.research.answer.sentences import sentences
+from fetchyard_worker.research.answer.support import Evidence, Judge
+from fetchyard_worker.research.ranking.passages import Candidate, setting_of
+from fetchyard_worker.research.ranking.reranker import Report, Reranker
+
+UNAVAILABLE = "--- summarization unavailable"
+_MOST_SOURCES = 8
+_RELEVANT_LOGIT, _DOUBTFUL_LOGIT = -5.0, -8.0
+_RELEVANT_COVERAGE, _HIGH_COVERAGE = 0.3, 0.75
+_UNSPACED_COVERAGE = 0.2
+"""Lower, since many of a question's character pairs straddle two words and match nothing."""
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+_WEAKEST_SOURCE = 0.45
+
+
+def choose_chats(settings: Settings) -> tuple[Chat | None, Chat | None]:
+    """The model that answers, and the one that rephrases queries."""
+    answers = settings.ollama_summarize_model or settings.ollama_expand_model
+    rephrases = settings.ollama_expand_model or answers
+    if settings.llm_base_url:
+        answers, rephrases = settings.llm_model or answers, settings.llm_model or rephrases
+        return OpenAiChat(settings, answers), OpenAiChat(settings, rephrases)
+    if settings.ollama_url:
+        return OllamaChat(settings, answers), OllamaChat(settings, rephrases)
+    local = None if settings.llm_local_model == "off" else LocalChat(settings)
+    return local, local
+
+
+def is_relevant(candidate: Candidate) -> bool:
+    if candidate.logit is None or not candidate.understood:
+        return candidate.coverage >= (_UNSPACED_COVERAGE if _UNSPACED.search(candidate.text) else _RELEVANT_COVERAGE)
+    return candidate.logit >= (_DOUBTFUL_LOGIT if candidate.coverage >= _HIGH_COVERAGE else _RELEVANT_LOGIT)
+
+
+def no_sources(reason: str) -> SummaryResult:
+    return SummaryResult(answer=f"No sources: {reason}", mode="none")
+
+
+class Writer:
+    def __init__(self, settings: Settings, chat: Chat | None, reranker: Reranker) -> None:
+        self.chat, self.judge, self._reranker = chat, Judge(settings), reranker
+
+    def answer(self, question: str, ranked: Sequence[Candidate], report: Report, *, quote_only: bool) -> SummaryResult:
+        """Without a question, it sums the passages up."""
+        sources = _best(ranked) if question else list(ranked)
+        if not sources:
+            return no_sources("nothing relevant to the question was found. Try other words, or search more pages.")
+        if quote_only:
+            return self._quoted(question, sources, report, "")
+        if self.chat is None:
+            marker = _marker("not_configured", f"no language model; {HOW_TO_SET_UP}")
+            return self._quoted(question, sources, report, marker)
+        try:
+            return self._written(self.chat, question, sources, report)
+        except FetchyardError as error:
+            report.warn(f"The language model failed, so the answer quotes its sources: {error.message.rstrip('.')}.")
+            return self._quoted(question, sources, report, _marker(error.code, error.message))
+
+    def _written(self, chat: Chat, question: str, sources: list[Candidate], report: Report) -> SummaryResult:
+        written, count = self._ask(chat, question, sources, report)
+        citations = [_citation(number, source) for number, source in enumerate(sources[:count], 1)]
+        if prompt.NO_ANSWER in written.text[:40]:
+            refusal = no_sources(f"{written.model} found no answer in the {count} best passages.")
+            return refusal.model_copy(update={"sources": citations, "model": written.model})
+        text = _whole_sentences(written, report)
+        result = self.checked(text, citations, report)
+        if not (result.citations or result.unsupported):
+            raise chat_failure("empty_reply", f"{written.model} wrote no statement")
+        return result.model_copy(update={"model": written.model})
+
+    def checked(self, text: str, sources: list[Citation], report: Report) -> SummaryResult:
+        evidence = [Evidence(setting_of(source.title, source.heading), source.quote) for source in sources]
+        answer, cited, unsupported = check(text, evidence, self.judge, report)
+        if unsupported:
+            report.warn(
+                f"The sources do not bear out {len(unsupported)} of the sentences; each is marked {UNSUPPORTED}."
+            )
+        citations = [source for source in sources if source.n in cited]
+        return SummaryResult(answer=answer, mode="llm", citations=citations, unsupported=unsupported, sources=sources)
+
+    def _ask(self, chat: Chat, question: str, sources: list[Candidate], report: Report) -> tuple[Written, int]:
+        context_tokens = chat.context_tokens(bulk=report.bulk)
+        request, count = prompt.build(question, sources, context_tokens, bulk=report.bulk)
+        try:
+            return chat.complete(request), count
+        except FetchyardError as error:
+            if error.code != TOO_LONG:
+                raise
+        used = prompt.estimate_tokens(request.instructions + request.prompt) + request.most_tokens
+        request, count = prompt.build(question, sources, used // 2, bulk=report.bulk)
+        return chat.complete(request), count
+
+    def _quoted(self, question: str, sources: list[Candidate], report: Report, marker: str) -> SummaryResult:
+        excerpts = (
+            extractive.answering(question, sources, self._reranker, report)
+            if question
+            else extractive.summing_up(sources)
+        )
+        if not excerpts:
+            return no_sources("the pages hold no sentences to quote.")
+        quoted = [excerpt.source for excerpt in excerpts]
+        ordered = [*quoted, *(source for source in sources if source not in quoted)]
+        return SummaryResult(
+            answer=marker + extractive.render(excerpts),
+            mode="extractive",
+            citations=[
+                _citation(number, source, parts[0].start, parts[-1].end)
+                for number, (source, parts) in enumerate(excerpts, 1)
+            ],
+            sources=[_citation(number, source) for number, source in enumerate(ordered, 1)],
+        )
+
+
+def _best(ranked: Sequence[Candidate]) -> list[Candidate]:
+    """The relevant passages, without those that repeat another word for word."""
+    distinct: dict[str, Candidate] = {}
+    for candidate in filter(is_relevant, ranked):
+        distinct.setdefault(candidate.entry.body, candidate)
+    relevant = list(distinct.values())
+    return [candidate for candidate in relevant if candidate.score >= _WEAKEST_SOURCE * relevant[0].score][
+        :_MOST_SOURCES
+    ]
+
+
+def _marker(kind: str, detail: str) -> str:
+    return f"{UNAVAILABLE} ({kind}: {detail.rstrip('.')}) ---\n\n"
+
+
+def _whole_sentences(written: Written, report: Report) -> str:
+    if not written.cut_short:
+        return written.text
+    report.warn(f"{written.model} reached its length limit, so the answer ends early.")
+    ends = [sentence.end for sentence in sentences(written.text)]
+    return written.text[: ends[-2]] if len(ends) > 1 else written.text
+
+
+def _citation(number: int, source: Candidate, start: int = 0, end: int | None = None) -> Citation:
+    page, quote, offset = source.page, source.text[start:end], source.entry.start + start
+    return Citation(
+        n=number,
+        url=page.url,
+        title=page.title,
+        heading=source.entry.heading,
+        snapshot_id=page.snapshot_id,
+        start=offset,
+        end=offset + len(quote),
+        quote=quote,
+    )

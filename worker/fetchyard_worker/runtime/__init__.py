@@ -1,0 +1,1 @@
+"""What runs the steps: Celery, the sweeper and the supervisor."""

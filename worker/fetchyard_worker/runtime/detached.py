@@ -1,0 +1,63 @@
+"""The supervisor that a client starts on demand. It leaves a while after its pool's last job has ended."""
+
+import signal
+import sys
+import threading
+import time
+
+from filelock import FileLock, Timeout
+
+from fetchyard import logs
+from fetchyard.client import on_demand
+from fetchyard.failures import FetchyardError
+from fetchyard.settings import load_from_parent
+from fetchyard.store.db.schema import open_database
+from fetchyard.store.engine import items
+from fetchyard_worker.runtime.supervisor import supervise
+
+
+class _Pool:
+    def __init__(self) -> None:
+        self.settings = load_from_parent(sys.stdin.buffer.readline())
+        self.name = sys.argv[1]
+        self.lock_file = on_demand.lock_file(self.settings, self.name)
+        self.told_to_stop = threading.Event()
+        self._database = open_database(self.settings)
+        self._looked_at = time.monotonic()
+
+    def has_work(self) -> bool:
+        """Whether a job is pending, or has ended within the idle time."""
+        try:
+            with self._database.read() as connection:
+                return items.pool_is_in_use(connection, self.name, self.settings.idle_exit_seconds)
+        except FetchyardError:
+            return True
+
+    def should_stop(self) -> bool:
+        if self.lock_file.with_suffix(".stop").exists() or not self.lock_file.exists():
+            self.told_to_stop.set()
+        if self.told_to_stop.is_set():
+            return True
+        if time.monotonic() - self._looked_at < 1:
+            return False
+        self._looked_at = time.monotonic()
+        return not self.has_work()
+
+
+def main() -> None:
+    pool = _Pool()
+    logs.configure(pool.settings)
+    signal.signal(signal.SIGTERM, lambda *_: pool.told_to_stop.set())
+    pool.lock_file.parent.mkdir(exist_ok=True)
+    # A job that came while we were leaving saw the lock held, so it started no other supervisor.
+    while not pool.told_to_stop.is_set() and pool.has_work():
+        try:
+            with FileLock(pool.lock_file, timeout=1):
+                pool.lock_file.with_suffix(".stop").unlink(missing_ok=True)
+                supervise(pool.settings, pool.should_stop, pool=pool.name)
+        except Timeout:
+            return
+
+
+if __name__ == "__main__":
+    main()

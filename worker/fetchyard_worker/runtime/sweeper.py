@@ -1,0 +1,133 @@
+"""Every worker sweeps, so there is no leader: it renews its leases, frees expired ones, and wakes lanes with work."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Mapping
+
+from fetchyard.broker import Broker
+from fetchyard.failures import FetchyardError
+from fetchyard.results import Capability
+from fetchyard.store.db.database import Database, clock
+from fetchyard.store.engine import claims, leases, workers
+from fetchyard.store.engine.claims import Claimant
+from fetchyard.store.search import search_cache
+from fetchyard.store.stats import domains
+from fetchyard.telemetry import status as telemetry
+from fetchyard.work import Lane
+from fetchyard_worker.runtime.lanes import LaneRunner
+
+_TIDY_SECONDS = 3600
+_LOST_WAKE_UP_SECONDS = 0.2
+_log = logging.getLogger(__name__)
+
+
+class Sweeper:
+    def __init__(
+        self,
+        database: Database,
+        claimant: Claimant,
+        role: str,
+        runners: Mapping[Lane, LaneRunner],
+        broker: Broker,
+        recycle: threading.Event,
+    ) -> None:
+        self._database, self._settings, self._claimant, self._role = database, database.settings, claimant, role
+        self._runners, self._broker, self._recycle = runners, broker, recycle
+        self._capabilities = [*_capabilities(database, role), *telemetry.capabilities(self._settings)]
+        self._beat_seconds = min(self._settings.lease_seconds / 4, 1)
+        self._beat_at = self._in_touch_since = self._tidied_at = self._had_work_at = time.monotonic()
+        self._started_at, self._woken_at = time.monotonic(), 0.0
+        self._disk_was_full = False
+
+    def start(self) -> None:
+        states = ", ".join(f"{each.name} {each.state}" for each in self._capabilities)
+        _log.info("Worker %s is up: %s", self._claimant.id, states)
+        # Two threads, so that a slow broker never delays a heartbeat.
+        for duty in (self._keep_leases, self._wake_lanes):
+            threading.Thread(target=self._repeat, args=(duty,), name=duty.__name__, daemon=True).start()
+
+    def _repeat(self, duty: Callable[[], float]) -> None:
+        while True:
+            try:
+                time.sleep(duty())
+            except Exception as error:
+                # The lanes report an outage of the database.
+                _log.log(
+                    logging.DEBUG if isinstance(error, FetchyardError) else logging.ERROR, "Sweep failed", exc_info=True
+                )
+                time.sleep(0.5)
+
+    def _keep_leases(self) -> float:
+        lease, me = self._settings.lease_seconds, self._claimant
+        in_flight = [step for runner in self._runners.values() for step in runner.in_flight()]
+        # A step that runs alone has a deadline of its own; the margin lets that one strike first.
+        overdue = time.monotonic() - self._settings.step_deadline_seconds - lease
+        stuck = [step.id for runner in self._runners.values() for step in runner.running_since_before(overdue)]
+        self._report_disk()
+        with self._database.write(durable=False) as connection:
+            if in_flight:
+                leases.renew(connection, {step.token for step in in_flight}, lease)
+            if stuck and leases.free_stuck(connection, stuck, me.id):
+                _log.error("A step ran past its deadline, so worker %s is replaced", me.id)
+            if not self._recycle.is_set():
+                workers.announce(connection, me.id, self._role, me.pool, self._capabilities, min(lease, 6))
+            me.peers = max(1, sum(other.role == self._role for other in workers.who_may_run(connection, me.pool)))
+        if stuck:
+            self._recycle.set()
+        self._free_expired_leases()
+        if time.monotonic() - self._tidied_at > _TIDY_SECONDS:
+            self._tidied_at = time.monotonic()
+            with self._database.write() as connection:
+                domains.prune(connection, clock(connection))
+                search_cache.prune(connection, clock(connection))
+        # Workers start together, and one that has not seen its peers yet takes their share of each host.
+        return min(self._beat_seconds, max(0.05, (time.monotonic() - self._started_at) / 4))
+
+    def _report_disk(self) -> None:
+        full = any(runner.waits_for_disk for runner in self._runners.values())
+        # A client can look at SQLite's disk itself.
+        if full != self._disk_was_full and not self._database.embedded:
+            with self._database.write(durable=False) as connection:
+                workers.report_disk(connection, self._claimant.id, full=full)
+            self._disk_was_full = full
+
+    def _free_expired_leases(self) -> None:
+        now = time.monotonic()
+        if now - self._beat_at > self._settings.lease_seconds / 2:
+            self._in_touch_since = now
+        self._beat_at = now
+        # After an outage every lease looks expired, so the other workers first get time to renew theirs.
+        if now - self._in_touch_since < 2 * self._beat_seconds:
+            return
+        with self._database.read() as connection:
+            if not leases.any_expired(connection):
+                return
+        if freed := self._database.transact(leases.free_expired, durable=False):
+            _log.warning("Freed %d steps whose leases ran out", freed)
+
+    def _wake_lanes(self) -> float:
+        lanes = [lane for lane, runner in self._runners.items() if not runner.needs_no_reminder()]
+        with self._database.read() as connection:
+            due = claims.lanes_with_due_steps(connection, lanes, self._claimant.pool)
+        unworked = [lane for lane in due if not self._runners[lane].poke()]
+        now = time.monotonic()
+        if unworked and not (self._broker.shared and now - self._woken_at < _LOST_WAKE_UP_SECONDS):
+            self._woken_at = now
+            self._broker.wake(unworked)
+        if due or len(lanes) < len(self._runners):
+            self._had_work_at = now
+        if self._broker.shared:
+            return 0.025 if due else 0.1 if now - self._had_work_at < 2 else 0.25
+        # Clients cannot reach the memory transport, so there this is how a new job is noticed.
+        return 0.02 if now - self._had_work_at < 60 else 0.1
+
+
+def _capabilities(database: Database, role: str) -> list[Capability]:
+    if role == "fetch":
+        from fetchyard_worker.fetching.capabilities import capabilities as of_fetching
+
+        return of_fetching(database.settings)
+    from fetchyard_worker.research.status import capabilities as of_research
+
+    return of_research(database.settings)

@@ -22,8 +22,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
+from fetchyard.kinds.search import SearchSpec
 from fetchyard.settings import Settings
-from fetchyard.specs import SearchSpec
 from fetchyard.store.db.schema import open_database
 from fetchyard_worker.extract import extract
 from fetchyard_worker.research.ranking.loading import pretrained

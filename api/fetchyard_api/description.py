@@ -6,7 +6,7 @@ from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
 from pydantic import TypeAdapter
 
-from fetchyard.specs import JobSpec
+from fetchyard.kinds import JobSpec
 
 _EXAMPLE = {"kind": "fetch", "url": "https://example.com/"}
 

@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import AsyncIterator
 
 from fetchyard.failures import FetchyardError
-from fetchyard.results import Job
+from fetchyard.jobs import Job
 from fetchyard_api.errors import error_json
 from fetchyard_api.service import Service
 

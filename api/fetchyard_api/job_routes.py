@@ -10,8 +10,9 @@ from pydantic_core import from_json
 
 from fetchyard.export_lines import export_line
 from fetchyard.failures import invalid
-from fetchyard.results import Change, Item, ItemState, Job, JobKind, JobState, Listing, Pruned, SkippedLink
-from fetchyard.specs import JobSpec, parse_spec
+from fetchyard.jobs import Item, Job
+from fetchyard.kinds import JobKind, JobSpec, parse_spec
+from fetchyard.results import Change, ItemState, JobState, Listing, Pruned, SkippedLink
 from fetchyard_api.events import EVENT_SCHEMA, events
 from fetchyard_api.replies import Cursor, Limit, failures, media, reply
 from fetchyard_api.service import Served

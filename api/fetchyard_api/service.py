@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from fetchyard.client.asynchronous import AsyncClient
-from fetchyard.results import Job
+from fetchyard.jobs import Job
 from fetchyard.settings import Settings
 
 

@@ -4,7 +4,8 @@ from fastapi import APIRouter, Response
 
 from fetchyard.domain_stats import DomainStats
 from fetchyard.failures import FetchyardError
-from fetchyard.results import Health, Listing, Snapshot
+from fetchyard.results import Listing, Snapshot
+from fetchyard.status import Health
 from fetchyard_api.replies import Cursor, Limit, failures, media, reply
 from fetchyard_api.service import Served
 

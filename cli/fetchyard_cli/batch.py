@@ -12,7 +12,7 @@ from fetchyard_cli.running import AllowPrivate, Detach, Fresh, Json, Profile, co
 from fetchyard_cli.terminal import say
 
 if TYPE_CHECKING:
-    from fetchyard.results import Job
+    from fetchyard.jobs import Job
 
 
 def batch(

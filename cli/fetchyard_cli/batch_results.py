@@ -7,7 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fetchyard import Client
-from fetchyard.results import FetchResult, Item, Job, SearchResult, SummaryResult
+from fetchyard.jobs import Item, Job
+from fetchyard.kinds.fetch import FetchResult
+from fetchyard.kinds.search import SearchResult
+from fetchyard.kinds.summarize import SummaryResult
 from fetchyard_cli.reports import counts
 from fetchyard_cli.running import every
 

@@ -9,8 +9,8 @@ from fetchyard.failures import FetchyardError
 from fetchyard_cli.terminal import count, say, show
 
 if TYPE_CHECKING:
-    from fetchyard.results import Capability
     from fetchyard.settings import Settings
+    from fetchyard.status import Capability
 
 _LABELS = {"on": ("works", "green"), "unverified": ("FAILS", "red"), "off": ("off", None)}
 
@@ -48,12 +48,12 @@ def doctor(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] 
 
 def _diagnose_engine(settings: "Settings") -> list["Capability"]:
     from fetchyard import Client
-    from fetchyard.results import Capability
+    from fetchyard.status import Capability
     from fetchyard.store.db.database import disk_full
 
     try:
         with Client(settings) as client:
-            workers, health, full = client.workers(), client.health(), client._attendant.disk_is_full()
+            workers, health, full = client.workers(), client.health(), client._dispatcher.disk_is_full()
     except FetchyardError as error:
         return [Capability(name="database", state="unverified", detail=error.message)]
     store = "Postgres" if settings.database_url else f"SQLite in {settings.home}"

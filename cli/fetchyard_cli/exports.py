@@ -16,7 +16,8 @@ from fetchyard_cli.terminal import count, say
 
 if TYPE_CHECKING:
     from fetchyard import Client
-    from fetchyard.results import FetchResult, Job
+    from fetchyard.jobs import Job
+    from fetchyard.kinds.fetch import FetchResult
 
 _JSON_LINES = (".jsonl", ".ndjson")
 _FOR_BATCHES = (".csv", ".tsv", ".xlsx", ".md")
@@ -115,7 +116,7 @@ def _form(out: Path) -> str:
 
 
 def _pages(client: "Client", job: "Job") -> "Iterator[FetchResult]":
-    from fetchyard.results import FetchResult
+    from fetchyard.kinds.fetch import FetchResult
 
     return (item.result for item in client.export(job.id) if isinstance(item.result, FetchResult))
 

@@ -11,7 +11,7 @@ from fetchyard_cli.terminal import count, say, show
 
 if TYPE_CHECKING:
     from fetchyard import Client
-    from fetchyard.results import Job
+    from fetchyard.jobs import Job
 
 app = typer.Typer(help="List, follow, cancel, retry, export and delete jobs.", no_args_is_help=True)
 JobId = Annotated[str, typer.Argument(metavar="JOB", show_default=False)]

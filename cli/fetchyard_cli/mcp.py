@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from fetchyard.results import Capability
     from fetchyard.settings import Settings
+    from fetchyard.status import Capability
 
 
 def mcp() -> None:

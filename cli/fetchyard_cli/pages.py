@@ -21,7 +21,7 @@ from fetchyard_cli.running import (
 from fetchyard_cli.terminal import say, show
 
 if TYPE_CHECKING:
-    from fetchyard.results import Job
+    from fetchyard.jobs import Job
 
 Glob = Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Over path and query, with *; repeatable.")]
 
@@ -43,7 +43,7 @@ def fetch(
     allow_private: AllowPrivate = False,
 ) -> None:
     """Print pages as markdown."""
-    from fetchyard.specs import parse_spec
+    from fetchyard.kinds import parse_spec
     from fetchyard_cli import exports
 
     if screenshot and (urls[1:] or detach):

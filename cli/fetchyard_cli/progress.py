@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from fetchyard import Client
-from fetchyard.results import Job
+from fetchyard.jobs import Job
 from fetchyard_cli.reports import counts
 from fetchyard_cli.terminal import harmless, say
 

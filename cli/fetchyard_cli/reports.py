@@ -3,7 +3,12 @@
 import textwrap
 
 from fetchyard import Client
-from fetchyard.results import BatchResult, CrawlResult, FetchResult, Item, Job, SearchResult, SummaryResult
+from fetchyard.jobs import Item, Job
+from fetchyard.kinds.batch import BatchResult
+from fetchyard.kinds.crawl import CrawlResult
+from fetchyard.kinds.fetch import FetchResult
+from fetchyard.kinds.search import SearchResult
+from fetchyard.kinds.summarize import SummaryResult
 from fetchyard_cli.terminal import count, say, show
 
 _FAILURES_SHOWN = 5

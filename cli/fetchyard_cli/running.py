@@ -10,7 +10,8 @@ from fetchyard_cli.terminal import say, show
 
 if TYPE_CHECKING:
     from fetchyard import Client
-    from fetchyard.results import Job, Listing
+    from fetchyard.jobs import Job
+    from fetchyard.results import Listing
 
 _Entry = TypeVar("_Entry")
 

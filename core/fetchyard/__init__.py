@@ -10,33 +10,15 @@ if TYPE_CHECKING:
     from fetchyard.client.asynchronous import AsyncClient
     from fetchyard.client.sync import Client
     from fetchyard.domain_stats import DomainStats, DomainTotals, TierStats
-    from fetchyard.results import (
-        Attempt,
-        BatchResult,
-        Capability,
-        Changes,
-        Citation,
-        CrawlResult,
-        DirectAnswer,
-        Error,
-        FetchResult,
-        Health,
-        Infobox,
-        Item,
-        Job,
-        Listing,
-        Passage,
-        Progress,
-        Pruned,
-        SearchHit,
-        SearchResult,
-        SkippedLink,
-        Snapshot,
-        SummaryResult,
-        Worker,
-    )
+    from fetchyard.jobs import Item, Job
+    from fetchyard.kinds.batch import BatchResult, BatchSpec
+    from fetchyard.kinds.crawl import Changes, CrawlResult, CrawlSpec
+    from fetchyard.kinds.fetch import FetchResult, FetchSpec
+    from fetchyard.kinds.search import DirectAnswer, Infobox, Passage, SearchHit, SearchResult, SearchSpec
+    from fetchyard.kinds.summarize import Citation, Draft, SummarizeSpec, SummaryResult
+    from fetchyard.results import Attempt, Error, Listing, Progress, Pruned, SkippedLink, Snapshot
     from fetchyard.settings import Settings
-    from fetchyard.specs import BatchSpec, CrawlSpec, Draft, FetchSpec, SearchSpec, SummarizeSpec
+    from fetchyard.status import Capability, Health, Worker
 
 __all__ = [
     "AsyncClient", "Attempt", "BatchResult", "BatchSpec", "Capability", "Changes", "Citation", "Client",
@@ -46,13 +28,18 @@ __all__ = [
     "SummaryResult", "TierStats", "Worker", "__version__",
 ]  # fmt: skip
 
+_HOMES = (
+    "results", "status", "domain_stats", "settings", "kinds.fetch", "kinds.crawl", "kinds.search", "kinds.summarize",
+    "kinds.batch", "jobs", "client.sync", "client.asynchronous",
+)  # fmt: skip
+
 # A type checker that saw this would accept any name, misspelt or not.
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
         """Load on first use, lightest module first, so that `fetchyard --help` does not wait for SQLAlchemy."""
         if name in __all__:
-            for home in ("results", "domain_stats", "specs", "settings", "client.sync", "client.asynchronous"):
+            for home in _HOMES:
                 if hasattr(module := import_module(f"{__name__}.{home}"), name):
                     return getattr(module, name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

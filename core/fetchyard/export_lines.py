@@ -2,7 +2,8 @@
 
 import re
 
-from fetchyard.results import FetchResult, Item
+from fetchyard.jobs import Item
+from fetchyard.kinds.fetch import FetchResult
 
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029]")
 

@@ -4,9 +4,9 @@ import time
 
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
+from fetchyard.kinds.fetch import FetchSpec
 from fetchyard.policy import Policy
 from fetchyard.settings import Settings
-from fetchyard.specs import FetchSpec
 from fetchyard.store.pages.page_store import StoredPage
 
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
 from fetchyard.settings import Settings
-from fetchyard.specs import FetchSpec
 
 if TYPE_CHECKING:
     from fetchyard.store.crawl.frontier import Discovery
@@ -30,6 +29,14 @@ class Lane(StrEnum):
     @property
     def bulk(self) -> bool:
         return self in (Lane.FETCH_BULK, Lane.RESEARCH_BULK)
+
+
+class Ready(NamedTuple):
+    """A job has steps in this lane that are due."""
+
+    job_id: str
+    kind: str
+    lane: Lane
 
 
 @dataclass(frozen=True)
@@ -170,25 +177,3 @@ def usual_delay(settings: Settings, host: str) -> float:
     if settings.host_delay_seconds is not None:
         return settings.host_delay_seconds
     return 0 if urls.is_loopback(urls.hostname(f"//{host}")) else 0.25
-
-
-def page_key(spec: FetchSpec) -> str:
-    """Names a stored page. Whatever changes its text is part of the key."""
-    options = (spec.target_selector, spec.wait_for_selector, spec.whole_page, spec.archive)
-    return urls.digest(urls.normalize(spec.url), *(options if any(options) else ()))
-
-
-def fetch_step(spec: FetchSpec, *, bulk: bool) -> NewStep:
-    """A step that reads one page. Its key is the page's, so a job reads each page once."""
-    key = page_key(spec)
-    lane = Lane.FETCH_BULK if bulk else Lane.FETCH
-    payload = {"spec": spec.model_dump(exclude_defaults=True)}
-    return NewStep(key, "fetch", lane, payload, host=urls.host_and_port(spec.url), resource=key)
-
-
-def crawl_step(url: str, *, depth: int, held: bool = False, **payload: Any) -> NewStep:
-    """A crawl's step for a normalized URL. Shallow pages run first, so no deep branch starves the rest."""
-    key = urls.digest(url)
-    payload = {"url": url, "depth": depth, **payload}
-    host = urls.host_and_port(url)
-    return NewStep(key, "crawl", Lane.FETCH_BULK, payload, host, key, is_item=True, priority=depth, held=held)

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
 
 from fetchyard.failures import FetchyardError
-from fetchyard.results import Job
+from fetchyard.jobs import Job
 from fetchyard.settings import Settings
 from fetchyard_mcp.reply import counts
 

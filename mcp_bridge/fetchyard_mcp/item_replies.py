@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from functools import partial
 
-from fetchyard.results import CrawlResult, Item, Job, SummaryResult
+from fetchyard.jobs import Item, Job
+from fetchyard.kinds.crawl import CrawlResult
+from fetchyard.kinds.summarize import SummaryResult
 from fetchyard_mcp.call import Call
 from fetchyard_mcp.output import Entry, Output
 from fetchyard_mcp.reply import (

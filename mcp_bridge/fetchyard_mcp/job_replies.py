@@ -7,7 +7,10 @@ from typing import Any
 
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
-from fetchyard.results import FetchResult, Job, SearchResult, SummaryResult
+from fetchyard.jobs import Job
+from fetchyard.kinds.fetch import FetchResult
+from fetchyard.kinds.search import SearchResult
+from fetchyard.kinds.summarize import SummaryResult
 from fetchyard_mcp.call import Call
 from fetchyard_mcp.item_replies import how_to_use, items_reply
 from fetchyard_mcp.output import Output, Page

@@ -3,7 +3,10 @@
 from typing import Literal
 
 from fetchyard.domain_stats import DomainStats, DomainTotals
-from fetchyard.results import Changes, Citation, DirectAnswer, Error, Infobox, Model, Progress
+from fetchyard.kinds.crawl import Changes
+from fetchyard.kinds.search import DirectAnswer, Infobox
+from fetchyard.kinds.summarize import Citation
+from fetchyard.results import Error, Model, Progress
 
 
 class Excerpt(Model):

@@ -6,7 +6,8 @@ from itertools import islice
 from typing import Any
 
 from fetchyard.failures import FetchyardError, invalid
-from fetchyard.results import FetchResult, Passage
+from fetchyard.kinds.fetch import FetchResult
+from fetchyard.kinds.search import Passage
 from fetchyard.text import windows
 from fetchyard.text.windows import Part
 from fetchyard_mcp.arguments import MOST_WINDOW_TOKENS

@@ -10,7 +10,8 @@ from typing import Any
 
 from mcp import types
 
-from fetchyard.results import Error, Job
+from fetchyard.jobs import Job
+from fetchyard.results import Error
 from fetchyard.text.windows import count_tokens
 from fetchyard_mcp.output import DomainOutput, Output
 from fetchyard_mcp.view import View

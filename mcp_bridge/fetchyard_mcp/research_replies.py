@@ -1,6 +1,7 @@
 """Search results and cited answers for a model's context."""
 
-from fetchyard.results import Citation, SearchHit, SearchResult, SummaryResult
+from fetchyard.kinds.search import SearchHit, SearchResult
+from fetchyard.kinds.summarize import Citation, SummaryResult
 from fetchyard.text import windows
 from fetchyard_mcp.output import Hit, Output
 from fetchyard_mcp.page_replies import excerpt_of, excerpt_text

@@ -10,8 +10,8 @@ from mcp import types
 
 from fetchyard import __version__
 from fetchyard.failures import FetchyardError
-from fetchyard.results import Capability
 from fetchyard.settings import Settings, variable_name
+from fetchyard.status import Capability
 from fetchyard_mcp.call import Call
 from fetchyard_mcp.job_replies import job_reply
 from fetchyard_mcp.page_replies import SCREENSHOTS

@@ -10,7 +10,7 @@ from mcp.server import Server, ServerRequestContext
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from fetchyard.failures import FetchyardError
-from fetchyard.results import Job
+from fetchyard.jobs import Job
 from fetchyard.settings import Settings
 from fetchyard_mcp.call import Call, Connect, contained
 from fetchyard_mcp.job_replies import job_reply

@@ -8,10 +8,10 @@ import pytest
 import sqlalchemy as sa
 
 from fetchyard import Client, FetchyardError
-from fetchyard.specs import FetchSpec
+from fetchyard.kinds.fetch import FetchSpec, fetch_step
 from fetchyard.store.db.tables import jobs, queues, steps
 from fetchyard.store.engine import claims, commits, leases
-from fetchyard.work import Done, Fail, Lane, Retry, Skip, Snooze, fetch_step
+from fetchyard.work import Done, Fail, Lane, Retry, Skip, Snooze
 
 ERROR = FetchyardError("http_error", "It answered 500.")
 WORKERS = [claims.Claimant("one", None), claims.Claimant("two", None)]

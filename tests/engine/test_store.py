@@ -9,6 +9,7 @@ import pytest
 import sqlalchemy as sa
 
 from fetchyard import Client, FetchyardError
+from fetchyard.kinds.crawl import crawl_step
 from fetchyard.settings import Settings
 from fetchyard.store.crawl.frontier import Discovery
 from fetchyard.store.db import bulk
@@ -16,7 +17,7 @@ from fetchyard.store.db.database import Clock, clock
 from fetchyard.store.db.schema import open_database
 from fetchyard.store.db.tables import jobs, steps, texts
 from fetchyard.store.engine import claims, commits, housekeeping
-from fetchyard.work import Done, Effects, Lane, crawl_step
+from fetchyard.work import Done, Effects, Lane
 
 AWKWARD = ["", "'); DROP TABLE jobs; --", '%(rows)s ? %s \\ "', "\0", "\ud83d", "日本語\n🦉"]
 

@@ -10,9 +10,9 @@ import threading
 import time
 from urllib.parse import urlsplit
 
+from fetchyard.kinds.fetch import FetchSpec
 from fetchyard.policy import Policy
 from fetchyard.settings import Settings
-from fetchyard.specs import FetchSpec
 from fetchyard.store.db.schema import open_database
 from fetchyard.store.stats import domains
 from fetchyard_worker.fetching.cascade import Cascade, PageRequest

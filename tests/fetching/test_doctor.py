@@ -7,8 +7,8 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from fetchyard.results import Capability
 from fetchyard.settings import Settings
+from fetchyard.status import Capability
 from fetchyard.store.stats import domains
 from fetchyard.work import Tally
 from fetchyard_cli.doctor import doctor

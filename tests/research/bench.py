@@ -4,7 +4,8 @@ import secrets
 import time
 
 from fetchyard import urls
-from fetchyard.results import SearchResult, SummaryResult
+from fetchyard.kinds.search import SearchResult
+from fetchyard.kinds.summarize import SummaryResult
 from fetchyard.store.db.compression import pack
 from fetchyard.store.pages import page_store
 from fetchyard.store.search import passage_index
@@ -19,8 +20,8 @@ def store(database, *documents, **columns):
     for url, title, markdown in documents:
         row = {"url": url, "final_url": url, "title": title, "tier": "http", "attempts": [], "warnings": [], **columns}
         key, digest, index = urls.digest(url), urls.digest(markdown), passage_index.prepare(markdown, title)
-        snapshot = pages.NewSnapshot({**row, "links": pack("[]")}, digest, pack(markdown), index)
-        writes.append(pages.PageWrite(key, page_store.new_snapshot_id(), digest, None, None, None, key, snapshot))
+        snapshot = page_store.NewSnapshot({**row, "links": pack("[]")}, digest, pack(markdown), index)
+        writes.append(page_store.PageWrite(key, page_store.new_snapshot_id(), digest, None, None, None, key, snapshot))
     with database.write(durable=False) as connection:
         page_store.write(connection, writes, time.time())
     return [write.snapshot_id for write in writes]

@@ -1,11 +1,13 @@
 """What a handler works with. One context serves all threads of a worker process."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from fetchyard.settings import Settings
 from fetchyard.store.db.database import Database
+from fetchyard.store.engine import commits
+from fetchyard.store.engine.commits import Committed, Finished
 from fetchyard.telemetry.recorder import Recorder
 from fetchyard_worker.crawling.known_links import KnownLinks
 
@@ -38,6 +40,12 @@ class Context:
         from fetchyard_worker.research.researcher import Researcher
 
         return self._part(Researcher)
+
+    def commit(self, finished: Sequence[Finished]) -> Committed:
+        committed = commits.commit(self.database, finished)
+        self.recorder.committed(committed)
+        self.known_links.learn(committed.accepted)
+        return committed
 
     def close(self) -> None:
         self.recorder.close()

@@ -9,7 +9,8 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fetchyard import FetchyardError, __version__
-from fetchyard.results import Citation, Passage
+from fetchyard.kinds.search import Passage
+from fetchyard.kinds.summarize import Citation
 from fetchyard_api.dashboard import prose
 from fetchyard_api.errors import status_of
 

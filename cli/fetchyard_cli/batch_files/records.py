@@ -8,7 +8,7 @@ from typing import Any
 
 from fetchyard.client.submission import ROW_KINDS
 from fetchyard.failures import FetchyardError, invalid
-from fetchyard.specs import parse_spec
+from fetchyard.kinds import parse_spec
 from fetchyard_cli.batch_files.headers import names_input, names_urls
 
 _REQUEST_FIELDS = {name for kind in ROW_KINDS.values() for name in kind.model_fields}

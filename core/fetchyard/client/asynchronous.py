@@ -9,20 +9,15 @@ from functools import partial, wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 from weakref import WeakKeyDictionary
 
-from fetchyard.client.poller import Lookout
+from fetchyard.client.poller import Poller
 from fetchyard.client.sync import EXPORT_PAGE, Client, draft_request, result_of
-from fetchyard.results import (
-    BatchResult,
-    Change,
-    Citation,
-    CrawlResult,
-    FetchResult,
-    Item,
-    ItemState,
-    Job,
-    SearchResult,
-    SummaryResult,
-)
+from fetchyard.jobs import Item, Job
+from fetchyard.kinds.batch import BatchResult
+from fetchyard.kinds.crawl import CrawlResult
+from fetchyard.kinds.fetch import FetchResult
+from fetchyard.kinds.search import SearchResult
+from fetchyard.kinds.summarize import Citation, SummaryResult
+from fetchyard.results import Change, ItemState
 from fetchyard.settings import Settings
 from fetchyard.store.db.database import Connection
 from fetchyard.store.stats import activity
@@ -50,7 +45,7 @@ class AsyncClient:
         # Writes that queue for a lock must not hold up reads. Together they fit the pool of connections.
         self._readers = ThreadPoolExecutor(5, thread_name_prefix="fetchyard-read")
         self._writers = ThreadPoolExecutor(3, thread_name_prefix="fetchyard-write")
-        self._lookouts: WeakKeyDictionary[asyncio.AbstractEventLoop, Lookout] = WeakKeyDictionary()
+        self._pollers: WeakKeyDictionary[asyncio.AbstractEventLoop, Poller] = WeakKeyDictionary()
 
     async def close(self) -> None:
         for threads in (self._readers, self._writers):
@@ -99,17 +94,17 @@ class AsyncClient:
         on_progress: Callable[[Job], Awaitable[None] | None] | None = None,
     ) -> Job:
         """As `Client.wait`. `on_progress` may be async."""
-        watch = self._client._watch(job_id, timeout)
-        lookout = self._lookouts.setdefault(
-            asyncio.get_running_loop(), Lookout(lambda job_ids: self._read(activity.pulses, job_ids))
+        waiter = self._client._waiter(job_id, timeout)
+        poller = self._pollers.setdefault(
+            asyncio.get_running_loop(), Poller(lambda job_ids: self._read(activity.statuses, job_ids))
         )
         while True:
-            job = await self._in_thread(watch.poll)
+            job = await self._in_thread(waiter.poll)
             if on_progress and inspect.isawaitable(reported := on_progress(job)):
                 await reported
-            if watch.pause() is None:
+            if waiter.pause() is None:
                 return job
-            await lookout.sleep(watch, job, wants_progress=on_progress is not None)
+            await poller.sleep(waiter, job, wants_progress=on_progress is not None)
 
     async def export(
         self, job_id: str, *, state: ItemState | None = "done", change: Change | None = None

@@ -5,10 +5,10 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
-from fetchyard.client.waiting import Watch
+from fetchyard.client.waiting import Waiter
 from fetchyard.failures import FetchyardError
-from fetchyard.results import Job
-from fetchyard.store.stats.activity import Pulse
+from fetchyard.jobs import Job
+from fetchyard.store.stats.activity import JobStatus
 
 _LONGEST_PAUSE = 0.1
 # A crowd reads its jobs no more often than this in all: for progress, and to see what holds a job up.
@@ -18,39 +18,39 @@ _ROUTINE_SECONDS = 1, 15
 
 @dataclass(eq=False)
 class _Sleeper:
-    watch: Watch
+    waiter: Waiter
     job: Job
     wants_progress: bool
     since: float = field(default_factory=time.monotonic)
     woken: asyncio.Event = field(default_factory=asyncio.Event)
 
     @property
-    def seen(self) -> Pulse:
+    def seen(self) -> JobStatus:
         counts = self.job.progress
-        return Pulse(self.job.state, counts.total, counts.done + counts.failed + counts.skipped)
+        return JobStatus(self.job.state, counts.total, counts.done + counts.failed + counts.skipped)
 
-    def has_news(self, pulse: Pulse | None, crowd: int) -> bool:
-        if pulse is None or pulse.state not in ("queued", "running") or self.watch.pause() is None:
+    def has_news(self, status: JobStatus | None, crowd: int) -> bool:
+        if status is None or status.state not in ("queued", "running") or self.waiter.pause() is None:
             return True
         slept = time.monotonic() - self.since
-        if pulse != self.seen and self.wants_progress and slept >= crowd / _PROGRESS_READS_A_SECOND:
+        if status != self.seen and self.wants_progress and slept >= crowd / _PROGRESS_READS_A_SECOND:
             return True
         shortest, longest = _ROUTINE_SECONDS
         return slept >= min(max(shortest, crowd / _ROUTINE_READS_A_SECOND), longest)
 
 
-class Lookout:
+class Poller:
     """Serves the waiters of one event loop. Its task runs only while there are any."""
 
-    def __init__(self, read_pulses: Callable[[set[str]], Awaitable[dict[str, Pulse]]]) -> None:
-        self._read_pulses = read_pulses
+    def __init__(self, read_statuses: Callable[[set[str]], Awaitable[dict[str, JobStatus]]]) -> None:
+        self._read_statuses = read_statuses
         self._sleepers: set[_Sleeper] = set()
         self._task: asyncio.Task[None] | None = None
         self._newcomer: asyncio.Future[None] | None = None
 
-    async def sleep(self, watch: Watch, job: Job, *, wants_progress: bool) -> None:
+    async def sleep(self, waiter: Waiter, job: Job, *, wants_progress: bool) -> None:
         """Return when the job is worth reading again."""
-        sleeper = _Sleeper(watch, job, wants_progress)
+        sleeper = _Sleeper(waiter, job, wants_progress)
         self._sleepers.add(sleeper)
         self._task = self._task or asyncio.create_task(self._run())
         if self._newcomer and not self._newcomer.done():
@@ -66,12 +66,12 @@ class Lookout:
                 await self._pause()
                 sleepers = list(self._sleepers)
                 try:
-                    pulses = await self._read_pulses({sleeper.job.id for sleeper in sleepers}) if sleepers else {}
+                    statuses = await self._read_statuses({sleeper.job.id for sleeper in sleepers}) if sleepers else {}
                 except FetchyardError:
                     # Each waiter meets the outage at its next routine read, and decides how long to bear it.
-                    pulses = {sleeper.job.id: sleeper.seen for sleeper in sleepers}
+                    statuses = {sleeper.job.id: sleeper.seen for sleeper in sleepers}
                 for sleeper in sleepers:
-                    if sleeper.has_news(pulses.get(sleeper.job.id), len(sleepers)):
+                    if sleeper.has_news(statuses.get(sleeper.job.id), len(sleepers)):
                         self._sleepers.discard(sleeper)
                         sleeper.woken.set()
         finally:
@@ -83,7 +83,7 @@ class Lookout:
         """As long as the most eager waiter allows. A new job often ends within milliseconds."""
         started = time.monotonic()
         while True:
-            pause = min([_LONGEST_PAUSE, *(sleeper.watch.pause() or 0 for sleeper in self._sleepers)])
+            pause = min([_LONGEST_PAUSE, *(sleeper.waiter.pause() or 0 for sleeper in self._sleepers)])
             if (left := started + pause - time.monotonic()) <= 0:
                 return
             self._newcomer = asyncio.get_running_loop().create_future()

@@ -9,10 +9,15 @@ from typing import Any
 
 from fetchyard import urls
 from fetchyard.failures import FetchyardError, invalid
+from fetchyard.kinds import JobSpec, parse_spec
+from fetchyard.kinds.batch import BatchSpec
+from fetchyard.kinds.crawl import CrawlSpec, crawl_step
+from fetchyard.kinds.fetch import FetchSpec, fetch_step
+from fetchyard.kinds.search import SearchSpec
+from fetchyard.kinds.summarize import SummarizeSpec
 from fetchyard.settings import Settings
-from fetchyard.specs import BatchSpec, CrawlSpec, FetchSpec, JobSpec, SearchSpec, SummarizeSpec, parse_spec
 from fetchyard.store.engine.jobs import NewJob
-from fetchyard.work import Lane, NewStep, crawl_step, fetch_step
+from fetchyard.work import Lane, NewStep
 
 ROW_KINDS: dict[str, type[JobSpec]] = {
     "fetch": FetchSpec,

@@ -9,34 +9,22 @@ from typing import Any, Literal, Self, TypeVar, get_args
 from pydantic import BaseModel
 
 from fetchyard import freshness
-from fetchyard.broker import Broker
 from fetchyard.client import submission
-from fetchyard.client.waiting import Attendant, Watch
+from fetchyard.client.dispatcher import Dispatcher
+from fetchyard.client.waiting import Waiter
 from fetchyard.domain_stats import DomainStats, DomainTotals
 from fetchyard.failures import FetchyardError, invalid
+from fetchyard.jobs import Item, Job
+from fetchyard.kinds import JobKind, JobSpec, parse_spec
+from fetchyard.kinds.batch import BatchResult
+from fetchyard.kinds.crawl import CrawlResult
+from fetchyard.kinds.fetch import FetchResult, FetchSpec, page_key
+from fetchyard.kinds.search import SearchResult
+from fetchyard.kinds.summarize import Citation, SummaryResult
 from fetchyard.policy import Policy
-from fetchyard.results import (
-    BatchResult,
-    Change,
-    Citation,
-    CrawlResult,
-    FetchResult,
-    Health,
-    Item,
-    ItemState,
-    Job,
-    JobKind,
-    JobState,
-    Listing,
-    Pruned,
-    SearchResult,
-    SkippedLink,
-    Snapshot,
-    SummaryResult,
-    Worker,
-)
+from fetchyard.results import Change, ItemState, JobState, Listing, Pruned, SkippedLink, Snapshot
 from fetchyard.settings import Settings, load_settings
-from fetchyard.specs import FetchSpec, JobSpec, parse_spec
+from fetchyard.status import Health, Worker
 from fetchyard.store.crawl import changes
 from fetchyard.store.db.database import Connection, disk_full
 from fetchyard.store.db.schema import open_database
@@ -45,7 +33,7 @@ from fetchyard.store.pages import page_store
 from fetchyard.store.search import refs, search_cache
 from fetchyard.store.stats import domains
 from fetchyard.telemetry.recorder import Recorder
-from fetchyard.work import Lane, page_key
+from fetchyard.work import Lane
 
 _Result = TypeVar("_Result")
 _Cache = Literal["search", "fetch", "crawl", "all"]
@@ -59,15 +47,14 @@ class Client:
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings or load_settings()
         self._database = open_database(self.settings)
-        self._broker = Broker(self.settings)
-        self._attendant = Attendant(self._database, self._broker)
+        self._dispatcher = Dispatcher(self._database)
         self._recorder = Recorder(self._database)
         self._queue_limit: int | None = None
         """A server sets this, since its callers may be strangers."""
 
     def close(self) -> None:
         self._recorder.close()
-        self._broker.close()
+        self._dispatcher.close()
         self._database.close()
 
     def __enter__(self) -> Self:
@@ -136,7 +123,7 @@ class Client:
 
     def job(self, job_id: str) -> Job:
         job = self._read_job(job_id)
-        if not job.finished and self._attendant.disk_is_full():
+        if not job.finished and self._dispatcher.disk_is_full():
             job.warnings.append(disk_full().message)
         return job
 
@@ -144,12 +131,12 @@ class Client:
         self, job_id: str, timeout: float | None = None, *, on_progress: Callable[[Job], None] | None = None
     ) -> Job:
         """The job once it has ended, or as it stands after `timeout` seconds. Giving up does not cancel it."""
-        watch = self._watch(job_id, timeout)
+        waiter = self._waiter(job_id, timeout)
         while True:
-            job = watch.poll()
+            job = waiter.poll()
             if on_progress:
                 on_progress(job)
-            if (pause := watch.pause()) is None:
+            if (pause := waiter.pause()) is None:
                 return job
             time.sleep(pause)
 
@@ -298,13 +285,7 @@ class Client:
             return workers.alive(connection)
 
     def health(self) -> Health:
-        broker: Literal["ok", "unreachable"] = "ok" if self._broker.reachable() else "unreachable"
-        try:
-            alive, full = len(self.workers()), self._attendant.disk_is_full()
-        except FetchyardError:
-            return Health(status="down", database="unreachable", broker=broker, workers=0)
-        working = alive and broker == "ok" and not full
-        return Health(status="ok" if working else "degraded", database="ok", broker=broker, workers=alive)
+        return self._dispatcher.health()
 
     def _stored_answer(self, connection: Connection, spec: FetchSpec, policy: Policy) -> str | None:
         """The snapshot that ends this fetch at once. A job with a webhook needs a worker in any case."""
@@ -318,15 +299,14 @@ class Client:
         with self._database.read() as connection:
             return items.read_job(connection, job_id)
 
-    def _watch(self, job_id: str, timeout: float | None) -> Watch:
+    def _waiter(self, job_id: str, timeout: float | None) -> Waiter:
         _check_ids(job_id)
-        return Watch(self._attendant, job_id, timeout)
+        return Waiter(self._dispatcher, job_id, timeout)
 
     def _set_going(self, job_id: str, lanes: set[Lane]) -> Job:
-        if lanes and self._broker.shared:
-            self._broker.wake(lanes)
         job = self._read_job(job_id)
-        if not job.finished and (hindrance := self._attendant.attend(job_id)):
+        self._dispatcher.dispatch(job_id, job.kind, lanes)
+        if not job.finished and (hindrance := self._dispatcher.attend(job_id)):
             job.warnings.append(hindrance)
         return job
 

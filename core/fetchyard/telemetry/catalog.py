@@ -4,7 +4,7 @@ import itertools
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from fetchyard.results import JobKind
+from fetchyard.kinds import JobKind
 from fetchyard.work import Lane
 
 Labels = tuple[str, ...]

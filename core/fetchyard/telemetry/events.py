@@ -12,8 +12,8 @@ from typing import Any
 
 from nats.aio.client import Client as Nats
 
-from fetchyard.results import Capability
 from fetchyard.settings import Settings
+from fetchyard.status import Capability
 from fetchyard.telemetry.redaction import Redactor
 
 _KEPT_EVENTS = 10_000

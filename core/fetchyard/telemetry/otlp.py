@@ -18,8 +18,8 @@ from opentelemetry.sdk.trace import TracerProvider, sampling
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
 from fetchyard._version import VERSION
-from fetchyard.results import Capability
 from fetchyard.settings import Settings
+from fetchyard.status import Capability
 from fetchyard.telemetry.redaction import Redactor
 from fetchyard.telemetry.status import Signal, otlp_url
 

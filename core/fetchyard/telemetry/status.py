@@ -3,8 +3,8 @@
 from importlib.util import find_spec
 from typing import Literal
 
-from fetchyard.results import Capability
 from fetchyard.settings import Settings
+from fetchyard.status import Capability
 
 Signal = Literal["traces", "metrics"]
 

@@ -7,8 +7,9 @@ from typing import Any
 
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
+from fetchyard.kinds.crawl import crawl_step
 from fetchyard.store.crawl.frontier import Discovery
-from fetchyard.work import AFTER_ALL_LINKS, Lane, NewStep, Step, crawl_step
+from fetchyard.work import AFTER_ALL_LINKS, Lane, NewStep, Step
 from fetchyard_worker.context import Context
 from fetchyard_worker.crawling.scope import Scope
 from fetchyard_worker.crawling.traps import Trail

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from fetchyard import urls
-from fetchyard.specs import CrawlSpec
+from fetchyard.kinds.crawl import CrawlSpec
 from fetchyard_worker.crawling import traps
 
 # A folder may have a dot in its name too, as /docs/3.11 and /v1.x do.

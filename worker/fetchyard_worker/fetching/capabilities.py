@@ -2,9 +2,9 @@
 
 from importlib.util import find_spec
 
-from fetchyard.results import Capability
 from fetchyard.settings import Settings
 from fetchyard.settings.fetching import FAST_PATHS, TIERS
+from fetchyard.status import Capability
 from fetchyard_worker.fetching.tiers.chromium.locate import find_chromium
 
 

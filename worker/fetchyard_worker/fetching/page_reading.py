@@ -8,23 +8,13 @@ from typing import Any
 
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
+from fetchyard.kinds.fetch import FetchSpec, page_key
 from fetchyard.policy import Policy
-from fetchyard.specs import FetchSpec
 from fetchyard.store.db.compression import pack
 from fetchyard.store.pages import page_store
 from fetchyard.store.pages.page_store import NewSnapshot, PageFacts, PageWrite, StoredPage
 from fetchyard.store.search import passage_index
-from fetchyard.work import (
-    LONGEST_INTERACTIVE_WAIT_SECONDS,
-    Effects,
-    Fail,
-    Outcome,
-    Retry,
-    Snooze,
-    Step,
-    page_key,
-    usual_delay,
-)
+from fetchyard.work import LONGEST_INTERACTIVE_WAIT_SECONDS, Effects, Fail, Outcome, Retry, Snooze, Step, usual_delay
 from fetchyard_worker.context import Context
 from fetchyard_worker.fetching.cascade import Fetched, PageRequest, Visit
 

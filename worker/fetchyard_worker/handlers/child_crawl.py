@@ -2,7 +2,7 @@
 
 from fetchyard.client import submission
 from fetchyard.failures import FetchyardError
-from fetchyard.specs import CrawlSpec
+from fetchyard.kinds.crawl import CrawlSpec
 from fetchyard.store.engine import items, jobs
 from fetchyard.work import Done, Fail, Outcome, Snooze, Step
 from fetchyard_worker.context import Context

@@ -6,7 +6,8 @@ from typing import Any
 
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
-from fetchyard.specs import CrawlSpec, FetchSpec
+from fetchyard.kinds.crawl import CrawlSpec
+from fetchyard.kinds.fetch import FetchSpec
 from fetchyard.work import AFTER_ALL_LINKS, Done, Fail, Lane, NewStep, Outcome, Skip, Step
 from fetchyard_worker.context import Context
 from fetchyard_worker.crawling.discovery import Finder

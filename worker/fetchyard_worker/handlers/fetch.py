@@ -1,9 +1,9 @@
 """Read one page: a fetch job, a batch's URL, or a source that a question needs."""
 
 from fetchyard import freshness
-from fetchyard.specs import FetchSpec
+from fetchyard.kinds.fetch import FetchSpec, page_key
 from fetchyard.store.pages import page_store
-from fetchyard.work import Done, Effects, Outcome, Step, page_key
+from fetchyard.work import Done, Effects, Outcome, Step
 from fetchyard_worker.context import Context
 from fetchyard_worker.fetching.page_reading import PageRead, policy_for, read_page, stored_page
 

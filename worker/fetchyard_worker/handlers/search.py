@@ -1,6 +1,6 @@
 """A search: ranked pages, with their best passages where those are asked for."""
 
-from fetchyard.specs import SearchSpec
+from fetchyard.kinds.search import SearchSpec
 from fetchyard.store.search.refs import refs_for
 from fetchyard.work import Done, Outcome, Snooze, Step
 from fetchyard_worker.context import Context

@@ -1,8 +1,7 @@
 """A cited answer to a question, a summary of given pages, or the check of an answer that the caller wrote."""
 
 from fetchyard.failures import invalid
-from fetchyard.results import SummaryResult
-from fetchyard.specs import Draft, SummarizeSpec
+from fetchyard.kinds.summarize import Draft, SummarizeSpec, SummaryResult
 from fetchyard.store.engine import items
 from fetchyard.work import Done, Effects, Outcome, Snooze, Step
 from fetchyard_worker.context import Context

@@ -10,11 +10,12 @@ from typing import NamedTuple
 from fetchyard import urls
 from fetchyard.domain_stats import SEARCH
 from fetchyard.failures import FetchyardError
-from fetchyard.results import SearchHit, SearchResult
-from fetchyard.specs import FetchSpec, SearchSpec, SummarizeSpec
+from fetchyard.kinds.fetch import FetchSpec, fetch_step
+from fetchyard.kinds.search import SearchHit, SearchResult, SearchSpec
+from fetchyard.kinds.summarize import SummarizeSpec
 from fetchyard.store.engine import items
 from fetchyard.store.pages import library
-from fetchyard.work import Effects, NewStep, Snooze, Step, Tally, fetch_step
+from fetchyard.work import Effects, NewStep, Snooze, Step, Tally
 from fetchyard_worker.research.ranking.passages import Candidate, by_page
 from fetchyard_worker.research.ranking.reranker import BM25, Report
 from fetchyard_worker.research.researcher import Researcher

@@ -5,8 +5,8 @@ from functools import partial
 from typing import NamedTuple
 
 from fetchyard.failures import FetchyardError
-from fetchyard.results import Capability
 from fetchyard.settings import Settings
+from fetchyard.status import Capability
 from fetchyard_worker.research.answer.chat import HOW_TO_SET_UP, Chat, Request
 from fetchyard_worker.research.answer.support import Judge
 from fetchyard_worker.research.answer.writer import choose_chats

@@ -12,7 +12,7 @@ from fetchyard.client import on_demand
 from fetchyard.failures import FetchyardError
 from fetchyard.settings import load_from_parent
 from fetchyard.store.db.schema import open_database
-from fetchyard.store.engine import items
+from fetchyard.store.engine import workers
 from fetchyard_worker.runtime.supervisor import supervise
 
 
@@ -29,7 +29,7 @@ class _Pool:
         """Whether a job is pending, or has ended within the idle time."""
         try:
             with self._database.read() as connection:
-                return items.pool_is_in_use(connection, self.name, self.settings.idle_exit_seconds)
+                return workers.pool_is_in_use(connection, self.name, self.settings.idle_exit_seconds)
         except FetchyardError:
             return True
 

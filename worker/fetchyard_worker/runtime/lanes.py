@@ -8,10 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 from fetchyard.broker import Broker
 from fetchyard.failures import FetchyardError
 from fetchyard.store.db.database import disk_full
-from fetchyard.store.engine import claims, commits
+from fetchyard.store.engine import claims
 from fetchyard.store.engine.claims import Claimant
 from fetchyard.store.engine.commits import Finished
-from fetchyard.work import Fail, Lane, Snooze, Step
+from fetchyard.work import Fail, Lane, Step
 from fetchyard_worker.context import Context
 from fetchyard_worker.runtime import step_runner
 
@@ -148,12 +148,10 @@ class LaneRunner:
             del self._finished[: len(finished)]
             for step, _ in finished:
                 del self._in_flight[step.id, step.token]
-        if self._broker.shared and (lanes := _lanes_given_work(finished)):
-            self._broker.wake(lanes)
 
     def _write(self, finished: list[Finished]) -> None:
         try:
-            committed = commits.commit(self._context.database, finished)
+            committed = self._context.commit(finished)
         except FetchyardError:
             raise
         except Exception as error:
@@ -163,18 +161,11 @@ class LaneRunner:
                     self._write([one])
                 return
             step = finished[0][0]
-            committed = commits.commit(self._context.database, [(step, Fail(step_runner.our_fault(step, error)))])
-        self._context.recorder.committed(committed)
-        self._context.known_links.learn(committed.accepted)
+            committed = self._context.commit([(step, Fail(step_runner.our_fault(step, error)))])
+        if self._broker.shared and (lanes := {ready.lane for ready in committed.ready} - {self._lane}):
+            self._broker.wake(lanes)
 
     def _report(self, error: Exception) -> None:
         if str(error) != str(self._trouble):
             self._trouble = error
             _log.error("The %s lane waits: %s", self._lane, error, exc_info=not isinstance(error, FetchyardError))
-
-
-def _lanes_given_work(finished: list[Finished]) -> set[Lane]:
-    """The pages that a question waits for are read in another process, and their end wakes the question."""
-    lanes = {new.lane for _, outcome in finished if isinstance(outcome, Snooze) for new in outcome.after}
-    awaited = (step for step, _ in finished if step.handler == "fetch" and not step.is_item)
-    return lanes | {Lane.RESEARCH_BULK if step.lane.bulk else Lane.RESEARCH for step in awaited}

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 
 from fetchyard.broker import Broker
 from fetchyard.failures import FetchyardError
-from fetchyard.results import Capability
+from fetchyard.status import Capability
 from fetchyard.store.db.database import Database, clock
 from fetchyard.store.engine import claims, leases, workers
 from fetchyard.store.engine.claims import Claimant

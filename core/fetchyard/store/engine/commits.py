@@ -21,7 +21,7 @@ from fetchyard.store.engine.leases import NO_LEASE
 from fetchyard.store.engine.open_job import JobRow, OpenJob
 from fetchyard.store.pages import page_store
 from fetchyard.store.stats import domains
-from fetchyard.work import Done, Fail, Outcome, Retry, Snooze, Step
+from fetchyard.work import Done, Fail, Outcome, Ready, Retry, Snooze, Step
 
 Finished = tuple[Step, Outcome]
 _LONGEST_BACK_OFF_SECONDS = 300
@@ -47,6 +47,8 @@ class Committed:
     accepted: list[Finished] = field(default_factory=list)
     """The outcomes whose steps were still ours."""
     ended_jobs: list[JobRow] = field(default_factory=list)
+    ready: set[Ready] = field(default_factory=set)
+    """Where it queued steps that are due."""
 
 
 def commit(database: Database, finished: Sequence[Finished]) -> Committed:
@@ -69,6 +71,7 @@ def _commit(connection: Connection, finished: Sequence[Finished], settings: Sett
         if conclusion.conclude_if_drained(job):
             committed.ended_jobs.append(job.row)
         job.save()
+        committed.ready |= job.ready
     for step, outcome in sorted(ours, key=lambda pair: pair[0].host):
         pacing.pace(connection, step, outcome.effects, now, settings)
     # Last, because a single fetch shares these rows with a crawl of its host.

@@ -7,12 +7,18 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from pydantic_core import to_json
 
-from fetchyard import results
 from fetchyard.failures import invalid
-from fetchyard.results import Error, Item, Job, Listing, Progress, SkippedLink, Snapshot
+from fetchyard.jobs import Item, Job
+from fetchyard.kinds import Result
+from fetchyard.kinds.batch import BatchResult
+from fetchyard.kinds.crawl import CrawlResult
+from fetchyard.kinds.fetch import FetchResult
+from fetchyard.kinds.search import SearchResult
+from fetchyard.kinds.summarize import SummaryResult
+from fetchyard.results import Error, Listing, Progress, SkippedLink, Snapshot
 from fetchyard.store.db import bulk
-from fetchyard.store.db.database import Connection, Row, clock
-from fetchyard.store.db.tables import HAS_PENDING, NOT_DELETED, in_state, jobs, skipped_links, steps, with_keys
+from fetchyard.store.db.database import Connection, Row
+from fetchyard.store.db.tables import NOT_DELETED, in_state, jobs, skipped_links, steps, with_keys
 from fetchyard.store.engine.jobs import no_such_job
 from fetchyard.store.pages import page_store
 
@@ -77,14 +83,6 @@ def list_jobs(
     rows = connection.execute(query.order_by(jobs.c.created_at.desc(), jobs.c.id.desc()).limit(limit + 1)).all()
     following = f"{rows[limit - 1].created_at!r}_{rows[limit - 1].id}" if len(rows) > limit else None
     return Listing[Job](items=[_job(row) for row in rows[:limit]], next=following)
-
-
-def pool_is_in_use(connection: Connection, pool: str, idle_seconds: float) -> bool:
-    lately = jobs.c.finished_at > clock(connection) - idle_seconds
-    return any(
-        connection.scalar(sa.select(jobs.c.id).where(jobs.c.pool == pool, sign).limit(1))
-        for sign in (HAS_PENDING, lately)
-    )
 
 
 def list_items(
@@ -193,25 +191,23 @@ def _stored_page_item(connection: Connection, job: Row, with_results: bool) -> I
     )
 
 
-def _result(
-    connection: Connection, kind: str, job_id: str, spec: dict[str, Any], stored: dict[str, Any]
-) -> results.Result:
+def _result(connection: Connection, kind: str, job_id: str, spec: dict[str, Any], stored: dict[str, Any]) -> Result:
     stored = {**stored, "job_id": stored.get("job_id") or job_id}
     if kind == "search":
-        found = results.SearchResult.model_validate(stored)
+        found = SearchResult.model_validate(stored)
         if spec.get("content") == "full":
             whole = page_store.read_snapshots(connection, {hit.snapshot_id for hit in found.results if hit.snapshot_id})
             for hit in found.results:
                 hit.markdown = whole[hit.snapshot_id].markdown if hit.snapshot_id in whole else None
         return found
     if kind == "summarize":
-        return results.SummaryResult.model_validate(stored)
-    return results.CrawlResult.model_validate(stored) if kind == "crawl" else results.BatchResult.model_validate(stored)
+        return SummaryResult.model_validate(stored)
+    return CrawlResult.model_validate(stored) if kind == "crawl" else BatchResult.model_validate(stored)
 
 
-def _fetch_result(job_id: str, stored: dict[str, Any], snapshot: Snapshot) -> results.FetchResult:
+def _fetch_result(job_id: str, stored: dict[str, Any], snapshot: Snapshot) -> FetchResult:
     page = {**vars(snapshot), "cached": False, **stored, "job_id": job_id, "snapshot_id": snapshot.id}
-    return results.FetchResult.model_validate(page)
+    return FetchResult.model_validate(page)
 
 
 def _error(row: Row) -> Error | None:

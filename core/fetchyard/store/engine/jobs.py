@@ -127,6 +127,13 @@ def retry(connection: Connection, job_id: str, pool: str, *, queue_limit: int | 
     adopt(connection, job_id, pool)
 
 
+def pool_of(connection: Connection, job_id: str) -> str:
+    pool: str | None = connection.scalar(sa.select(jobs.c.pool).where(jobs.c.id == job_id))
+    if pool is None:
+        raise no_such_job(job_id)
+    return pool
+
+
 def adopt(connection: Connection, job_id: str, pool: str) -> None:
     """Hand a job to the on-demand workers of `pool`."""
     connection.execute(jobs.update().where(jobs.c.id.in_([job_id, *children(connection, job_id)])).values(pool=pool))

@@ -10,7 +10,7 @@ from fetchyard.failures import FetchyardError
 from fetchyard.store.db import bulk
 from fetchyard.store.db.database import Connection
 from fetchyard.store.db.tables import NOT_DELETED, hosts, in_state, jobs, of_step, steps
-from fetchyard.work import NewStep
+from fetchyard.work import Lane, NewStep, Ready
 
 _MAX_WARNINGS = 20
 _STEPS_AT_ONCE = 2000
@@ -78,6 +78,7 @@ class OpenJob:
         self.connection, self.row, self.now = connection, row, now
         self._new_steps: list[dict[str, Any]] = []
         self._due: dict[tuple[str, str, str], float] = {}
+        self.ready: set[Ready] = set()
 
     @classmethod
     def lock(cls, connection: Connection, ids: Iterable[str], now: float) -> dict[str, Self]:
@@ -105,6 +106,8 @@ class OpenJob:
             self.count(state, 1)
 
     def queued(self, lane: str, host: str, run_at: float) -> None:
+        if run_at <= self.now:
+            self.ready.add(Ready(self.row.id, self.row.kind, Lane(lane)))
         key = (self.row.id, str(lane), host)
         self._due[key] = min(run_at, self._due.get(key, run_at))
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
-from fetchyard.results import Capability, Worker
+from fetchyard.status import Capability, Worker
 from fetchyard.store.db import bulk
 from fetchyard.store.db.database import Clock, Connection, Row, clock
-from fetchyard.store.db.tables import workers
+from fetchyard.store.db.tables import HAS_PENDING, jobs, workers
 from fetchyard.store.pages.page_store import moment
 
 _FORGOTTEN_AFTER_SECONDS = 3600
@@ -55,3 +55,11 @@ def alive(connection: Connection) -> list[Worker]:
         )
         for row in rows.mappings()
     ]
+
+
+def pool_is_in_use(connection: Connection, pool: str, idle_seconds: float) -> bool:
+    lately = jobs.c.finished_at > clock(connection) - idle_seconds
+    return any(
+        connection.scalar(sa.select(jobs.c.id).where(jobs.c.pool == pool, sign).limit(1))
+        for sign in (HAS_PENDING, lately)
+    )

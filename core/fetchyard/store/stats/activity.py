@@ -12,12 +12,12 @@ from fetchyard.store.pages import page_store
 
 _EXAMPLES = 5
 _FEWEST_INTERVALS = 20
-_PULSES = sa.select(jobs.c.id, jobs.c.state, jobs.c.total, jobs.c.done + jobs.c.failed + jobs.c.skipped).where(
+_STATUSES = sa.select(jobs.c.id, jobs.c.state, jobs.c.total, jobs.c.done + jobs.c.failed + jobs.c.skipped).where(
     jobs.c.id.in_(sa.bindparam("ids", expanding=True))
 )
 
 
-class Pulse(NamedTuple):
+class JobStatus(NamedTuple):
     """Enough of a job to tell that it has moved."""
 
     state: str
@@ -49,8 +49,8 @@ class LibraryPage(NamedTuple):
     fetched_at: datetime | None
 
 
-def pulses(connection: Connection, job_ids: Iterable[str]) -> dict[str, Pulse]:
-    return {row[0]: Pulse(*row[1:]) for row in connection.execute(_PULSES, {"ids": list(job_ids)})}
+def statuses(connection: Connection, job_ids: Iterable[str]) -> dict[str, JobStatus]:
+    return {row[0]: JobStatus(*row[1:]) for row in connection.execute(_STATUSES, {"ids": list(job_ids)})}
 
 
 def unfinished_jobs(connection: Connection) -> dict[str, int]:

@@ -21,7 +21,8 @@ from fetchyard.domain_stats import (
 from fetchyard.failures import invalid
 from fetchyard.results import Listing
 from fetchyard.store.db.database import Connection, clock
-from fetchyard.store.pages.page_store import moment, robots_files
+from fetchyard.store.pages import robots_files
+from fetchyard.store.pages.page_store import moment
 from fetchyard.store.stats.domain_tables import domain_counts as counts
 from fetchyard.work import Tally
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
 from fetchyard.failures import FetchyardError
+from fetchyard.kinds.fetch import FetchSpec
 from fetchyard.policy import Policy
 from fetchyard.settings import Settings
-from fetchyard.specs import FetchSpec
 from fetchyard.work import Tally
 from fetchyard_worker.extract import Document, extract, is_challenge
 from fetchyard_worker.extract.challenge import challenge_error

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from fetchyard.domain_rules import read_rules
 from fetchyard.failures import FetchyardError
-from fetchyard.results import Capability
 from fetchyard.settings import Settings
+from fetchyard.status import Capability
 from fetchyard_worker.fetching.capabilities import capabilities, named_tiers
 from fetchyard_worker.fetching.tiers.base import Tier
 from fetchyard_worker.fetching.tiers.browser import LocalBrowserTier, RemoteBrowserTier

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from fetchyard.failures import FetchyardError
-from fetchyard.results import Citation, SummaryResult
+from fetchyard.kinds.summarize import Citation, SummaryResult
 from fetchyard.settings import Settings
 from fetchyard.text.terms import UNSPACED
 from fetchyard_worker.research.answer import extractive, prompt

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fetchyard.results import Passage
+from fetchyard.kinds.search import Passage
 from fetchyard.store.pages.library import Page
 from fetchyard.store.search.passage_index import Entry
 from fetchyard.text.passages import HEADING_SEPARATOR

@@ -5,8 +5,9 @@ import time
 from datetime import UTC, datetime
 
 from fetchyard.domain_rules import matches, rules_for
+from fetchyard.kinds.search import SearchSpec
+from fetchyard.kinds.summarize import SummarizeSpec
 from fetchyard.settings import Settings
-from fetchyard.specs import SearchSpec, SummarizeSpec
 from fetchyard.store.pages.library import Page
 
 _DAY = 86_400

@@ -6,8 +6,9 @@ from itertools import groupby, zip_longest
 
 from fetchyard.settings import Settings
 from fetchyard.store.db.database import Connection, Database
-from fetchyard.store.pages import library, read_snapshots
+from fetchyard.store.pages import library
 from fetchyard.store.pages.library import Family, Page
+from fetchyard.store.pages.page_store import read_snapshots
 from fetchyard.store.search import passage_search
 from fetchyard.store.search.passage_index import Entry, entry_from
 from fetchyard.store.search.passage_search import Scope

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
-from fetchyard.results import DirectAnswer, Infobox
+from fetchyard.kinds.search import DirectAnswer, Infobox
 
 
 class WebQuery(NamedTuple):

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
-from fetchyard.results import SearchHit, SearchResult
+from fetchyard.kinds.search import SearchHit, SearchResult, SearchSpec
+from fetchyard.kinds.summarize import SummarizeSpec
 from fetchyard.settings import Settings
-from fetchyard.specs import SearchSpec, SummarizeSpec
 from fetchyard.store.db.database import Database
 from fetchyard.store.search import search_cache
 from fetchyard.text.terms import reads_as_english, terms_of

@@ -1,0 +1,93 @@
+"""A search: ranked pages and their best passages."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from fetchyard.results import BaseResult, Error, Model
+from fetchyard.specs import Spec, Text, Texts, Url, one_or_many
+
+
+class QuerySpec(Spec):
+    source: Literal["web", "library"] | None = Field(None, description="The web, unless job_id is given.")
+    job_id: Text | None = Field(None, description="Search only this job's pages.")
+    urls: Annotated[list[Url], BeforeValidator(one_or_many)] = Field([], max_length=20)
+    content: Literal["snippets", "highlights", "full"] = "snippets"
+    max_results: int = Field(5, ge=1, le=100)
+    expand: bool | None = None
+    category: Text | None = None
+    time_range: Literal["day", "week", "month", "year"] | None = None
+    language: Text | None = None
+    engines: Texts = []
+    pageno: int = Field(1, ge=1, le=100)
+    include_domains: Texts = []
+    exclude_domains: Texts = []
+    min_score: float | None = Field(None, ge=0, le=1)
+    domain_profile: Text | None = None
+    fresh: bool = False
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if self.job_id and (self.source == "web" or self.urls):
+            raise ValueError("job_id searches stored pages, so it cannot go with source 'web' or with urls")
+        self.source = self.source or ("library" if self.job_id else "web")
+        return self
+
+
+class SearchSpec(QuerySpec):
+    """Rank the web, the library or given pages for a query."""
+
+    kind: Literal["search"] = "search"
+    query: Texts = Field(min_length=1, max_length=6, description="One query, or several phrasings of it.")
+    max_passages: int = Field(3, ge=1, le=20, description="For each page.")
+
+
+class Passage(Model):
+    """`text` is exactly `markdown[start:end]` of the snapshot."""
+
+    text: str
+    snapshot_id: str
+    start: int
+    end: int
+    heading: str = ""
+    fenced: str | None = None
+    """Where the passage cuts a block of code, `text` with the fences put back, for showing."""
+
+
+class SearchHit(Model):
+    url: str
+    title: str
+    score: float
+    relevance: float | None = None
+    """The reranker's own score, from 0 to 1, which `min_score` bounds."""
+    snippet: str
+    ref: int
+    published: str | None = None
+    engines: list[str] = []
+    snapshot_id: str | None = None
+    passages: list[Passage] = []
+    markdown: str | None = None
+    error: Error | None = None
+
+
+class DirectAnswer(Model):
+    answer: str
+    url: str | None = None
+
+
+class Infobox(Model):
+    title: str
+    content: str = ""
+    url: str | None = None
+    attributes: dict[str, str] = {}
+
+
+class SearchResult(BaseResult):
+    results: list[SearchHit]
+    ranker: str
+    queries: list[str] = []
+    cached: bool = False
+    answers: list[DirectAnswer] = []
+    infoboxes: list[Infobox] = []
+    corrections: list[str] = []
+    suggestions: list[str] = []

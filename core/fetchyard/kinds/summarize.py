@@ -1,0 +1,57 @@
+"""A summary: an answer with citations."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from fetchyard.kinds.search import QuerySpec
+from fetchyard.results import BaseResult, Model
+from fetchyard.specs import Text, Texts
+
+
+class Draft(BaseModel):
+    """An answer that the caller wrote from the `sources` of an earlier summarize job."""
+
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+    job_id: Text
+    answer: str = Field(max_length=50_000)
+
+
+class SummarizeSpec(QuerySpec):
+    """Answer a question, or sum up given pages, with citations."""
+
+    kind: Literal["summarize"] = "summarize"
+    query: Texts = Field([], max_length=6)
+    fetch_count: int = Field(3, ge=1, le=10)
+    extractive: bool = Field(False, description="Quote the sources even where a language model is set up.")
+    draft: Draft | None = Field(None, description="Check this answer's citations instead of writing one.")
+
+    @model_validator(mode="after")
+    def _has_a_subject(self) -> Self:
+        if not (self.query or self.urls):
+            raise ValueError("give a query, or urls to summarize")
+        return self
+
+
+class Citation(Model):
+    """`quote` is exactly `markdown[start:end]` of the snapshot."""
+
+    n: int
+    url: str
+    title: str
+    snapshot_id: str
+    start: int
+    end: int
+    quote: str
+    heading: str = ""
+
+
+class SummaryResult(BaseResult):
+    answer: str
+    mode: Literal["llm", "extractive", "none"]
+    citations: list[Citation] = []
+    unsupported: list[str] = []
+    sources: list[Citation] = []
+    ranker: str = "bm25"
+    model: str | None = None

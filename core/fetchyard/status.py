@@ -1,0 +1,28 @@
+"""What the service says of itself: its workers, their capabilities, and its health."""
+
+from datetime import datetime
+from typing import Literal
+
+from fetchyard.results import Model
+
+
+class Capability(Model):
+    name: str
+    state: Literal["on", "unverified", "off"]
+    detail: str = ""
+
+
+class Worker(Model):
+    id: str
+    role: str
+    on_demand: bool
+    started_at: datetime
+    seen_at: datetime
+    capabilities: list[Capability]
+
+
+class Health(Model):
+    status: Literal["ok", "degraded", "down"]
+    database: Literal["ok", "unreachable"]
+    broker: Literal["ok", "unreachable"]
+    workers: int

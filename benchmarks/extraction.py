@@ -140,7 +140,7 @@ def report_manual(folder: Path) -> None:
 
 def report_labelled(folder: Path, folds: Path | None) -> bool:
     """Whether the targets hold."""
-    models = [model.Model.load(folds / f"{index}.npz") if folds else model.shipped() for index in range(FOLDS)]
+    models = [model.ContentModel.load(folds / f"{index}.npz") if folds else model.shipped() for index in range(FOLDS)]
     scores: dict[str, list[list[float]]] = defaultdict(list)
     seconds = [0.0, 0.0]
     for page in read_pages(folder):

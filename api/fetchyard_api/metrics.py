@@ -31,12 +31,12 @@ REQUEST_TRACING: TelemetryConfig = {
 )
 async def get_metrics(service: Served) -> Response:
     """The queue, and the outcomes and latencies of all workers."""
-    reading = _Reading(await service.read(metrics.gauges), await service.read(metrics.totals))
+    reading = _Collector(await service.read(metrics.gauges), await service.read(metrics.totals))
     return Response(generate_latest(reading), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 @dataclass
-class _Reading:
+class _Collector:
     gauges: dict[catalog.Metric, dict[Labels, float]]
     totals: dict[metrics.Series, float]
 

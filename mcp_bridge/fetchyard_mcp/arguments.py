@@ -19,7 +19,7 @@ _Query = Annotated[_OneOrMany, Field(max_length=6, description="One query, or a 
 _Profile = Annotated[str | None, Field(description="Named domain rules, such as homelab or dev.")]
 
 
-class Filters(Arguments):
+class SearchFilters(Arguments):
     source: Literal["web", "library"] | None = Field(None, description="Default web. library: every stored page.")
     job_id: str | None = Field(None, description="Search only this job's pages, such as a crawl's.")
     category: Literal["general", "news", "it", "science"] | None = None
@@ -36,7 +36,7 @@ class Filters(Arguments):
 
     def filters(self) -> dict[str, Any]:
         """As the fields of a request."""
-        given = self.model_dump(include=set(Filters.model_fields) - {"site"}, exclude_defaults=True)
+        given = self.model_dump(include=set(SearchFilters.model_fields) - {"site"}, exclude_defaults=True)
         return given | ({"include_domains": [*self.include_domains, *self.site]} if self.site else {})
 
 
@@ -44,7 +44,7 @@ class _Asking(Arguments):
     query: _Query
 
 
-class Search(Filters, _Asking):
+class Search(SearchFilters, _Asking):
     max_results: int = Field(5, ge=1, le=20)
     num_results: int | None = Field(None, ge=1, le=20, description="Same as max_results.")
     content: Literal["snippets", "highlights", "full"] = Field(
@@ -54,15 +54,15 @@ class Search(Filters, _Asking):
     pageno: int = Field(1, ge=1, le=100)
 
 
-class SearchAndFetch(Filters, _Asking):
+class SearchAndFetch(SearchFilters, _Asking):
     fetch_count: int = Field(1, ge=1, le=3)
 
 
-class SearchAndSummarize(Filters, _Asking):
+class SearchAndSummarize(SearchFilters, _Asking):
     fetch_count: int = Field(3, ge=1, le=5)
 
 
-class ResearchBatch(Filters):
+class ResearchBatch(SearchFilters):
     questions: list[str] = Field([], description="Each gets a cited answer.")
     urls: list[str] = Field([], description="Each is fetched and stored.")
 
@@ -121,7 +121,7 @@ class ListJobs(Arguments):
     cursor: str | None = Field(None, description="From a footer.")
 
 
-class DomainStats(Arguments):
+class DomainStatsQuery(Arguments):
     hostname: str | None = Field(None, description="Leave out for totals.")
 
 

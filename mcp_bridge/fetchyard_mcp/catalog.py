@@ -138,7 +138,7 @@ _TOOLS = (
         store_tools.domain_stats,
         "Domain statistics",
         "How well each way of fetching has worked, for one host or for all.",
-        arguments.DomainStats,
+        arguments.DomainStatsQuery,
         output.DomainOutput,
         _READS_THE_STORE,
     ),

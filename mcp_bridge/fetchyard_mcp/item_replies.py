@@ -7,7 +7,7 @@ from fetchyard.jobs import Item, Job
 from fetchyard.kinds.crawl import CrawlResult
 from fetchyard.kinds.summarize import SummaryResult
 from fetchyard_mcp.call import Call
-from fetchyard_mcp.output import Entry, Output
+from fetchyard_mcp.output import ItemOutput, Output
 from fetchyard_mcp.reply import (
     NOTICE,
     Reply,
@@ -64,8 +64,8 @@ def _crawl_notes(crawl: CrawlResult) -> Iterator[str]:
         yield f"Since the last crawl: {', '.join(kinds)}."
 
 
-def _entry(item: Item, room: int) -> tuple[Entry, str]:
-    entry = Entry(
+def _entry(item: Item, room: int) -> tuple[ItemOutput, str]:
+    entry = ItemOutput(
         url=item.url,
         input=clip(item.input) if item.input and not item.url else None,
         state=item.state,

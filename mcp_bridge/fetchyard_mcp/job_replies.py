@@ -13,7 +13,7 @@ from fetchyard.kinds.search import SearchResult
 from fetchyard.kinds.summarize import SummaryResult
 from fetchyard_mcp.call import Call
 from fetchyard_mcp.item_replies import how_to_use, items_reply
-from fetchyard_mcp.output import Output, Page
+from fetchyard_mcp.output import Output, PageOutput
 from fetchyard_mcp.page_replies import attach_screenshot, page_reply
 from fetchyard_mcp.reply import Reply, call_text, counts, failure, lines
 from fetchyard_mcp.research_replies import search_reply, summary_reply
@@ -40,7 +40,7 @@ async def job_reply(
         data.job_id, data.kind, data.progress, data.state = job.id, job.kind, job.progress, data.state or job.state
         if job.kind == "fetch" and not data.pages:
             state = "failed" if data.error else data.state
-            data.pages = [Page(url=job.label, job_id=job.id, state=state, error=data.error, next=data.next)]
+            data.pages = [PageOutput(url=job.label, job_id=job.id, state=state, error=data.error, next=data.next)]
         reply.warn([*job.warnings, *(second.warnings if second else ())])
         return reply
 

@@ -20,14 +20,14 @@ class Excerpt(Model):
     """Shown in the text block in place of `text`."""
 
 
-class Heading(Model):
+class HeadingOutput(Model):
     level: int
     title: str
     start: int
     end: int
 
 
-class Page(Model):
+class PageOutput(Model):
     url: str
     job_id: str | None = None
     state: str
@@ -44,7 +44,7 @@ class Page(Model):
     total_chars: int | None = None
     offset: int | None = None
     text: str | None = None
-    headings: list[Heading] | None = None
+    headings: list[HeadingOutput] | None = None
     excerpts: list[Excerpt] | None = None
     warnings: list[str] | None = None
     next_offset: int | None = None
@@ -65,7 +65,7 @@ class Hit(Model):
     next: str | None = None
 
 
-class Entry(Model):
+class ItemOutput(Model):
     """A page of a crawl, or a row of a batch."""
 
     url: str | None = None
@@ -99,7 +99,7 @@ class Output(Model):
     progress: Progress | None = None
     error: Error | None = None
     notice: str | None = None
-    pages: list[Page] | None = None
+    pages: list[PageOutput] | None = None
     answer: str | None = None
     mode: str | None = None
     citations: list[Citation] | None = None
@@ -110,7 +110,7 @@ class Output(Model):
     infoboxes: list[Infobox] | None = None
     corrections: list[str] | None = None
     suggestions: list[str] | None = None
-    items: list[Entry] | None = None
+    items: list[ItemOutput] | None = None
     stopped_by: str | None = None
     not_followed: dict[str, int] | None = None
     changes: Changes | None = None

@@ -11,7 +11,7 @@ from fetchyard.kinds.search import Passage
 from fetchyard.text import windows
 from fetchyard.text.windows import Part
 from fetchyard_mcp.arguments import MOST_WINDOW_TOKENS
-from fetchyard_mcp.output import Excerpt, Heading, Output, Page
+from fetchyard_mcp.output import Excerpt, HeadingOutput, Output, PageOutput
 from fetchyard_mcp.reply import NOTICE, Reply, call_text, clip, how_many_fit, lines, moment, untrusted
 from fetchyard_mcp.view import View
 
@@ -76,8 +76,8 @@ def excerpt_text(excerpt: Excerpt) -> str:
     return f"[offset {excerpt.start}{under}]\n{excerpt._fenced or excerpt.text}"
 
 
-def _described(result: FetchResult) -> Page:
-    return Page(
+def _described(result: FetchResult) -> PageOutput:
+    return PageOutput(
         url=result.final_url,
         job_id=result.job_id,
         state="succeeded",
@@ -106,7 +106,7 @@ def _scope(markdown: str, view: View) -> Part:
     return Part(max(start, view.offset), end)
 
 
-def _window(page: Page, markdown: str, scope: Part, view: View, room: int) -> tuple[str, str]:
+def _window(page: PageOutput, markdown: str, scope: Part, view: View, room: int) -> tuple[str, str]:
     end = windows.window_end(markdown, scope, tokens=room, characters=view.max_chars)
     page.offset, page.text = scope.start, markdown[scope.start : end]
     extent = f"Characters {scope.start} to {end} of {len(markdown)}"
@@ -116,14 +116,14 @@ def _window(page: Page, markdown: str, scope: Part, view: View, room: int) -> tu
     return page.text, f"{extent}." + " To jump, use outline, section, find or query." * (not scope.start)
 
 
-def _outline(page: Page, markdown: str, scope: Part, view: View, room: int) -> tuple[str, str]:
+def _outline(page: PageOutput, markdown: str, scope: Part, view: View, room: int) -> tuple[str, str]:
     found = [heading for heading in windows.outline(markdown) if scope.start <= heading.start < scope.end]
     rows = _fitting(
         (f"{'#' * each.level} {each.title} (offset {each.start}, {each.end - each.start} chars)" for each in found),
         view,
         room,
     )
-    page.headings = [Heading(**heading._asdict()) for heading in found[: len(rows)]]
+    page.headings = [HeadingOutput(**heading._asdict()) for heading in found[: len(rows)]]
     if not found:
         return "", f"There are no headings in its {len(markdown)} characters. Read it without outline."
     if len(rows) < len(found):
@@ -131,7 +131,7 @@ def _outline(page: Page, markdown: str, scope: Part, view: View, room: int) -> t
     return "\n".join(rows), f"{len(rows)} of {len(found)} headings. Read one with section or offset."
 
 
-def _matches(page: Page, markdown: str, scope: Part, view: View, room: int) -> tuple[str, str]:
+def _matches(page: PageOutput, markdown: str, scope: Part, view: View, room: int) -> tuple[str, str]:
     assert view.find
     parts = islice(windows.find(markdown, view.find, scope), _MOST_MATCHES + 1)
     found = [Excerpt(text=markdown[start:end], start=start, end=end) for start, end in parts]
@@ -145,7 +145,7 @@ def _matches(page: Page, markdown: str, scope: Part, view: View, room: int) -> t
     return "\n\n".join(rows), f"{len(rows)} of {total} places that match. Read on from one with offset."
 
 
-def _passages(page: Page, passages: list[Passage], view: View, room: int) -> tuple[str, str]:
+def _passages(page: PageOutput, passages: list[Passage], view: View, room: int) -> tuple[str, str]:
     found = [excerpt_of(passage) for passage in passages]
     rows = _fitting(map(excerpt_text, found), view, room)
     page.excerpts = found[: len(rows)]

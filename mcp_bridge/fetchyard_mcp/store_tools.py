@@ -53,7 +53,7 @@ async def list_jobs(call: Call, given: arguments.ListJobs) -> Reply:
     return Reply(body, Output(jobs=listed, cursor=listing.next, next=following))
 
 
-async def domain_stats(call: Call, given: arguments.DomainStats) -> Reply:
+async def domain_stats(call: Call, given: arguments.DomainStatsQuery) -> Reply:
     if not given.hostname:
         totals = await call.client.domain_totals()
         data = DomainOutput(mode="aggregate", found=totals.hosts > 0, hostname=None, record=None, aggregate=totals)

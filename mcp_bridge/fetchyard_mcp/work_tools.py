@@ -9,7 +9,7 @@ from fetchyard.failures import FetchyardError, invalid
 from fetchyard_mcp import arguments
 from fetchyard_mcp.call import Call
 from fetchyard_mcp.job_replies import job_reply
-from fetchyard_mcp.output import Output, Page
+from fetchyard_mcp.output import Output, PageOutput
 from fetchyard_mcp.reply import NOTICE, Reply, clip, failure
 from fetchyard_mcp.view import View
 
@@ -84,7 +84,7 @@ async def _fetch(call: Call, url: str, given: arguments.FetchUrl, share: float) 
         return await job_reply(call, job, view, share=share, again={"url": url, **which} if repeatable else None)
     except FetchyardError as error:
         reply = failure(error.code, error.message)
-        reply.data.pages = [Page(url=_shown(url), state="failed", error=reply.data.error)]
+        reply.data.pages = [PageOutput(url=_shown(url), state="failed", error=reply.data.error)]
         return reply
 
 

@@ -20,7 +20,7 @@ _NOT_PROSE = re.compile(r"[-#>|]|```|\d+\. |\$\$")
 
 
 def write(root: Node, resolver: Resolver) -> str:
-    return "\n\n".join(_Writer(resolver).blocks(root))
+    return "\n\n".join(_BlockWriter(resolver).blocks(root))
 
 
 def fenced(text: str, language: str = "") -> str:
@@ -36,7 +36,7 @@ def paragraphs(text: str) -> list[str]:
     return [part.replace(BREAK, "  \n") for part in _PARAGRAPH_BREAK.split(text) if part]
 
 
-class _Writer:
+class _BlockWriter:
     def __init__(self, resolver: Resolver) -> None:
         self._inline = InlineWriter(resolver)
         self._nesting = 0

@@ -100,12 +100,12 @@ def encode(features: Features, vocabulary: Mapping[str, int]) -> tuple[Integers,
 
 
 @dataclass(frozen=True)
-class Model:
+class ContentModel:
     vocabulary: dict[str, int]
     weights: dict[str, Floats]
 
     @classmethod
-    def load(cls, path: Path) -> "Model":
+    def load(cls, path: Path) -> "ContentModel":
         with np.load(path) as stored:
             weights = {name: stored[name].astype(np.float32) for name in stored.files if name != "vocabulary"}
             return cls({token: index for index, token in enumerate(stored["vocabulary"].tolist())}, weights)
@@ -122,5 +122,5 @@ class Model:
 
 
 @cache
-def shipped() -> Model:
-    return Model.load(WEIGHTS)
+def shipped() -> ContentModel:
+    return ContentModel.load(WEIGHTS)

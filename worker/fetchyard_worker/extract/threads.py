@@ -27,7 +27,7 @@ def complete(root: Node, kept: set[Node], is_declared: bool) -> bool:
 
     It is one if it has posts, and either says that it is or has most of its kept text in them.
     """
-    page = _Page(root, kept)
+    page = _ThreadLayout(root, kept)
     repeated = sorted((bylines for bylines in page.templates.values() if len(bylines) > 1), key=len, reverse=True)
     posts = max(map(page.posts, repeated[:_MAX_TEMPLATES]), key=page.score, default={})
     if len(posts) < 2:
@@ -45,7 +45,7 @@ def complete(root: Node, kept: set[Node], is_declared: bool) -> bool:
     return True
 
 
-class _Page:
+class _ThreadLayout:
     def __init__(self, root: Node, kept: set[Node]) -> None:
         self._kept = kept
         self._parents: dict[Node, Node] = {}

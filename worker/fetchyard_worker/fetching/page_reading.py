@@ -28,7 +28,7 @@ _NOT_PROSE = re.compile(r"```.*?(```|\Z)|^[ \t]*[#|][^\n]*|!\[[^\]]*\]\([^)]*\)|
 
 
 @dataclass
-class PageRead:
+class Page:
     snapshot_id: str
     final_url: str
     title: str
@@ -63,7 +63,7 @@ def read_page(
     stored: StoredPage | None,
     *,
     may_redirect: Callable[[str], bool] | None = None,
-) -> PageRead | Outcome:
+) -> Page | Outcome:
     """The page, or the outcome of not getting it."""
     check_host_may_be_asked(step)
     request = PageRequest(
@@ -85,9 +85,7 @@ def read_page(
         return outcome_of_error(step, visit.error, effects)
     if visit.page:
         effects.page, facts = _prepare(spec, visit.page, stored, attempts)
-        return PageRead(
-            effects.page.snapshot_id, visit.page.final_url, visit.page.document.title, facts, attempts, effects
-        )
+        return Page(effects.page.snapshot_id, visit.page.final_url, visit.page.document.title, facts, attempts, effects)
     assert stored
     effects.page = PageWrite(
         page_key(spec),
@@ -100,7 +98,7 @@ def read_page(
     )
     with context.database.read() as connection:
         facts = page_store.read_facts(connection, stored.snapshot_id)
-    return PageRead(stored.snapshot_id, stored.final_url, stored.title, facts, attempts, effects)
+    return Page(stored.snapshot_id, stored.final_url, stored.title, facts, attempts, effects)
 
 
 def outcome_of_error(step: Step, error: FetchyardError, effects: Effects) -> Outcome:

@@ -13,7 +13,7 @@ from fetchyard_worker.context import Context
 from fetchyard_worker.crawling.discovery import Finder
 from fetchyard_worker.crawling.scope import scope_key, scope_of
 from fetchyard_worker.crawling.traps import Trail
-from fetchyard_worker.fetching.page_reading import PageRead, policy_for, read_page, stored_page
+from fetchyard_worker.fetching.page_reading import Page, policy_for, read_page, stored_page
 
 _RIGHTLY_LEFT_OUT = ("robots_disallowed", "unsupported_type", "out_of_scope", "blocked_domain")
 _INDEX_FILE = re.compile(r"(?<=/)(index|default)\.(html?|php|aspx?)$")
@@ -26,7 +26,7 @@ def run(step: Step, context: Context) -> Outcome:
     finder = None if step.payload.get("start") else Finder(step, context, step.job.context["scope"])
     may_redirect = (lambda target: finder.scope.judge(target)[1] is None) if finder else None
     read = read_page(step, context, spec, stored, may_redirect=may_redirect)
-    if not isinstance(read, PageRead):
+    if not isinstance(read, Page):
         return _skipped_if_rightly(step, read) if finder else read
 
     landed = urls.try_normalize(read.final_url) or url
@@ -45,7 +45,7 @@ def _skipped_if_rightly(step: Step, outcome: Outcome) -> Outcome:
     return outcome
 
 
-def _set_out(step: Step, context: Context, landed: str, read: PageRead) -> Finder:
+def _set_out(step: Step, context: Context, landed: str, read: Page) -> Finder:
     """Fix the scope, now that the start URL's redirects are known, and look for the site's own lists of pages."""
     scope = scope_of(CrawlSpec.model_validate(step.job.spec), landed)
     finder = Finder(step, context, scope)
@@ -70,7 +70,7 @@ def _set_out(step: Step, context: Context, landed: str, read: PageRead) -> Finde
     return finder
 
 
-def _follow(step: Step, finder: Finder, landed: str, read: PageRead) -> None:
+def _follow(step: Step, finder: Finder, landed: str, read: Page) -> None:
     facts, depth = read.facts, step.payload["depth"]
     canonical, objection = finder.scope.judge(facts.canonical) if facts.canonical else (landed, None)
     if objection:

@@ -5,7 +5,7 @@ from fetchyard.kinds.fetch import FetchSpec, page_key
 from fetchyard.store.pages import page_store
 from fetchyard.work import Done, Effects, Outcome, Step
 from fetchyard_worker.context import Context
-from fetchyard_worker.fetching.page_reading import PageRead, policy_for, read_page, stored_page
+from fetchyard_worker.fetching.page_reading import Page, policy_for, read_page, stored_page
 
 
 def run(step: Step, context: Context) -> Outcome:
@@ -18,7 +18,7 @@ def run(step: Step, context: Context) -> Outcome:
         result = {"url": spec.url, "cached": True}
         return Done(result, stored.title, snippet, stored.snapshot_id, effects=Effects(host_unused=True))
     read = read_page(step, context, spec, stored)
-    if not isinstance(read, PageRead):
+    if not isinstance(read, Page):
         return read
     fetched = {"url": spec.url, "attempts": read.attempts}
     return Done(fetched, read.title, read.facts.snippet, read.snapshot_id, effects=read.effects)

@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlsplit
 from pydantic import SecretStr
 
 if TYPE_CHECKING:
-    from fetchyard_worker.net.services import Reply
+    from fetchyard_worker.net.services import HttpResponse
 
 
 class Endpoint:
@@ -22,7 +22,7 @@ class Endpoint:
     def __str__(self) -> str:
         return self._shown
 
-    def call(self, method: str, path: str, headers: dict[str, str] | None = None, **options: Any) -> "Reply":
+    def call(self, method: str, path: str, headers: dict[str, str] | None = None, **options: Any) -> "HttpResponse":
         # Imported here, since a worker that only lists its capabilities needs no HTTP client.
         from fetchyard_worker.net.services import call_service
 

@@ -12,9 +12,9 @@ from fetchyard._version import VERSION
 from fetchyard.failures import FetchyardError
 from fetchyard_worker.net.bodies import SizeLimit
 from fetchyard_worker.net.proxies import Proxies, basic_auth
-from fetchyard_worker.net.transport import Reply, Transport
+from fetchyard_worker.net.transport import HttpResponse, Transport
 
-__all__ = ["Reply", "call_service", "service_place"]
+__all__ = ["HttpResponse", "call_service", "service_place"]
 
 _LIMIT = SizeLimit(64_000_000)
 
@@ -28,7 +28,7 @@ def call_service(
     params: Mapping[str, Any] | None = None,
     json: Any = None,
     headers: Mapping[str, str] | None = None,
-) -> Reply:
+) -> HttpResponse:
     """Any status is returned and no redirect is followed. `timeout` covers the whole call.
 
     `name` is how errors speak of the service. They hold no path, query, header or password.

@@ -7,9 +7,9 @@ from typing import Any
 import requests
 from requests.adapters import BaseAdapter
 
-from fetchyard_worker.net.transport import Reply
+from fetchyard_worker.net.transport import HttpResponse
 
-Send = Callable[[str, str, Mapping[str, str], bytes | None], Reply]
+Send = Callable[[str, str, Mapping[str, str], bytes | None], HttpResponse]
 """Takes the method, the URL, the headers and the body."""
 
 

@@ -26,7 +26,7 @@ _LIBRARY_ERRORS = (OSError, ValueError, urllib3.exceptions.HTTPError, http.clien
 
 
 @dataclass(slots=True)
-class Reply:
+class HttpResponse:
     url: str
     status: int
     headers: urllib3.HTTPHeaderDict
@@ -84,7 +84,7 @@ class Transport:
         policy: Policy | None,
         deadline: float,
         limit: SizeLimit,
-    ) -> Reply:
+    ) -> HttpResponse:
         """`url` is clean. `deadline` is on the monotonic clock. Raises FetchyardError when there is no whole reply."""
         parts = urlsplit(url)
         target = url[len(parts.scheme) + 3 + len(parts.netloc) :] or "/"
@@ -97,7 +97,9 @@ class Transport:
         token = current.set(exchange)
         try:
             response = self._start(request, exchange)
-            return Reply(url, response.status, response.headers, _read(response, limit, deadline), exchange.address)
+            return HttpResponse(
+                url, response.status, response.headers, _read(response, limit, deadline), exchange.address
+            )
         except _LIBRARY_ERRORS as error:
             raise no_reply(parts.netloc, error) from None
         finally:

@@ -17,7 +17,7 @@ from fetchyard.settings import Settings
 from fetchyard_worker.net.bodies import ACCEPT_ENCODING, SizeLimit
 from fetchyard_worker.net.dialing import check_host
 from fetchyard_worker.net.proxies import Proxies
-from fetchyard_worker.net.transport import Reply, Transport, no_reply
+from fetchyard_worker.net.transport import HttpResponse, Transport, no_reply
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 _REFRESH_AT_ONCE = re.compile(r"""\s*[01](?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
@@ -57,7 +57,7 @@ class Web:
         headers: Mapping[str, str] | None = None,
         body: bytes | None = None,
         limit: SizeLimit | None = None,
-    ) -> Reply:
+    ) -> HttpResponse:
         """One request to a clean URL."""
         policy.check_url(url)
         sent = {**self._headers, **headers} if headers else self._headers
@@ -78,7 +78,7 @@ class Web:
         validators: Mapping[str, Mapping[str, str]] | None = None,
         limit: SizeLimit | None = None,
         before_redirect: Callable[[str], None] | None = None,
-    ) -> Reply:
+    ) -> HttpResponse:
         """Follow redirects to the final reply.
 
         `headers` may hold credentials, so they stay within the first origin. `validators` are headers by URL.
@@ -138,7 +138,7 @@ def redirect_target(url: str, location: str) -> str:
     raise FetchyardError("blocked_address", message)
 
 
-def _location(reply: Reply) -> str | None:
+def _location(reply: HttpResponse) -> str | None:
     location = None
     if reply.status in _REDIRECTS and "Location" in reply.headers:
         location = reply.headers.getlist("Location")[0]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from fetchyard.failures import FetchyardError
 from fetchyard.settings import Settings
 from fetchyard.status import Capability
-from fetchyard_worker.research.answer.chat import HOW_TO_SET_UP, Chat, Request
+from fetchyard_worker.research.answer.chat import HOW_TO_SET_UP, Chat, ChatRequest
 from fetchyard_worker.research.answer.support import Judge
 from fetchyard_worker.research.answer.writer import choose_chats
 from fetchyard_worker.research.ranking.loading import INSTALL_MODELS, has_models_extra, installed
@@ -92,4 +92,4 @@ def _try_search(guarded: Guarded) -> str:
 
 
 def _try_chat(chat: Chat) -> None:
-    chat.complete(Request("Reply with one word.", "Say yes.", most_tokens=200))
+    chat.complete(ChatRequest("Reply with one word.", "Say yes.", most_tokens=200))

@@ -18,7 +18,7 @@ NAMED_MARK = "^"
 """Starts a term of the heading that a passage stands directly under."""
 
 
-class Entry(NamedTuple):
+class IndexEntry(NamedTuple):
     """One passage. The last three fields are terms with one space between them."""
 
     start: int
@@ -43,7 +43,7 @@ def prepare(markdown: str, title: str) -> Prepared:
     return Prepared(pack(lines), [_indexed(entry) for entry in entries])
 
 
-def _entries_of(markdown: str, title: str) -> list[Entry]:
+def _entries_of(markdown: str, title: str) -> list[IndexEntry]:
     english = reads_as_english(markdown[len(markdown) // 4 :])
     title = passages.label(title)
     entries = []
@@ -52,7 +52,7 @@ def _entries_of(markdown: str, title: str) -> list[Entry]:
         shown = " ".join(passages.HEADING_SEPARATOR.join(filter(None, (*headings, table_header))).split())
         name, context = terms_of(nearest, english=english), terms_of(" ".join((*outer, table_header)), english=english)
         for start, end, _, _ in spans:
-            entries.append(Entry(start, end, shown, name, context, terms_of(markdown[start:end], english=english)))
+            entries.append(IndexEntry(start, end, shown, name, context, terms_of(markdown[start:end], english=english)))
     return entries
 
 
@@ -60,9 +60,9 @@ def lines_of(packed: bytes) -> list[str]:
     return unpack(packed).splitlines()
 
 
-def entry_from(line: str) -> Entry:
+def entry_from(line: str) -> IndexEntry:
     start, end, heading, name, context, body = line.split("\t")
-    return Entry(int(start), int(end), heading, name, context, body)
+    return IndexEntry(int(start), int(end), heading, name, context, body)
 
 
 def add(connection: Connection, entries: list[tuple[int, Prepared]]) -> None:
@@ -104,7 +104,7 @@ def _reclaim(connection: Connection, removed: int) -> None:
     connection.exec_driver_sql(merge, (-(2000 + 4 * removed),))
 
 
-def _indexed(entry: Entry) -> str:
+def _indexed(entry: IndexEntry) -> str:
     """Each term once, and in order: Postgres sorts them far more slowly."""
     named = [NAMED_MARK + term for term in entry.name.split()]
     return " ".join(sorted({*named, *f"{entry.name} {entry.context} {entry.body}".split()}))

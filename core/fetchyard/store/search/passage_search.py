@@ -20,7 +20,7 @@ _READ_WHOLE = 20_000
 
 
 @dataclass(frozen=True)
-class Scope:
+class SearchScope:
     """The texts to search. Without `text_ids`, that is every text from `first` to `last`."""
 
     first: int
@@ -41,7 +41,7 @@ class Match(NamedTuple):
     any_of: Sequence[str] = ()
 
 
-def scope_of(connection: Connection, text_ids: Collection[int] | None = None) -> Scope:
+def scope_of(connection: Connection, text_ids: Collection[int] | None = None) -> SearchScope:
     column = passage_sets.c.text_id
     sample = sa.select(passage_sets.c.passages).order_by(column.desc()).limit(_SAMPLED_TEXTS)
     if text_ids is None:
@@ -54,10 +54,10 @@ def scope_of(connection: Connection, text_ids: Collection[int] | None = None) ->
         sample = sample.where(among(column, ordered[:: count // _SAMPLED_TEXTS + 1]))
     sizes = connection.scalars(sample).all()
     passages = sum(sizes) * count // max(len(sizes), 1)
-    return Scope(first, last, passages, None if text_ids is None else frozenset(text_ids))
+    return SearchScope(first, last, passages, None if text_ids is None else frozenset(text_ids))
 
 
-def matching(connection: Connection, scope: Scope, matches: Sequence[Match], limit: int) -> list[list[int]]:
+def matching(connection: Connection, scope: SearchScope, matches: Sequence[Match], limit: int) -> list[list[int]]:
     """For each match, the ids of up to `limit` passages, oldest first. A few may lie between the scope's texts."""
     if not matches:
         return []
@@ -80,7 +80,9 @@ def _expression(match: Match, quote: str, both: str, either: str) -> str:
     return both.join([*required, f"({optional})"] if optional else required)
 
 
-def _ask_sqlite(connection: Connection, scope: Scope, matches: Sequence[Match], values: dict[str, int]) -> list[str]:
+def _ask_sqlite(
+    connection: Connection, scope: SearchScope, matches: Sequence[Match], values: dict[str, int]
+) -> list[str]:
     listed = f"AND rowid >> {NUMBER_BITS} IN (SELECT value FROM json_each(:listed))" if scope.listed else ""
     statement = f"""
         SELECT group_concat(rowid) FROM (
@@ -94,7 +96,9 @@ def _ask_sqlite(connection: Connection, scope: Scope, matches: Sequence[Match], 
     ]
 
 
-def _ask_postgres(connection: Connection, scope: Scope, matches: Sequence[Match], values: dict[str, int]) -> list[str]:
+def _ask_postgres(
+    connection: Connection, scope: SearchScope, matches: Sequence[Match], values: dict[str, int]
+) -> list[str]:
     within = "" if scope.text_ids is None else "AND id >= %(low)s AND id < %(high)s"
     texts, passages = "SELECT json_array_elements_text(%(listed)s::json)::bigint AS text_id", "passage_index"
     if scope.listed and scope.passages <= _READ_WHOLE:

@@ -11,7 +11,7 @@ from fetchyard_worker.fetching.tiers.base import Errand, Fetched, Miss, Tier, ch
 from fetchyard_worker.fetching.tiers.chromium.messages import Order, Rendering
 from fetchyard_worker.fetching.tiers.chromium.process import Chromium
 from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, Shape, bearer, landing, parse, service_error
-from fetchyard_worker.net.services import Reply, call_service
+from fetchyard_worker.net.services import HttpResponse, call_service
 from fetchyard_worker.net.transport import parse_retry_after
 from fetchyard_worker.net.web import Web, redirect_target
 
@@ -116,7 +116,7 @@ class RemoteBrowserTier(_BrowserTier):
         self._call({"urls": []}, GRACE_SECONDS, (400, 422))
         return "on the Crawl4AI server"
 
-    def _call(self, body: dict[str, Any], timeout: float, expected: tuple[int, ...]) -> Reply:
+    def _call(self, body: dict[str, Any], timeout: float, expected: tuple[int, ...]) -> HttpResponse:
         url, token = f"{self.settings.crawl4ai_url}/crawl", self.settings.crawl4ai_api_token
         reply = call_service(
             "POST", url, name="Crawl4AI (CRAWL4AI_URL)", timeout=timeout, json=body, headers=bearer(token)

@@ -8,7 +8,7 @@ from fetchyard import urls
 from fetchyard.policy import Policy
 from fetchyard_worker.fetching.tiers.base import Errand, Fetched, Tier, check_status
 from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, Shape, bearer, landing, parse, service_error
-from fetchyard_worker.net.services import Reply, call_service
+from fetchyard_worker.net.services import HttpResponse, call_service
 
 _MAX_MAP_LINKS = 30_000
 _CURES = {
@@ -20,29 +20,29 @@ _CURES = {
 }
 
 
-class _Metadata(Shape):
+class _ScrapeMetadata(Shape):
     status: int = Field(200, alias="statusCode")
     url: str | list[str] | None = None
     title: str | list[str] | None = None
     content_type: str | None = Field(None, alias="contentType")
 
 
-class _Page(Shape):
+class _ScrapedPage(Shape):
     markdown: str | None = None
     html: str | None = Field(None, alias="rawHtml")
-    metadata: _Metadata
+    metadata: _ScrapeMetadata
 
 
 class _Scrape(Shape):
-    data: _Page
+    data: _ScrapedPage
 
 
-class _Link(Shape):
+class _MappedLink(Shape):
     url: str
 
 
 class _Map(Shape):
-    links: list[str | _Link]
+    links: list[str | _MappedLink]
 
 
 class FirecrawlTier(Tier):
@@ -81,7 +81,7 @@ class FirecrawlTier(Tier):
         self._call("scrape", {}, GRACE_SECONDS, expect=400)
         return f"API {self.settings.firecrawl_api_version}"
 
-    def _call(self, route: str, body: dict[str, Any], timeout: float, expect: int = 200) -> Reply:
+    def _call(self, route: str, body: dict[str, Any], timeout: float, expect: int = 200) -> HttpResponse:
         key = self.settings.firecrawl_api_key
         url = f"{self.settings.firecrawl_url}/{self.settings.firecrawl_api_version}/{route}"
         reply = call_service(

@@ -12,7 +12,7 @@ from fetchyard_worker.extract import Document
 from fetchyard_worker.fetching.tiers import github_pages as pages
 from fetchyard_worker.fetching.tiers.base import Errand, Fetched, Miss, Tier
 from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, bearer, parse, service_error
-from fetchyard_worker.net.transport import Reply
+from fetchyard_worker.net.transport import HttpResponse
 from fetchyard_worker.net.web import Web
 
 _API, _RAW = "https://api.github.com", "https://raw.githubusercontent.com"
@@ -58,7 +58,7 @@ class GitHubTier(Tier):
         reply = self.get(f"{_API}/rate_limit", Policy(self.settings), self.web.deadline(GRACE_SECONDS), _JSON)
         return f"{reply.headers.get('x-ratelimit-remaining', 'some')} requests left this hour"
 
-    def get(self, url: str, policy: Policy, deadline: float, accept: str) -> Reply:
+    def get(self, url: str, policy: Policy, deadline: float, accept: str) -> HttpResponse:
         token, metered = self.settings.github_token, url.startswith(_API)
         if metered and time.time() < self._limited_until:
             raise self._limited()
@@ -91,7 +91,7 @@ class _Reader:
         self._tier, self._errand, self._deadline = tier, errand, tier.web.deadline(errand.timeout)
         self.warnings: list[str] = []
 
-    def get(self, url: str, accept: str = _JSON) -> Reply:
+    def get(self, url: str, accept: str = _JSON) -> HttpResponse:
         return self._tier.get(url, self._errand.policy, self._deadline, accept)
 
     def page(self, repository: str, view: str | None, rest: str, query: str | None) -> Document:
@@ -134,7 +134,7 @@ class _Reader:
             reply = self.get(f"{api}/contents/{path}?ref={ref}")
         if reply.body.lstrip().startswith(b"{"):  # a file, as GitHub's own page would show
             return pages.file(self._errand, self.get(f"{_RAW}/{repository}/{rest}").body)
-        entries = parse(reply, list[pages.Entry], "GitHub")
+        entries = parse(reply, list[pages.FolderEntry], "GitHub")
         if len(entries) >= _MAX_FOLDER_ENTRIES:
             self.warnings.append(f"GitHub lists only the first {_MAX_FOLDER_ENTRIES:,} entries of a folder.")
         has_readme = any(entry.name.lower().startswith("readme") for entry in entries)
@@ -166,6 +166,6 @@ class _Reader:
         return pages.issue(self._errand, issue, comments)
 
 
-def _next_page(reply: Reply) -> str | None:
+def _next_page(reply: HttpResponse) -> str | None:
     link = re.search(rf'<({re.escape(_API)}/[^>]*)>; *rel="next"', reply.headers.get("Link", ""))
     return urls.clean(link[1]) if link else None

@@ -37,7 +37,7 @@ class Repository(Shape):
     archived: bool = False
 
 
-class Entry(Shape):
+class FolderEntry(Shape):
     name: str
     type: str
     html_url: str | None = None
@@ -100,7 +100,7 @@ def file(errand: Errand, body: bytes) -> Document:
     return errand.compose(path.name, fenced(body.decode(errors="replace").rstrip("\n"), suffix * suffix.isalnum()))
 
 
-def folder(errand: Errand, title: str, entries: list[Entry], readme: str) -> Document:
+def folder(errand: Errand, title: str, entries: list[FolderEntry], readme: str) -> Document:
     names = ((escape(entry.name) + "/" * (entry.type == "dir"), entry.html_url) for entry in entries)
     return errand.compose(
         unquote(title), "\n".join(f"- {link(name, url) if url else name}" for name, url in names), readme

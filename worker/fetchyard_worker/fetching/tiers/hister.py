@@ -6,13 +6,13 @@ from fetchyard.settings import Settings
 from fetchyard_worker.fetching.tiers.base import Errand, Fetched, Miss, Tier
 from fetchyard_worker.fetching.tiers.remote import Shape, address_of_copy, parse, service_error
 from fetchyard_worker.net.breaker import Breaker
-from fetchyard_worker.net.services import Reply, call_service
+from fetchyard_worker.net.services import HttpResponse, call_service
 from fetchyard_worker.net.web import Web
 
 _SECONDS = 5
 
 
-class _Entry(Shape):
+class _IndexedPage(Shape):
     title: str | None = None
     text: str | None = None
     html: str | None = None
@@ -35,7 +35,7 @@ class HisterTier(Tier):
         address = address_of_copy(errand, self.web)
         with self._breaker.attempt(insist=self._breaker.fails_fast):
             reply = self._look_up(errand.url)
-        entry = parse(reply, _Entry, "Hister") if reply.status == 200 else _Entry()
+        entry = parse(reply, _IndexedPage, "Hister") if reply.status == 200 else _IndexedPage()
         content = entry.html or entry.text
         if not content:
             raise Miss("Hister has not indexed this page.")
@@ -52,7 +52,7 @@ class HisterTier(Tier):
     def check(self) -> None:
         self._look_up("https://example.org/")
 
-    def _look_up(self, url: str) -> Reply:
+    def _look_up(self, url: str) -> HttpResponse:
         address, _, query = url.partition("?")
         kept = "&".join(pair for pair in query.split("&") if not pair.startswith("utm_"))  # as Hister stores it
         token = self.settings.hister_token

@@ -13,7 +13,7 @@ from fetchyard_worker.fetching.tiers.base import Errand, Fetched, Miss, Tier
 from fetchyard_worker.fetching.tiers.remote import service_error
 from fetchyard_worker.memo import Memo
 from fetchyard_worker.net.breaker import Breaker
-from fetchyard_worker.net.services import Reply, call_service
+from fetchyard_worker.net.services import HttpResponse, call_service
 from fetchyard_worker.net.web import Web
 
 _SECONDS = 5
@@ -92,7 +92,7 @@ class KiwixTier(Tier):
                 ]
         raise service_error("Kiwix", reply, "It sent no catalogue; check KIWIX_URL.")
 
-    def _entry(self, book: _Book, path: str) -> Reply | None:
+    def _entry(self, book: _Book, path: str) -> HttpResponse | None:
         for _ in range(_MAX_REDIRECTS + 1):
             # Escaped slashes can spell this, and a reverse proxy would follow it out of Kiwix to its other services.
             if ".." in re.split(r"[/\\;]", path):
@@ -115,7 +115,7 @@ class KiwixTier(Tier):
         except ValueError:
             return None
 
-    def _get(self, path: str) -> Reply:
+    def _get(self, path: str) -> HttpResponse:
         with self._breaker.attempt(insist=self._breaker.fails_fast):
             return call_service("GET", f"{self.settings.kiwix_url}{path}", name="Kiwix (KIWIX_URL)", timeout=_SECONDS)
 

@@ -15,7 +15,7 @@ from fetchyard.work import Tally
 from fetchyard_worker.fetching.tiers.base import Errand, Fetched, Miss, Tier
 from fetchyard_worker.memo import Memo
 from fetchyard_worker.net.bodies import SizeLimit
-from fetchyard_worker.net.transport import Reply
+from fetchyard_worker.net.transport import HttpResponse
 from fetchyard_worker.net.web import Web, origin, status_error
 
 _LIMIT = SizeLimit(32_000_000)
@@ -95,7 +95,7 @@ class LlmsTxtTier(Tier):
         copies = (urls.try_normalize(urljoin(folder, link)) for link in links if "[" not in link)
         return _Index(pages, {_path_key(url): url for url in copies if url}, either.address)
 
-    def _download(self, errand: Errand, url: str) -> Reply | None:
+    def _download(self, errand: Errand, url: str) -> HttpResponse | None:
         try:
             errand.check_redirect(url)
             deadline = self.web.deadline(errand.timeout)

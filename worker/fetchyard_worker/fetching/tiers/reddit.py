@@ -10,7 +10,7 @@ from fetchyard.policy import Policy
 from fetchyard_worker.extract.inline import escape
 from fetchyard_worker.fetching.tiers.base import Errand, Fetched, Miss, Tier
 from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, Shape, parse, service_error
-from fetchyard_worker.net.transport import Reply
+from fetchyard_worker.net.transport import HttpResponse
 
 _SITE = "https://www.reddit.com"
 _THREAD = re.compile(
@@ -28,19 +28,19 @@ class _Post(Shape):
     score: int = 0
     count: int = 0
     created_utc: datetime | None = None
-    replies: "_Listing | Literal[''] | None" = None
+    replies: "_RedditListing | Literal[''] | None" = None
 
 
-class _Child(Shape):
+class _Thing(Shape):
     kind: str
     data: _Post
 
 
 class _Children(Shape):
-    children: list[_Child]
+    children: list[_Thing]
 
 
-class _Listing(Shape):
+class _RedditListing(Shape):
     data: _Children
 
 
@@ -62,7 +62,7 @@ class RedditTier(Tier):
         reply = self.web.get(url, errand.policy, deadline=deadline, before_redirect=check)
         if reply.status == 404:
             raise Miss("Reddit has no such thread.")
-        posts, comments = parse(_accepted(reply), tuple[_Listing, _Listing], "Reddit")
+        posts, comments = parse(_accepted(reply), tuple[_RedditListing, _RedditListing], "Reddit")
         if not posts.data.children:
             raise Miss("Reddit has no such thread.")
         post, tree = posts.data.children[0].data, list(_descend(comments, 0))
@@ -80,13 +80,13 @@ class RedditTier(Tier):
         _accepted(self.web.get(f"{_SITE}/r/popular.json?limit=1", Policy(self.settings), deadline=deadline))
 
 
-def _accepted(reply: Reply) -> Reply:
+def _accepted(reply: HttpResponse) -> HttpResponse:
     if reply.status != 200:
         raise service_error("Reddit", reply, "It refuses most clients that are not logged in; try the archive.")
     return reply
 
 
-def _descend(listing: _Listing, depth: int) -> Iterator[tuple[_Child, int]]:
+def _descend(listing: _RedditListing, depth: int) -> Iterator[tuple[_Thing, int]]:
     for child in listing.data.children:
         yield child, depth
         if child.data.replies:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, SecretStr, TypeAdapter, ValidationEr
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
 from fetchyard_worker.fetching.tiers.base import Errand
-from fetchyard_worker.net.transport import Reply
+from fetchyard_worker.net.transport import HttpResponse
 from fetchyard_worker.net.web import Web
 
 GRACE_SECONDS = 10
@@ -21,7 +21,7 @@ class Shape(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
 
-def parse(reply: Reply, shape: type[_Parsed], service: str) -> _Parsed:
+def parse(reply: HttpResponse, shape: type[_Parsed], service: str) -> _Parsed:
     try:
         return TypeAdapter(shape).validate_python(reply.json())
     except (ValidationError, ValueError):
@@ -34,7 +34,7 @@ def bearer(token: SecretStr | None) -> dict[str, str]:
 
 
 def service_error(
-    service: str, reply: Reply, cure: str = "Check its log.", *secrets: SecretStr | None
+    service: str, reply: HttpResponse, cure: str = "Check its log.", *secrets: SecretStr | None
 ) -> FetchyardError:
     """The service itself failed. It carries no `status`, which would be taken for the page's."""
     try:

@@ -12,7 +12,7 @@ from fetchyard.policy import Policy, is_public
 from fetchyard.settings import Settings
 from fetchyard_worker.fetching.tiers.base import Errand, Fetched, Miss, Tier
 from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, Shape, address_of_copy, parse, service_error
-from fetchyard_worker.net.transport import Reply, parse_date
+from fetchyard_worker.net.transport import HttpResponse, parse_date
 from fetchyard_worker.net.web import Web
 
 _NAME = "The Wayback Machine"
@@ -104,7 +104,7 @@ class WaybackTier(Tier):
         rows = parse(reply, list[tuple[str, str]], _NAME) if reply.body.strip() else []
         return rows[-1][0] if len(rows) > 1 else None
 
-    def _get(self, url: str, policy: Policy, deadline: float) -> Reply:
+    def _get(self, url: str, policy: Policy, deadline: float) -> HttpResponse:
         if time.monotonic() < self._paused_until:
             raise _too_many_calls(self._paused_until)
         reply = self.web.get(url, policy, deadline=deadline, before_redirect=_stay_in_archive)

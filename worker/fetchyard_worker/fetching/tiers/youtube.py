@@ -14,7 +14,7 @@ from fetchyard_worker.extract.inline import escape
 from fetchyard_worker.fetching.tiers.base import Errand, Fetched, Miss, Tier
 from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, Shape, parse
 from fetchyard_worker.net.sessions import Send, session_through
-from fetchyard_worker.net.transport import Reply
+from fetchyard_worker.net.transport import HttpResponse
 
 if TYPE_CHECKING:
     from youtube_transcript_api import FetchedTranscript, FetchedTranscriptSnippet
@@ -54,7 +54,7 @@ class YouTubeTier(Tier):
             raise Miss(_BARRED)
         details = _Details()
 
-        def send(method: str, url: str, headers: Mapping[str, str], body: bytes | None) -> Reply:
+        def send(method: str, url: str, headers: Mapping[str, str], body: bytes | None) -> HttpResponse:
             nonlocal details
             url = urls.clean(url)
             errand.policy.check_url(url)

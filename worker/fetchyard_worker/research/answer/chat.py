@@ -12,7 +12,7 @@ from fetchyard_worker.net.endpoint import Endpoint
 from fetchyard_worker.research.ranking.loading import Turns
 
 if TYPE_CHECKING:
-    from fetchyard_worker.net.services import Reply
+    from fetchyard_worker.net.services import HttpResponse
 
 HOW_TO_SET_UP = "set OLLAMA_URL, LLM_BASE_URL or FETCHYARD_LLM_LOCAL_MODEL"
 TOO_LONG = "context_exceeded"
@@ -21,7 +21,7 @@ _OVERFLOW = re.compile(r"context (length|size|window)|exceeds.*context|too (long
 _CALLS_AT_ONCE = 4
 
 
-class Request(NamedTuple):
+class ChatRequest(NamedTuple):
     instructions: str
     prompt: str
     most_tokens: int
@@ -51,7 +51,7 @@ class Chat(ABC):
     def context_tokens(self, *, bulk: bool) -> int:
         return self._context_tokens
 
-    def complete(self, request: Request) -> Written:
+    def complete(self, request: ChatRequest) -> Written:
         written = self._write(request)
         text = _THINKING.sub("", written.text).replace("\0", "").encode(errors="replace").decode().strip()
         if not text:
@@ -60,7 +60,7 @@ class Chat(ABC):
         return written._replace(text=text)
 
     @abstractmethod
-    def _write(self, request: Request) -> Written: ...
+    def _write(self, request: ChatRequest) -> Written: ...
 
 
 class _Served(Chat):
@@ -76,7 +76,7 @@ class _Served(Chat):
     def __str__(self) -> str:
         return f"{self._model or 'the first model'} at {self._endpoint}"
 
-    def _write(self, request: Request) -> Written:
+    def _write(self, request: ChatRequest) -> Written:
         bulk, breaker = request.bulk, self._breaker
         try:
             # The breaker comes second, since it may open while a row waits for its turn.
@@ -93,7 +93,7 @@ class _Served(Chat):
             "model_not_found", f"{self._endpoint} has no chat model; add one and set {self._MODEL_SETTING}"
         )
 
-    def _body(self, reply: "Reply") -> Any:
+    def _body(self, reply: "HttpResponse") -> Any:
         if reply.status == 200 and not (body := reply.json()).get("error"):
             return body
         said = re.search(r'"(?:message|error)":\s*"((?:[^"\\]|\\.)*)"', reply.text)
@@ -111,7 +111,7 @@ class _Served(Chat):
     def _models(self) -> list[str]: ...
 
     @abstractmethod
-    def _ask(self, model: str, request: Request) -> Written: ...
+    def _ask(self, model: str, request: ChatRequest) -> Written: ...
 
 
 class OllamaChat(_Served):
@@ -126,7 +126,7 @@ class OllamaChat(_Served):
     def _models(self) -> list[str]:
         return [model["name"] for model in self._body(self._endpoint.call("GET", "/api/tags"))["models"]]
 
-    def _ask(self, model: str, request: Request) -> Written:
+    def _ask(self, model: str, request: ChatRequest) -> Written:
         options = {"num_ctx": self._context_tokens, "num_predict": request.most_tokens, "temperature": 0}
         # Left to itself Ollama cuts off the start of a long prompt, instructions and all, and says nothing.
         whole = {"truncate": False, "shift": False}
@@ -151,7 +151,7 @@ class OpenAiChat(_Served):
     def _models(self) -> list[str]:
         return [model["id"] for model in self._body(self._endpoint.call("GET", "/models"))["data"]]
 
-    def _ask(self, model: str, request: Request) -> Written:
+    def _ask(self, model: str, request: ChatRequest) -> Written:
         asked = {"model": model, "messages": request.messages}
         tuned = asked | self._options | {"max_tokens": request.most_tokens}
         reply = self._endpoint.call("POST", "/chat/completions", json=tuned)

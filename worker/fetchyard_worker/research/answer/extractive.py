@@ -27,7 +27,7 @@ _REFERS_BACK = re.compile(
 _FOOTNOTE = re.compile(r"[ ]?(?<![\w\]])(?:\\?\[\d{1,3}\\?\])+")
 
 
-class Excerpt(NamedTuple):
+class Quotation(NamedTuple):
     source: Candidate
     parts: list[Sentence]
     """Neighbours, with offsets into the source's text."""
@@ -41,16 +41,16 @@ class Excerpt(NamedTuple):
         return self.source.text[self.parts[0].start : self.parts[-1].end]
 
 
-def answering(question: str, sources: Sequence[Candidate], reranker: Reranker, report: Report) -> list[Excerpt]:
+def answering(question: str, sources: Sequence[Candidate], reranker: Reranker, report: Report) -> list[Quotation]:
     """One excerpt of the best passage, and one of each that comes close to it and says something else."""
-    excerpts: list[Excerpt] = []
+    excerpts: list[Quotation] = []
     bar = -math.inf
     for source in sources:
         if len(excerpts) == _MOST_EXCERPTS or (excerpts and source.score < _CLOSE_SCORE * excerpts[0].source.score):
             break
         if parts := _readable(source):
             merits = _merits(question, source, parts, reranker, report)
-            excerpt = Excerpt(source, _around(source.text, parts, merits))
+            excerpt = Quotation(source, _around(source.text, parts, merits))
             # The start of a definition may be there already, from this very passage.
             others = [earlier for earlier in excerpts if not _overlap(earlier, _with_term(excerpt))]
             if max(merits) >= bar and not any(_repeats(excerpt.quote, earlier.quote) for earlier in excerpts):
@@ -63,27 +63,27 @@ def answering(question: str, sources: Sequence[Candidate], reranker: Reranker, r
     return sorted(excerpts, key=lambda excerpt: (sections.index(excerpt.section), excerpt.source.entry.start))
 
 
-def _definition_of(best: Excerpt, sources: Sequence[Candidate]) -> list[Excerpt]:
+def _definition_of(best: Quotation, sources: Sequence[Candidate]) -> list[Quotation]:
     """Where the best excerpt is a detail of a long definition, how that definition starts."""
     for source in sources:
         parts = [part for part in sentences(source.text, source.reopening) if part.kind != "heading"][:2]
-        opening = Excerpt(source, parts)
+        opening = Quotation(source, parts)
         if source is not best.source and opening.section == best.section and parts and parts[0].kind == "term":
             return [opening]
     return []
 
 
-def summing_up(sources: Sequence[Candidate]) -> list[Excerpt]:
+def summing_up(sources: Sequence[Candidate]) -> list[Quotation]:
     """The opening sentences of each passage. Of pages that hold only code, how that starts."""
     excerpts = []
     for source in sources:
         if parts := [part for part in _readable(source) if part.kind != "code"]:
             merits = [-2 * _CLOSE_LOGIT * position for position in range(len(parts))]
-            excerpts.append(Excerpt(source, _around(source.text, parts, merits)))
-    return excerpts or [Excerpt(source, parts[:1]) for source in sources[:1] if (parts := _readable(source))]
+            excerpts.append(Quotation(source, _around(source.text, parts, merits)))
+    return excerpts or [Quotation(source, parts[:1]) for source in sources[:1] if (parts := _readable(source))]
 
 
-def render(excerpts: Sequence[Excerpt]) -> str:
+def render(excerpts: Sequence[Quotation]) -> str:
     return "\n\n".join(
         _render(excerpt, at + 1, "" if at and excerpts[at - 1].section == excerpt.section else _heading(excerpt))
         for at, excerpt in enumerate(excerpts)
@@ -144,7 +144,7 @@ def _around(text: str, parts: list[Sentence], merits: list[float]) -> list[Sente
     return parts[first : last + 1]
 
 
-def _with_term(excerpt: Excerpt) -> Excerpt:
+def _with_term(excerpt: Quotation) -> Quotation:
     """A definition's first sentence brings its term, such as a function's signature."""
     source = excerpt.source
     before = [part for part in sentences(source.text, source.reopening) if part.start < excerpt.parts[0].start][-1:]
@@ -152,7 +152,7 @@ def _with_term(excerpt: Excerpt) -> Excerpt:
     return excerpt._replace(parts=[*terms, *excerpt.parts])
 
 
-def _overlap(one: Excerpt, other: Excerpt) -> bool:
+def _overlap(one: Quotation, other: Quotation) -> bool:
     return one.source is other.source and not set(one.parts).isdisjoint(other.parts)
 
 
@@ -161,7 +161,7 @@ def _repeats(text: str, earlier: str) -> bool:
     return len(words & known) >= 0.85 * len(words)
 
 
-def _render(excerpt: Excerpt, number: int, heading: str) -> str:
+def _render(excerpt: Quotation, number: int, heading: str) -> str:
     source, lines = excerpt.source, []
     for position, part in enumerate(excerpt.parts):
         text = _said(source, part)
@@ -183,7 +183,7 @@ def _without_marks(prose: str) -> str:
     return _FOOTNOTE.sub("", without_links(prose))
 
 
-def _heading(excerpt: Excerpt) -> str:
+def _heading(excerpt: Quotation) -> str:
     """What the excerpt is about, which its own words often leave out."""
     names = excerpt.source.entry.heading.split(HEADING_SEPARATOR)
     name = next((name for name in reversed(names) if " | " not in name), "")

@@ -3,7 +3,7 @@
 from functools import partial
 
 from fetchyard.settings import Settings
-from fetchyard_worker.research.answer.chat import TOO_LONG, Chat, Request, Written, chat_failure
+from fetchyard_worker.research.answer.chat import TOO_LONG, Chat, ChatRequest, Written, chat_failure
 from fetchyard_worker.research.ranking.loading import LazyModel, choose_device, import_torch, pretrained, tokenizer_of
 
 
@@ -34,7 +34,7 @@ class LocalChat(Chat):
         with self._generator.use(bulk=bulk) as generator:
             return generator.context_tokens
 
-    def _write(self, request: Request) -> Written:
+    def _write(self, request: ChatRequest) -> Written:
         with self._generator.use(bulk=request.bulk) as generator:
             model, tokenizer = generator.model, generator.tokenizer
             text = f"{request.instructions}\n\n{request.prompt}"

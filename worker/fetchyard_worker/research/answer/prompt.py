@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from fetchyard_worker.research.answer.chat import TOO_LONG, Request, chat_failure
+from fetchyard_worker.research.answer.chat import TOO_LONG, ChatRequest, chat_failure
 from fetchyard_worker.research.ranking.code import outside_code
 from fetchyard_worker.research.ranking.passages import Candidate
 from fetchyard_worker.research.ranking.plain import without_links
@@ -28,7 +28,7 @@ def estimate_tokens(text: str) -> int:
     return int(len(text) / 3 + extra_bytes * 0.6) + 1
 
 
-def build(question: str, passages: Sequence[Candidate], context_tokens: int, *, bulk: bool) -> tuple[Request, int]:
+def build(question: str, passages: Sequence[Candidate], context_tokens: int, *, bulk: bool) -> tuple[ChatRequest, int]:
     """The request, and how many of the passages it holds."""
     most_tokens = min(_MOST_ANSWER_TOKENS, context_tokens // 5)
     closing = f"Answer this question, citing the sources by number: {question or _SUMMARIZE}"
@@ -48,7 +48,7 @@ def build(question: str, passages: Sequence[Candidate], context_tokens: int, *, 
             f"the question leaves no room for sources in {context_tokens} tokens; raise FETCHYARD_LLM_CONTEXT_TOKENS"
         )
         raise chat_failure(TOO_LONG, detail)
-    return Request(_INSTRUCTIONS, "\n".join((*shown, "", closing)), most_tokens, bulk), len(shown)
+    return ChatRequest(_INSTRUCTIONS, "\n".join((*shown, "", closing)), most_tokens, bulk), len(shown)
 
 
 def _defused(text: str) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fetchyard.kinds.search import Passage
-from fetchyard.store.pages.library import Page
-from fetchyard.store.search.passage_index import Entry
+from fetchyard.store.pages.library import LibraryPage
+from fetchyard.store.search.passage_index import IndexEntry
 from fetchyard.text.passages import HEADING_SEPARATOR
 from fetchyard_worker.research.ranking.code import closed
 from fetchyard_worker.research.ranking.plain import plain
@@ -22,8 +22,8 @@ _ALWAYS_RERANKED, _FAR_BEHIND = 6, 0.5
 
 @dataclass
 class Candidate:
-    page: Page
-    entry: Entry
+    page: LibraryPage
+    entry: IndexEntry
     lexical: float
     """BM25, as a share of the best candidate's."""
     coverage: float

@@ -7,7 +7,7 @@ from fetchyard.failures import FetchyardError
 from fetchyard.settings import Settings
 from fetchyard.store.db.database import Database
 from fetchyard.store.search import search_cache
-from fetchyard_worker.research.answer.chat import HOW_TO_SET_UP, Chat, Request
+from fetchyard_worker.research.answer.chat import HOW_TO_SET_UP, Chat, ChatRequest
 from fetchyard_worker.research.ranking.reranker import Report
 
 _INSTRUCTIONS = (
@@ -28,7 +28,7 @@ def expand(settings: Settings, database: Database, chat: Chat | None, queries: l
         phrasings: list[str] | None = search_cache.get(connection, key)
     if phrasings is None:
         try:
-            written = chat.complete(Request(_INSTRUCTIONS, queries[0], most_tokens=120, bulk=report.bulk))
+            written = chat.complete(ChatRequest(_INSTRUCTIONS, queries[0], most_tokens=120, bulk=report.bulk))
         except FetchyardError as error:
             report.warn(f"The query was not expanded: {error.message.rstrip('.')}.")
             return queries

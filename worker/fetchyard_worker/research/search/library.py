@@ -7,11 +7,11 @@ from itertools import groupby, zip_longest
 from fetchyard.settings import Settings
 from fetchyard.store.db.database import Connection, Database
 from fetchyard.store.pages import library
-from fetchyard.store.pages.library import Family, Page
+from fetchyard.store.pages.library import Family, LibraryPage
 from fetchyard.store.pages.page_store import read_snapshots
 from fetchyard.store.search import passage_search
-from fetchyard.store.search.passage_index import Entry, entry_from
-from fetchyard.store.search.passage_search import Scope
+from fetchyard.store.search.passage_index import IndexEntry, entry_from
+from fetchyard.store.search.passage_search import SearchScope
 from fetchyard_worker.research.ranking.bm25 import Query
 from fetchyard_worker.research.ranking.code import reopening
 from fetchyard_worker.research.ranking.passages import Candidate, rerank, shortlist
@@ -26,7 +26,7 @@ _OPENING_PASSAGES, _OVERVIEW_PASSAGES, _FEWEST_WORDS = 4, 8, 20
 class Library:
     def __init__(self, settings: Settings, database: Database, reranker: Reranker) -> None:
         self._depth, self._database, self._reranker = settings.rerank_depth, database, reranker
-        self._scopes: dict[tuple[Family, tuple[str, ...]], Scope] = {}
+        self._scopes: dict[tuple[Family, tuple[str, ...]], SearchScope] = {}
         self._remembering = threading.Lock()
 
     def candidates(
@@ -36,7 +36,7 @@ class Library:
         with self._database.read() as connection:
             family = library.family_of(connection, job_id) if job_id else None
 
-            def pages_of(texts: Collection[int]) -> dict[int, Page]:
+            def pages_of(texts: Collection[int]) -> dict[int, LibraryPage]:
                 # Of several addresses with one text, the shortest is shown.
                 found = sorted(library.pages_with_texts(connection, family, texts), key=lambda page: -len(page.url))
                 return {page.text_id: page for page in found if filters.admits_page(page)}
@@ -90,7 +90,7 @@ class Library:
                 candidate.reopening = reopening(snapshot.markdown, candidate.entry.start)
         return [candidate for candidate in candidates if candidate.text]
 
-    def _scope(self, connection: Connection, family: Family | None, hosts: tuple[str, ...]) -> Scope:
+    def _scope(self, connection: Connection, family: Family | None, hosts: tuple[str, ...]) -> SearchScope:
         if family is None and not hosts:
             return passage_search.scope_of(connection)
         if family and (scope := self._scopes.get((family, hosts))):
@@ -106,7 +106,7 @@ class Library:
 
 def _retrieve(
     connection: Connection,
-    scope: Scope,
+    scope: SearchScope,
     queries: Sequence[str],
     pages_of: PagesOf,
     pages: int,
@@ -128,7 +128,7 @@ def _retrieve(
     return sorted(merged.values(), key=lambda candidate: -candidate.lexical)
 
 
-def _spread(lines: list[str], count: int) -> list[Entry]:
+def _spread(lines: list[str], count: int) -> list[IndexEntry]:
     """Where a page has enough sections, a section's first passage says what the rest is about."""
     entries = [entry_from(line) for line in lines]
     prose = [entry for entry in entries if entry.body.count(" ") >= _FEWEST_WORDS] or entries

@@ -5,15 +5,15 @@ from collections.abc import Callable, Collection, Sequence
 from itertools import combinations
 
 from fetchyard.store.db.database import Connection
-from fetchyard.store.pages.library import Page
+from fetchyard.store.pages.library import LibraryPage
 from fetchyard.store.search import passage_search
-from fetchyard.store.search.passage_index import NAMED_MARK, NUMBER_BITS, Entry, entry_from
-from fetchyard.store.search.passage_search import Match, Scope
+from fetchyard.store.search.passage_index import NAMED_MARK, NUMBER_BITS, IndexEntry, entry_from
+from fetchyard.store.search.passage_search import Match, SearchScope
 from fetchyard_worker.research.ranking.bm25 import Query, Scorer, rarity
 from fetchyard_worker.research.ranking.passages import Candidate
 from fetchyard_worker.research.ranking.reranker import Report
 
-PagesOf = Callable[[Collection[int]], dict[int, Page]]
+PagesOf = Callable[[Collection[int]], dict[int, LibraryPage]]
 """The page to show for each of these texts. A text that the search must leave out has none."""
 
 _POSTINGS, _POSTINGS_A_TERM = 20_000, 2000
@@ -27,7 +27,12 @@ _TOO_COMMON = (
 
 
 def retrieve(
-    connection: Connection, scope: Scope, query: Query, pages_of: PagesOf, pages: int, report: Report | None = None
+    connection: Connection,
+    scope: SearchScope,
+    query: Query,
+    pages_of: PagesOf,
+    pages: int,
+    report: Report | None = None,
 ) -> list[Candidate]:
     """Best first. It looks on until the candidates come from `pages` pages, if that many match."""
     holders, rarities = _holders(connection, scope, query, report or Report())
@@ -52,7 +57,7 @@ def retrieve(
 
 
 def _holders(
-    connection: Connection, scope: Scope, query: Query, report: Report
+    connection: Connection, scope: SearchScope, query: Query, report: Report
 ) -> tuple[dict[str, set[int]], dict[str, float]]:
     """The passages known to hold each term, and each term's rarity.
 
@@ -79,7 +84,7 @@ def _holders(
     return holders, {term: rarity(counts[term], scope.passages) for term in terms}
 
 
-def _count(ids: list[int], limit: int, scope: Scope) -> float:
+def _count(ids: list[int], limit: int, scope: SearchScope) -> float:
     """A list that was cut short is judged by how far into the scope it got."""
     if len(ids) < limit:
         return len(ids)
@@ -92,8 +97,10 @@ def _groups(common: Sequence[str]) -> list[Sequence[str]]:
     return [group for group in dict.fromkeys(groups) if len(group) > 1]
 
 
-def _read(connection: Connection, ordered: list[int], pages_of: PagesOf, pages: int) -> list[tuple[Page, Entry]]:
-    found: list[tuple[Page, Entry]] = []
+def _read(
+    connection: Connection, ordered: list[int], pages_of: PagesOf, pages: int
+) -> list[tuple[LibraryPage, IndexEntry]]:
+    found: list[tuple[LibraryPage, IndexEntry]] = []
     seen: set[int] = set()
     for _ in range(_MOST_ROUNDS):
         if len(found) >= _RESCORED // 2:

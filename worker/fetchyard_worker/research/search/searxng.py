@@ -11,7 +11,7 @@ from fetchyard_worker.net.endpoint import Endpoint
 from fetchyard_worker.research.search.replies import WebQuery, WebReply, from_html, from_json, unavailable
 
 if TYPE_CHECKING:
-    from fetchyard_worker.net.services import Reply
+    from fetchyard_worker.net.services import HttpResponse
 
 # Its limiter takes a request without these for a bot's.
 _HEADERS = {"Accept": "text/html,application/json;q=0.9,*/*;q=0.8", "Accept-Language": "en;q=0.5"}
@@ -75,7 +75,7 @@ class Searxng:
         )
         return found
 
-    def _accepted(self, reply: "Reply") -> "Reply":
+    def _accepted(self, reply: "HttpResponse") -> "HttpResponse":
         if reply.status == 200:
             return reply
         if reply.status == 400:

@@ -24,7 +24,7 @@ _QUIET_LIBRARIES = {
 }
 
 
-class _Child:
+class _BrowserServer:
     def __init__(self, folder: str, user_agent: str) -> None:
         self._folder = folder
         # Only messages may reach the worker, whatever a library prints.
@@ -98,4 +98,4 @@ class _Child:
 
 
 if __name__ == "__main__":
-    _Child(*sys.argv[1:]).run()
+    _BrowserServer(*sys.argv[1:]).run()

@@ -7,11 +7,11 @@ from pydantic import BaseModel, ConfigDict
 from fetchyard.failures import Blame, FetchyardError
 
 
-class _Part(BaseModel):
+class _Wire(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
 
-class Order(_Part):
+class Order(_Wire):
     url: str
     seconds: float
     wait_for_selector: str | None
@@ -20,7 +20,7 @@ class Order(_Part):
     domain_profile: str | None
 
 
-class Rendering(_Part):
+class Rendering(_Wire):
     url: str
     status: int
     headers: dict[str, str] = {}
@@ -31,7 +31,7 @@ class Rendering(_Part):
     warnings: list[str] = []
 
 
-class Failure(_Part):
+class Failure(_Wire):
     code: str
     message: str
     blame: Blame
@@ -45,7 +45,7 @@ class Failure(_Part):
         return FetchyardError(self.code, self.message, blame=self.blame, transient=self.transient)
 
 
-class Message(_Part):
+class Message(_Wire):
     """One field beside `id` is set. The id 0 is for the start of the process."""
 
     id: int = 0

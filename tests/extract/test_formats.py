@@ -39,6 +39,7 @@ def test_encodings(label, text, declared):
         ("<!-- <meta charset=gbk> --><meta charset=utf-16><p>é".encode(), "text/html; charset=bogus", "é"),
         (b"<p>\x93a\x94", "text/html; charset=iso-8859-1", "“a”"),
         ("<p>①髙".encode("cp932"), "text/html; charset=Shift_JIS", "①髙"),
+        (b"<p>\xad\xa1\xa4\xa2", "text/html; charset=EUC-JP", "①あ"),
         ("<p>镕".encode("gbk"), "text/html; charset=gb2312", "镕"),
     ],
 )

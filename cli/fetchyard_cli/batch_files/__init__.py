@@ -8,10 +8,12 @@ from typing import Any
 from charset_normalizer import from_bytes
 
 from fetchyard.failures import invalid
+from fetchyard.text.decoding import decode
 from fetchyard_cli.batch_files import grids, records, tables
-from fetchyard_worker.extract.charset import decode
 
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+# Programs save these, and no browser reads them: UTF-16 without its mark, and UTF-32.
+_WIDE_ENCODINGS = ["utf_16_le", "utf_16_be", "utf_32"]
 
 
 def read_items(
@@ -26,9 +28,9 @@ def read_items(
     if content.startswith(b"PK\x03\x04"):
         items = tables.items(grids.from_workbook(content, name, sheet), column, note)
     else:
-        text = decode(content, None) if content else ""
-        if _is_binary(text) and (wide := from_bytes(content, cp_isolation=["utf_16_le", "utf_16_be"]).best()):
-            text = str(wide)  # UTF-16 without its mark, which no browser would guess.
+        text = decode(content)
+        if _is_binary(text) and (wide := from_bytes(content, cp_isolation=_WIDE_ENCODINGS).best()):
+            text = str(wide)
         if content.startswith((_OLD_OFFICE, b"%PDF", b"\x1f\x8b")) or _is_binary(text):
             raise invalid(f"{name} is not a kind of file that a batch reads. Save it as .xlsx, .csv or .txt.")
         text = text.replace("\0", "")

@@ -40,7 +40,7 @@ class EngineSettings(SettingsGroup):
     max_query_length: PositiveInt = 2000
     max_crawl_pages: PositiveInt = 1_000_000
     max_batch_items: PositiveInt = 100_000
-    max_sitemap_bytes: PositiveInt = 50_000_000
+    max_sitemap_bytes: PositiveInt = 52_428_800
     webhook_secret: SecretStr | None = None
 
     @field_validator("webhook_secret")

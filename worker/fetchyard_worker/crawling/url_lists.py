@@ -10,8 +10,9 @@ from urllib.parse import urljoin
 from lxml import etree
 
 from fetchyard.failures import FetchyardError
+from fetchyard.text.decoding import decode
 
-_HTML = re.compile(rb"<(!doctype html|html|head|body)[\s>]", re.IGNORECASE)
+_HTML = re.compile(r"<(!doctype html|html|head|body)[\s>]", re.IGNORECASE)
 _ADDRESS = re.compile(r"^[ \t]*(https?://\S+)[ \t\r]*$|\]\(<?([^\s<>()]+)", re.MULTILINE)
 
 
@@ -24,14 +25,11 @@ class UrlList:
 def parse(body: bytes, url: str, max_bytes: int) -> UrlList:
     if body.startswith(b"\x1f\x8b"):
         body = _gunzip(body, max_bytes)
-    if body.startswith((b"\xff\xfe", b"\xfe\xff")):
-        body = re.sub(r"^<\?xml[^>]*>", "", body.decode("utf-16", "replace")).encode()
-    body = body.removeprefix(b"\xef\xbb\xbf").lstrip()
-    if not body.startswith(b"<"):
-        text = body.decode(errors="replace")
+    text = decode(body, url=url).lstrip()
+    if not text.startswith("<"):
         return UrlList(_absolute([alone or linked for alone, linked in _ADDRESS.findall(text)], url))
     # Many sites answer every unknown address with their home page.
-    found = UrlList() if _HTML.search(body[:300]) else _parse_xml(body)
+    found = UrlList() if _HTML.search(text[:300]) else _parse_xml(text.encode())
     return UrlList(_absolute(found.pages, url), _absolute(found.lists, url))
 
 
@@ -50,12 +48,15 @@ def _parse_xml(body: bytes) -> UrlList:
     # A bare ampersand is the usual flaw, and the parser's own recovery would cut the address there.
     mended = body if b"<![CDATA[" in body else re.sub(rb"&(?!(amp|lt|gt|quot|apos|#\w+);)", b"&amp;", body)
     records = ("{*}url", "{*}sitemap", "{*}item", "{*}entry")
-    parser = etree.iterparse(io.BytesIO(mended), tag=records, recover=True, resolve_entities=False, no_network=True)
+    parser = etree.iterparse(
+        io.BytesIO(mended), tag=records, encoding="utf-8", recover=True, resolve_entities=False, no_network=True
+    )
     with contextlib.suppress(etree.XMLSyntaxError):
         for _, record in parser:
-            links = (
-                link for link in record.iterchildren("{*}loc", "{*}link") if link.get("rel", "alternate") == "alternate"
-            )
+            # A sitemap's own links name the page in other languages.
+            links = record.findall("{*}loc") or [
+                link for link in record.iterchildren("{*}link") if link.get("rel", "alternate") == "alternate"
+            ]
             if address := next(filter(None, ((link.get("href") or link.text or "").strip() for link in links)), None):
                 (found.lists if str(record.tag).endswith("sitemap") else found.pages).append(address)
             record.clear()

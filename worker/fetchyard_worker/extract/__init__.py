@@ -3,9 +3,9 @@
 import re
 
 from fetchyard.failures import FetchyardError
+from fetchyard.text.decoding import decode
 from fetchyard_worker.extract import pdf, sniffing, texts, webpage
 from fetchyard_worker.extract.challenge import is_challenge
-from fetchyard_worker.extract.charset import decode
 from fetchyard_worker.extract.document import Document, Link, ScriptShell
 from fetchyard_worker.extract.parsing import check_selector
 
@@ -50,7 +50,7 @@ def extract(
 
 
 def _read_text(body: bytes, url: str, content_type: str | None, selector: str | None, whole_page: bool) -> Document:
-    text = decode(body, content_type)
+    text = decode(body, content_type, url)
     if not text or text.isspace():
         raise FetchyardError("no_content", "The document is empty. Check the address.")
     media_type = sniffing.text_type(text, url, content_type)

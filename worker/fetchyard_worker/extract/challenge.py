@@ -5,8 +5,8 @@ import re
 from selectolax.lexbor import LexborHTMLParser
 
 from fetchyard.failures import FetchyardError
+from fetchyard.text.decoding import decode
 from fetchyard_worker.extract import parsing, tree
-from fetchyard_worker.extract.charset import decode
 
 MAX_TEXT_CHARS = 1200
 """A page with more to read than this is about something, even if that is verification pages."""
@@ -49,7 +49,7 @@ def is_challenge(body: bytes) -> bool:
     """Whether this HTML asks its reader to prove that they are human."""
     if len(body) > _MAX_BYTES:
         return False
-    html = decode(body, None)
+    html = decode(body)
     try:
         dom = parsing.parse(html, [])
     except FetchyardError:

@@ -4,8 +4,9 @@ import json
 import re
 from urllib.parse import urlsplit
 
+from w3lib.encoding import http_content_type_encoding, read_bom
+
 from fetchyard.failures import FetchyardError
-from fetchyard_worker.extract.charset import header_encoding, marked_encoding
 
 HTML, PDF, JSON, XML = "text/html", "application/pdf", "application/json", "application/xml"
 CSV, TSV, MARKDOWN, TEXT = "text/csv", "text/tab-separated-values", "text/markdown", "text/plain"
@@ -46,8 +47,8 @@ def is_pdf(body: bytes) -> bool:
 
 def refuse_binary(body: bytes, content_type: str | None) -> None:
     what = next((name for signature, name in _SIGNATURES.items() if body.startswith(signature)), None)
-    encoding = marked_encoding(body) or header_encoding(content_type) or ""
-    if not what and not encoding.startswith(("utf-16", "utf-32")):
+    encoding = read_bom(body)[0] or http_content_type_encoding(content_type) or ""
+    if not what and not encoding.startswith("utf-16"):
         head = body[:_HEAD]
         allowed = len(head) // 10 if head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<") else 2 + len(head) // 100
         if len(_CONTROL_BYTE.findall(head)) > allowed:

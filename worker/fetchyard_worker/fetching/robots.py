@@ -12,6 +12,7 @@ from fetchyard.settings import Settings
 from fetchyard.store.db.database import Connection, Database, clock
 from fetchyard.store.pages import robots_files
 from fetchyard.store.stats import domains
+from fetchyard.text.decoding import decode
 from fetchyard.work import Tally
 from fetchyard_worker.extract import is_challenge
 from fetchyard_worker.memo import Memo
@@ -22,7 +23,6 @@ AGENT = "fetchyard"
 _LIMIT = SizeLimit(512 * 1024, cut=True)
 _ORIGINS_IN_MEMORY = 512
 _RECHECK_STALE_SECONDS = 60
-_BYTE_ORDER_MARK = re.compile(rb"\A\xef(?:\xbb\xbf?)?")
 _AGENT_LINE = re.compile(r"^([ \t]*user[- ]?agent[ \t]*[: \t][ \t]*)([\w*-]*).*", re.I | re.M)
 
 
@@ -109,6 +109,7 @@ class RobotsCache:
             return None
         # Half a rule would bar or allow more than the whole one.
         body = reply.body.rpartition(b"\n")[0] if len(reply.body) == _LIMIT.size else reply.body
-        text = _BYTE_ORDER_MARK.sub(b"", body).decode(errors="replace")
+        # RFC 9309 says UTF-8, whatever the header says. A damaged byte order mark must not hide the first line.
+        text = decode(body, "text/plain; charset=utf-8").lstrip("\ufffd")
         # Many sites answer every path with their HTML.
         return None if text.lstrip().startswith("<") and not _AGENT_LINE.search(text) else text

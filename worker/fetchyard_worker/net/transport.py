@@ -16,6 +16,7 @@ import urllib3
 
 from fetchyard.failures import FetchyardError
 from fetchyard.policy import Policy
+from fetchyard.text.decoding import decode
 from fetchyard_worker.net.bodies import PIECE_BYTES, SizeLimit, read_body
 from fetchyard_worker.net.connections import Adapter, Exchange, current
 from fetchyard_worker.net.dialing import describe, remaining
@@ -35,7 +36,7 @@ class HttpResponse:
 
     @property
     def text(self) -> str:
-        return self.body.decode(errors="replace")
+        return decode(self.body, self.headers.get("Content-Type"))
 
     def json(self) -> Any:
         """Raises ValueError if the body is not JSON."""

@@ -4,6 +4,7 @@ from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from fetchyard.text.decoding import decode
 from fetchyard_worker.extract import Document
 from fetchyard_worker.extract.inline import escape, link
 from fetchyard_worker.extract.markdown import fenced
@@ -97,7 +98,7 @@ def file(errand: Errand, body: bytes) -> Document:
     if suffix in _PROSE_SUFFIXES or b"\0" in body[:4096] or not body:
         return errand.read(body, errand.url, None)
     # Source is shown as source, even when it is HTML.
-    return errand.compose(path.name, fenced(body.decode(errors="replace").rstrip("\n"), suffix * suffix.isalnum()))
+    return errand.compose(path.name, fenced(decode(body).rstrip("\n"), suffix * suffix.isalnum()))
 
 
 def folder(errand: Errand, title: str, entries: list[FolderEntry], readme: str) -> Document:

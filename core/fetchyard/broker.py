@@ -7,6 +7,7 @@ from collections.abc import Collection
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from fetchyard.broker_urls import celery_settings
 from fetchyard.settings import Settings
 from fetchyard.work import Lane
 
@@ -37,13 +38,9 @@ class Broker:
         from celery import Celery
 
         app = Celery("fetchyard", set_as_current=False, fixups=[])
-        # Restoring unacknowledged messages stalls workers after a Redis restart, and the database makes it needless.
-        redis = {"ack_emulation": False, "max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 5}
+        memory = {"broker_read_url": "memory://localhost", "broker_write_url": "memory://localhost"}
+        app.conf.update(celery_settings(self._url) if self._url else memory)
         app.conf.update(
-            # These two, unlike broker_url, do not give way to another application's CELERY_BROKER_URL.
-            broker_read_url=self._url or "memory://localhost",
-            broker_write_url=self._url or "memory://localhost",
-            broker_transport_options=redis if self.shared else {},
             broker_connection_max_retries=None,
             broker_connection_retry_on_startup=True,
             broker_channel_error_retry=True,
@@ -81,9 +78,10 @@ class Broker:
             self._connection = self._connection or self.app.connection_for_write()
             channel = self._connection.default_channel
             if self.shared and not lanes:
-                channel.client.ping()
+                channel.queue_declare(queue_name(Lane.FETCH), durable=True, auto_delete=False)
             for lane in lanes:
-                if channel.queue_declare(queue_name(lane)).message_count < _ENOUGH_WAKE_UPS:
+                queue = channel.queue_declare(queue_name(lane), durable=True, auto_delete=False)
+                if queue.message_count < _ENOUGH_WAKE_UPS:
                     self.app.send_task(
                         TASK,
                         (lane.value,),

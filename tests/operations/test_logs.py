@@ -66,8 +66,8 @@ def test_every_way_to_the_log_is_redacted_and_tagged(tmp_path, form):
 )
 def test_redaction(text, redacted):
     settings = Settings(
-        database_url="postgresql://u:p%40ss%20word@db/x",
-        broker_url="redis://:odd/pass#word@redis",
+        database_url="postgresql://u:odd/pass#word@db/x",
+        broker_url="redis://:p%40ss%20word@redis",
         otel_exporter_otlp_headers="authorization=Bearer%20the-collector-key",
         kiwix_url="http://me:kiwix-password@kiwix:8080",
     )

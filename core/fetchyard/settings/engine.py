@@ -6,6 +6,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 from pydantic import Field, PositiveInt, SecretStr, field_validator
 
+from fetchyard import broker_urls
 from fetchyard.settings._fields import SettingsGroup
 
 
@@ -64,4 +65,6 @@ class EngineSettings(SettingsGroup):
     @field_validator("broker_url")
     @classmethod
     def _known_broker(cls, url: SecretStr | None) -> SecretStr | None:
-        return _require_scheme(url, ("redis", "rediss"), "redis://host:6379/0")
+        if url:
+            broker_urls.parse(url.get_secret_value())
+        return url

@@ -2,12 +2,10 @@
 
 import itertools
 import tempfile
-import zlib
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import brotli  # type: ignore[import-untyped]
-import zstandard
+from urllib3 import response
 
 from fetchyard.failures import FetchyardError
 from fetchyard_worker.net.dialing import remaining
@@ -16,6 +14,13 @@ ACCEPT_ENCODING = "gzip, deflate, br, zstd"
 PIECE_BYTES = 256 * 1024
 _BYTES_IN_MEMORY = 1_000_000
 _MAX_ENCODINGS = 3
+_DECODERS: dict[str, Callable[[], response.ContentDecoder]] = {
+    "gzip": response.GzipDecoder,
+    "x-gzip": response.GzipDecoder,
+    "deflate": response.DeflateDecoder,
+    "br": response.BrotliDecoder,
+    "zstd": response.ZstdDecoder,
+}
 _Pieces = Iterator[bytes]
 
 
@@ -35,22 +40,12 @@ class SizeLimit(NamedTuple):
 def read_body(pieces: _Pieces, encoding: str, length: int | None, limit: SizeLimit, deadline: float) -> bytes:
     """`pieces` are the bytes as sent, and `length` their declared total."""
     # Servers put charsets and other noise in this header. Browsers ignore what they do not know.
-    decoders = [_DECODERS[name] for name in encoding.lower().replace(",", " ").split() if name in _DECODERS]
-    if len(decoders) > _MAX_ENCODINGS:
+    names = [name for name in encoding.lower().replace(",", " ").split() if name in _DECODERS]
+    if len(names) > _MAX_ENCODINGS:
         raise _damaged()
-    for decoder in reversed(decoders):
-        pieces = _until(deadline, decoder(pieces))
-    try:
-        return _collect(pieces, None if decoders else length, limit)
-    except (zlib.error, brotli.error, zstandard.ZstdError):
-        raise _damaged() from None
-
-
-def _until(deadline: float, pieces: _Pieces) -> _Pieces:
-    """One layer can swell to gigabytes that the next turns into nothing, which neither a read nor a size would stop."""
-    for piece in pieces:
-        remaining(deadline)
-        yield piece
+    for name in reversed(names):
+        pieces = _unpack(pieces, name, deadline)
+    return _collect(pieces, None if names else length, limit)
 
 
 def _collect(pieces: _Pieces, length: int | None, limit: SizeLimit) -> bytes:
@@ -81,69 +76,42 @@ def _collect(pieces: _Pieces, length: int | None, limit: SizeLimit) -> bytes:
         return spool.read(size)
 
 
-def _inflate(pieces: _Pieces, *, gzip: bool) -> _Pieces:
+def _unpack(pieces: _Pieces, name: str, deadline: float) -> _Pieces:
+    """Drives one of urllib3's decoders, since its own loop has no deadline and takes a cut stream for a whole one."""
     first = next(pieces, b"")
-    if not first:
+    pieces = itertools.chain([first], pieces)
+    if not first or ("gzip" in name and not first.startswith(b"\x1f")):  # labelled as compressed, and is not
+        yield from pieces
         return
-    if gzip and not first.startswith(b"\x1f"):  # labelled as compressed, and is not
-        yield from itertools.chain([first], pieces)
-        return
-    # "deflate" is sent both with and without its zlib header.
-    bits = 31 if gzip else 15 if first[0] & 0x0F == 8 else -15
-    stream = zlib.decompressobj(bits)
-    for data in itertools.chain([first], pieces):
-        while data:
-            if stream.eof:
-                if not (gzip and data.startswith(b"\x1f")):
-                    return
-                stream = zlib.decompressobj(bits)
-            if piece := stream.decompress(data, PIECE_BYTES):
-                yield piece
-            data = stream.unused_data if stream.eof else stream.unconsumed_tail
-    if piece := stream.flush():
-        yield piece
-    if not stream.eof:
-        raise _damaged()
-
-
-def _unbrotli(pieces: _Pieces) -> _Pieces:
-    stream, started = brotli.Decompressor(), False
+    if "gzip" in name:
+        # A stream has any number of members. Only after a whole one does the decoder pass over these two bytes.
+        pieces = itertools.chain(pieces, [b"\0\0"])
+    decoder = _DECODERS[name]()
     for data in pieces:
-        started = True
-        piece = stream.process(data, output_buffer_limit=PIECE_BYTES)
-        while piece:
-            yield piece
-            piece = b"" if stream.is_finished() else stream.process(b"", output_buffer_limit=PIECE_BYTES)
-    if started and not stream.is_finished():
+        while (piece := _decompress(decoder, data)) or decoder.has_unconsumed_tail:
+            # One layer can swell to gigabytes that the next turns into nothing, which no size limit would stop.
+            remaining(deadline)
+            if piece:
+                yield piece
+            data = b""
+    if not _has_ended(decoder):
         raise _damaged()
 
 
-def _unzstd(pieces: _Pieces) -> _Pieces:
-    decompressor = zstandard.ZstdDecompressor(max_window_size=8 << 20)
-    stream = None
-    for piece in pieces:
-        # The library takes no output limit, but 64 bytes cannot grow past 2 MB.
-        for start in range(0, len(piece), 64):
-            data = piece[start : start + 64]
-            while data:
-                if stream is None or stream.eof:
-                    stream = decompressor.decompressobj()
-                if plain := stream.decompress(data):
-                    yield plain
-                data = stream.unused_data if stream.eof else b""
-    if stream and not stream.eof:
-        raise _damaged()
+def _decompress(decoder: response.ContentDecoder, data: bytes) -> bytes:
+    try:
+        return decoder.decompress(data, PIECE_BYTES)
+    except response.HTTPResponse.DECODER_ERROR_CLASSES:
+        raise _damaged() from None
+
+
+def _has_ended(decoder: Any) -> bool:
+    """urllib3 has no public way to ask."""
+    if isinstance(decoder, response.GzipDecoder):
+        return decoder._state == response.GzipDecoderState.SWALLOW_DATA
+    return bool(decoder._obj.is_finished() if isinstance(decoder, response.BrotliDecoder) else decoder._obj.eof)
 
 
 def _damaged() -> FetchyardError:
     message = "The server sent a compressed body that is damaged or cut short. Try again later."
     return FetchyardError("http_error", message, blame="host", transient=True)
-
-
-_DECODERS: dict[str, Callable[[_Pieces], _Pieces]] = {
-    "gzip": lambda pieces: _inflate(pieces, gzip=True),
-    "x-gzip": lambda pieces: _inflate(pieces, gzip=True),
-    "deflate": lambda pieces: _inflate(pieces, gzip=False),
-    "br": _unbrotli,
-    "zstd": _unzstd,
-}

@@ -1,15 +1,15 @@
 """A job's progress as server-sent events."""
 
 import asyncio
-import contextlib
 from collections.abc import AsyncIterator
+
+from fastapi.sse import ServerSentEvent
 
 from fetchyard.failures import FetchyardError
 from fetchyard.jobs import Job
 from fetchyard_api.errors import error_json
 from fetchyard_api.service import Service
 
-_KEEP_ALIVE_SECONDS = 15
 _DATA = {"anyOf": [{"$ref": f"#/components/schemas/{name}"} for name in ("Job", "ErrorReply")]}
 EVENT_SCHEMA = {
     "type": "object",
@@ -21,9 +21,9 @@ EVENT_SCHEMA = {
 }
 
 
-async def events(service: Service, job: Job) -> AsyncIterator[str]:
+async def events(service: Service, job: Job) -> AsyncIterator[ServerSentEvent]:
     """A slow reader misses steps on the way, and never the end."""
-    latest, sent, news = job, None, asyncio.Event()
+    latest, news = job, asyncio.Event()
 
     def note(polled: Job) -> None:
         nonlocal latest
@@ -36,19 +36,12 @@ async def events(service: Service, job: Job) -> AsyncIterator[str]:
     try:
         while not waiting.done():
             news.clear()
-            if latest is sent:
-                yield ": still here\n\n"
-            elif not latest.finished:
-                yield _event("progress", (sent := latest).model_dump_json())
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(news.wait(), _KEEP_ALIVE_SECONDS)
+            if not latest.finished:
+                yield ServerSentEvent(event="progress", data=latest)
+            await news.wait()
         job = waiting.result()
-        yield _event("finished" if job.finished else "progress", job.model_dump_json())
+        yield ServerSentEvent(event="finished" if job.finished else "progress", data=job)
     except FetchyardError as error:
-        yield _event("error", error_json(error))
+        yield ServerSentEvent(event="error", raw_data=error_json(error))
     finally:
         waiting.cancel()
-
-
-def _event(name: str, data: str) -> str:
-    return f"event: {name}\ndata: {data}\n\n"

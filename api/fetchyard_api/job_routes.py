@@ -4,8 +4,9 @@ import asyncio
 from collections.abc import AsyncIterator
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Header, Query, Request, Response
+from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.responses import PlainTextResponse, StreamingResponse
+from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic_core import from_json
 
 from fetchyard.export_lines import export_line
@@ -108,17 +109,21 @@ async def export_items(
     return StreamingResponse(_chunks(items), headers=headers, media_type="application/x-ndjson")
 
 
+async def _known_job(service: Served, job_id: str) -> Job:
+    """A dependency, so that an unknown job fails before the stream begins."""
+    return await service.job(job_id)
+
+
 @router.get(
     "/{job_id}/events",
-    response_class=StreamingResponse,
+    response_class=EventSourceResponse,
     responses=media("text/event-stream", "`progress` events, then `finished`. Each carries the job.", EVENT_SCHEMA)
     | failures(404),
 )
-async def stream_events(service: Served, job_id: str) -> Response:
+async def stream_events(service: Served, job: Annotated[Job, Depends(_known_job)]) -> AsyncIterator[ServerSentEvent]:
     """The job as server-sent events, until it ends. A reader that comes back gets the job as it then stands."""
-    job = await service.job(job_id)
-    # X-Accel-Buffering keeps nginx from holding the events back.
-    return StreamingResponse(events(service, job), headers={"X-Accel-Buffering": "no"}, media_type="text/event-stream")
+    async for event in events(service, job):
+        yield event
 
 
 @router.get("/{job_id}/skipped-links", response_model=Listing[SkippedLink], responses=failures(404))

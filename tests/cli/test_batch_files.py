@@ -50,6 +50,14 @@ def test_encodings(read, encoding):
     assert [item["input"] for item in read("a.csv", f"id;question\n1;{ONE}\n2;{TWO}\n", encoding)] == [ONE, TWO]
 
 
+@pytest.mark.parametrize(("encoding", "guessed"), [("cp1252", True), ("utf-8", False), ("utf-16-le", False)])
+def test_a_legacy_encoding_is_said_to_be_a_guess(tmp_path, encoding, guessed):
+    (tmp_path / "a.txt").write_bytes(f"{ONE}\n{TWO}\n".encode(encoding))
+    notes = []
+    read_items(str(tmp_path / "a.txt"), column=None, sheet=None, note=notes.append)
+    assert any("as cp1252, which is a guess" in note for note in notes) == guessed
+
+
 def test_a_first_line_without_a_question_mark_is_kept(read):
     assert len(read("a.txt", f"postgres vacuum\n{ONE}\n{TWO}\n")) == 3
 

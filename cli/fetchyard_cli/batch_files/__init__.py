@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from charset_normalizer import from_bytes
+from w3lib.encoding import html_encoding
 
 from fetchyard.failures import invalid
 from fetchyard.text.decoding import decode
@@ -19,7 +20,7 @@ _WIDE_ENCODINGS = ["utf_16_le", "utf_16_be", "utf_32"]
 def read_items(
     file: str, *, column: str | None, sheet: str | None, note: Callable[[str], None]
 ) -> list[dict[str, Any]]:
-    """Items for a batch request. `note` hears of every line that was taken as a title or a header by a guess."""
+    """Items for a batch request. `note` hears of every guess: an encoding, or a line taken as a title or a header."""
     name, suffix = "standard input" if file == "-" else file, Path(file).suffix.lower()
     try:
         content = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
@@ -33,6 +34,8 @@ def read_items(
             text = str(wide)
         if content.startswith((_OLD_OFFICE, b"%PDF", b"\x1f\x8b")) or _is_binary(text):
             raise invalid(f"{name} is not a kind of file that a batch reads. Save it as .xlsx, .csv or .txt.")
+        if b"\0" not in content and not (encoding := html_encoding(None, content)).startswith("utf"):
+            note(f"Read {name} as {encoding}, which is a guess. If letters come out wrong, save it as UTF-8.")
         text = text.replace("\0", "")
         if suffix in (".json", ".jsonl", ".ndjson") or (
             suffix not in (".csv", ".tsv") and records.looks_like_json(text)

@@ -7,15 +7,16 @@ import string
 from functools import lru_cache
 from urllib.parse import quote, urlsplit
 
-import idna
+import ada_url
 
 from fetchyard.failures import FetchyardError, invalid
 
-_DEFAULT_PORTS = {"http": 80, "https": 443}
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _ESCAPE = re.compile(r"%([0-9a-fA-F]{2})?")
-_HOST_NAME = re.compile(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*\.?")
-_NUMERIC_LABEL = re.compile(r"0x[0-9a-f]*|[0-9]+")
+# Narrower than what browsers parse, so that the guard, the resolver and a proxy cannot read a host differently.
+_AUTHORITY = re.compile(r"([a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*|\[[0-9a-f:]+\])\.?(:[1-9]\d*)?")
+_BAD_AUTHORITY = "its host or port is not valid"
+_WEB_SCHEME = re.compile(r"[\0- ]*https?:", re.IGNORECASE)
 _SCHEMELESS = re.compile(r"(localhost|[\w-]+(\.[\w-]+)+|\[[0-9a-fA-F:.]+\])(:\d+)?([/?#]|$)")
 _TRACKING = re.compile(
     r"(utm_\w+|gclid|dclid|gbraid|wbraid|fbclid|msclkid|yclid|twclid|igshid|mc_cid|mc_eid|_ga|_gl|_hsenc|_hsmi"
@@ -36,25 +37,29 @@ def clean(url: str) -> str:
     if _SCHEMELESS.match(text):
         text = "https://" + text
     try:
-        before_query, mark, query = text.partition("#")[0].partition("?")
-        parts = urlsplit(before_query.replace("\\", "/"))
-        if parts.scheme not in _DEFAULT_PORTS or not parts.hostname:
+        if not _WEB_SCHEME.match(text):
             raise ValueError("it must start with http:// or https:// and name a host")
-        if "@" in parts.netloc:
+        scheme, _, authority, path = _parsed(text).split("/", 3)
+        if "@" in authority:
             raise invalid("A URL may not hold a user name or password, since URLs are stored and shown. Remove them.")
-        if parts.port == 0:
-            raise ValueError("its port is 0")
-        host = _clean_host(parts.hostname)
-        port = "" if parts.port in (None, _DEFAULT_PORTS[parts.scheme]) else f":{parts.port}"
-        path = quote(_without_dot_segments(parts.path), safe="%/:@!$&'()*+,;=[]|")
-        query = quote(re.sub(r"[\t\r\n]", "", query), safe="%/:@!$&'()*+,;=?[]|")
+        valid = _AUTHORITY.fullmatch(authority)
+        if not valid or len(valid[1]) > 254:
+            raise ValueError(_BAD_AUTHORITY)
+        target = quote(path + _query_as_written(text), safe="%/:@!$&'()*+,;=?[]|")
     except ValueError as error:
         # What stands before an @ may be a password, and the parser's own words may quote it.
         shown, reason = ("…@" + url.rpartition("@")[2], "") if "@" in url else (url, f": {error}")
         raise invalid(
             f"{shown[:200]!r} is not a web address{reason}. Write it like https://example.org/page."
         ) from None
-    return f"{parts.scheme}://{host}{port}{path}{mark}{query}"
+    return f"{scheme}//{valid[1]}{valid[2] or ''}/{target}"
+
+
+def join(base: str, reference: str) -> str:
+    """Where a link leads in a browser, without its fragment. Raises ValueError if it is malformed."""
+    address = ada_url.join_url(base, reference).partition("#")[0]
+    query = _query_as_written(reference.strip())
+    return address.partition("?")[0] + query if query else address
 
 
 @lru_cache(maxsize=8192)
@@ -92,47 +97,18 @@ def is_loopback(host: str) -> bool:
         return host == "localhost" or host.endswith(".localhost")
 
 
-@lru_cache(maxsize=1024)
-def _clean_host(host: str) -> str:
-    if ":" in host:
-        if "%" in host:
-            raise ValueError("an IPv6 zone is not allowed")
-        return f"[{ipaddress.IPv6Address(host).compressed}]"
-    if not host.isascii():
-        host = idna.encode(host, uts46=True).decode()
-    if len(host) > 254 or not _HOST_NAME.fullmatch(host):
-        raise ValueError("its host is not a valid name")
-    labels = host.removesuffix(".").split(".")
-    return _ipv4(labels) if _NUMERIC_LABEL.fullmatch(labels[-1]) else ".".join(labels)
+def _parsed(url: str) -> str:
+    """Up to its query. The question mark keeps the parser from trimming the end of the path."""
+    try:
+        return ada_url.URL(url.partition("#")[0].partition("?")[0] + "?").href.removesuffix("?")
+    except ValueError:
+        raise ValueError(_BAD_AUTHORITY) from None
 
 
-def _ipv4(labels: list[str]) -> str:
-    """Browsers read 2130706433, 0x7f.1 and 0177.0.0.1 as 127.0.0.1, so the guard must too."""
-    if len(labels) > 4 or not all(map(_NUMERIC_LABEL.fullmatch, labels)):
-        raise ValueError("its host is not a valid address")
-    *leading, last = (int(label + "0" * (label == "0x"), _base(label)) for label in labels)
-    if any(number > 255 for number in leading) or last >= 256 ** (4 - len(leading)):
-        raise ValueError("its host is not a valid address")
-    return str(ipaddress.IPv4Address(sum(number << 8 * (3 - at) for at, number in enumerate(leading)) + last))
-
-
-def _base(label: str) -> int:
-    return 16 if label.startswith("0x") else 8 if label.startswith("0") else 10
-
-
-def _without_dot_segments(path: str) -> str:
-    segments = path.split("/")[1:]
-    kept: list[str] = []
-    for position, segment in enumerate(segments, 1):
-        dots = segment.lower().replace("%2e", ".")
-        if dots not in (".", ".."):
-            kept.append(segment)
-            continue
-        if dots == ".." and kept:
-            kept.pop()
-        if position == len(segments):
-            kept.append("")
-    return "/" + "/".join(kept)
+def _query_as_written(url: str) -> str:
+    """With its question mark. The parser would escape an apostrophe, and so change the key of a stored page."""
+    _, mark, query = url.partition("#")[0].partition("?")
+    return mark + re.sub(r"[\t\r\n]", "", query)
 
 
 def _even_escape(escape: re.Match[str]) -> str:

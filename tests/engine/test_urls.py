@@ -1,4 +1,6 @@
+import ada_url
 import pytest
+import urllib3
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -19,6 +21,8 @@ tails = st.lists(
         ("https://example.org/x?utm_source=a&page=2&fbclid=b", "https://example.org/x?page=2"),
         ("https://example.org/%7euser/a%2fb/ü ber", "https://example.org/~user/a%2Fb/%C3%BC%20ber"),
         ("https://straße.example/", "https://xn--strae-oqa.example/"),
+        ("https://i❤.ws", "https://xn--i-7iq.ws/"),
+        ("http:/example.org/a", "http://example.org/a"),
         ("http://2130706433:8080/", "http://127.0.0.1:8080/"),
         ("http://0x7f.1/", "http://127.0.0.1/"),
         ("http://0177.0.0.1/", "http://127.0.0.1/"),
@@ -28,6 +32,48 @@ tails = st.lists(
 )
 def test_normal_forms(given_url, normal):
     assert urls.normalize(given_url) == normal
+
+
+# What the first release gave. Stored pages are keyed by these, so none may change.
+RELEASED = {
+    "http://a.example/it's?q=it's": "http://a.example/it's?q=it's",
+    "http://a.example/it%27s?q=it%27s": "http://a.example/it%27s?q=it%27s",
+    'http://a.example/"<>`{}^|[]?"<>`{}^|[]': "http://a.example/%22%3C%3E%60%7B%7D%5E|[]?%22%3C%3E%60%7B%7D%5E|[]",
+    "http://a.example/!$&()*+,;=:@?!$&()*+,;=:@/?": "http://a.example/!$&()*+,;=:@?!$&()*+,;=:@/?",
+    "http://a.example/a\\b?a\\b": "http://a.example/a/b?a%5Cb",
+    "http://a.example/100%/%zz?100%": "http://a.example/100%25/%25zz?100%25",
+    "http://a.example/caf%e9?%41=%2f": "http://a.example/caf%E9?A=%2F",
+    "http://a.example/港 é?港 é": "http://a.example/%E6%B8%AF%20%C3%A9?%E6%B8%AF%20%C3%A9",
+    "http://a.example/a\tb\n?c\td": "http://a.example/ab?cd",
+    "http://a.example/a #b": "http://a.example/a%20",
+    "http://a.example/a\x01": "http://a.example/a%01",
+    "http://a.example/a//b/%2E%2e/c/.": "http://a.example/a//c/",
+    "http://a.example/C|/../..": "http://a.example/",
+    "http://a.example?": "http://a.example/",
+    "http://a.example/a;jsessionid=1?&b&&a=": "http://a.example/a?b&a=",
+    "https://a.example:443/": "https://a.example/",
+    "https://a.example:080/": "https://a.example:80/",
+    "http://_a.-b-.example./": "http://_a.-b-.example/",
+    "http://BÜCHER。example/": "http://xn--bcher-kva.example/",
+    "http://xn--bcher-kva.example/": "http://xn--bcher-kva.example/",
+    "http://1.2.3.4./": "http://1.2.3.4/",
+    "http://1.256/": "http://1.0.1.0/",
+    "http://[::FFFF:1.2.3.4]:81/": "http://[::ffff:102:304]:81/",
+    "http://[1:0:0:2:0:0:3:4]/": "http://[1::2:0:0:3:4]/",
+    "localhost:8000": "https://localhost:8000/",
+}
+
+
+def test_the_keys_of_stored_pages_stay():
+    assert {url: urls.normalize(url) for url in RELEASED} == RELEASED
+
+
+@seeded
+@given(st.lists(st.sampled_from([*"a1.:@/\\[]#?%\t 。ａ❤", "0x", "%2e", "%40", "::1"]), max_size=8).map("".join))
+def test_the_guard_and_the_connection_see_the_host_that_a_browser_does(authority):
+    if url := urls.try_normalize(f"http://{authority}"):
+        hosts = ada_url.URL(url).hostname, urllib3.util.parse_url(url).host
+        assert {host.strip("[]") for host in hosts} == {urls.hostname(url)}
 
 
 @pytest.mark.parametrize(

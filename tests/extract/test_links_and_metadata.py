@@ -1,9 +1,6 @@
 import json
-from urllib.parse import urljoin
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from fetchyard_worker.extract import Link, extract
 from fetchyard_worker.extract.links import Resolver
@@ -34,11 +31,22 @@ def test_links_cover_the_whole_page_in_order():
     ]
 
 
-@settings(max_examples=300, deadline=None, database=None)
-@given(st.lists(st.sampled_from(["a", "b.html", "../", "./", "c/", "/d", ".e", "?q=/x"]), max_size=4).map("".join))
-def test_the_resolver_s_shortcuts_agree_with_urljoin(reference):
-    if "//" not in reference:
-        assert Resolver(URL).absolute(reference) == urljoin(URL, reference)
+@pytest.mark.parametrize(
+    ("reference", "address"),
+    [
+        ("d.html", "https://example.org/a//b/d.html"),
+        ("../../d#top", "https://example.org/a/d#top"),
+        ("%2e%2e\\d\n.html", "https://example.org/a//d.html"),
+        ("?q=it's", "https://example.org/a//b/c?q=it's"),
+        ("/港/東京?q=é", "https://example.org/港/東京?q=é"),
+        ("/caf%E9/%E6%B8%AF/é", "https://example.org/caf%E9/%E6%B8%AF/é"),
+        ("//i❤.ws", "https://xn--i-7iq.ws/"),
+        ("MAILTO:desk@example.org", "mailto:desk@example.org"),
+        ("//[bad", ""),
+    ],
+)
+def test_links_lead_where_they_do_in_a_browser_and_stay_readable(reference, address):
+    assert Resolver("https://example.org/a//b/c?v=1").absolute(reference) == address
 
 
 def test_robots_meta_marks_every_link():

@@ -5,10 +5,10 @@ import io
 import re
 import zlib
 from dataclasses import dataclass, field
-from urllib.parse import urljoin
 
 from lxml import etree
 
+from fetchyard import urls
 from fetchyard.failures import FetchyardError
 from fetchyard.text.decoding import decode
 
@@ -67,5 +67,5 @@ def _absolute(links: list[str], base: str) -> list[str]:
     absolute = []
     for link in links:
         with contextlib.suppress(ValueError):
-            absolute.append(link if link.startswith(("http://", "https://")) else urljoin(base, link))
+            absolute.append(link if link.startswith(("http://", "https://")) else urls.join(base, link))
     return [link for link in absolute if link.startswith(("http://", "https://"))]

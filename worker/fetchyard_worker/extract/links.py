@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import quote
 
 from selectolax.lexbor import LexborHTMLParser
 
+from fetchyard import urls
 from fetchyard.failures import FetchyardError
 from fetchyard_worker.extract.document import Link
 
@@ -13,10 +14,9 @@ _MAX_URL_CHARS = 8192
 # A long base multiplies with the number of links.
 _MAX_TOTAL_CHARS = 50_000_000
 _WEB = re.compile(r"https?://[^/?#\s]")
-# An address without dot segments, white space or backslashes needs no tidying.
 _NEEDS_TIDYING = re.compile(r"[\x00-\x20\\\[\]]|/\.")
-_RELATIVE_FILE = re.compile(r"((?:[\w.-]+/)*)([\w-][\w.%-]*)")
-_IGNORED_BY_BROWSERS = re.compile(r"[\t\n\r\x00]")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_ESCAPED_NOT_ASCII = re.compile(r"(?:%[89A-F][0-9A-F])+")
 _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
 _AT_ONCE_SECONDS = 1
 _STUB_SECONDS = 10
@@ -24,13 +24,12 @@ _FEED_TYPES = ("application/rss+xml", "application/atom+xml")
 
 
 class Resolver:
-    """Resolves references against one base. Pages repeat theirs, and urljoin is slow, so it remembers."""
+    """Resolves references against one base. Pages repeat theirs, so it remembers."""
 
     def __init__(self, base: str) -> None:
         self._base = base.partition("#")[0]
         self._known: dict[str, str] = {"": self._base}
         self._room = _MAX_TOTAL_CHARS
-        self._origin = self._join("/")[:-1]
 
     def absolute(self, reference: str) -> str:
         """The whole address with its fragment, or "" where it is malformed."""
@@ -62,26 +61,15 @@ class Resolver:
         return [Link(url, nofollow) for url, nofollow in found.items()]
 
     def _resolve(self, address: str) -> str:
-        if found := _RELATIVE_FILE.fullmatch(address):
-            folder = found[1] or "./"
-            if folder not in self._known:
-                self._known[folder] = self._join(folder)
-            return self._known[folder] and self._known[folder] + found[2]
-        if not _NEEDS_TIDYING.search(address):
-            if _WEB.match(address):
-                return address
-            if address[0] == "/" and address[1:2] != "/":
-                return self._origin + address
-        return self._join(address)
-
-    def _join(self, reference: str) -> str:
-        path, mark, query = _IGNORED_BY_BROWSERS.sub("", reference).partition("?")
+        """Links stay as readable as their author wrote them: a whole address unchanged, and no letter escaped."""
+        if _WEB.match(address) and not _NEEDS_TIDYING.search(address):
+            return address
         try:
-            url = urljoin(self._base, path.replace("\\", "/") + mark + query)
-            scheme = urlsplit(url).scheme
+            url = urls.join(self._base, address.replace("\0", ""))
+            escaped = {quote(letters): letters for letters in _NOT_ASCII.findall(address)}
         except ValueError:
             return ""
-        return scheme + url[len(scheme) :]
+        return _ESCAPED_NOT_ASCII.sub(lambda found: escaped.get(found[0], found[0]), url) if escaped else url
 
 
 def page_resolver(dom: LexborHTMLParser, url: str) -> Resolver:

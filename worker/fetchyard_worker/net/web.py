@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from http import HTTPStatus
 from http.cookiejar import CookieJar
 from types import SimpleNamespace
-from urllib.parse import quote, urljoin, urlsplit
+from urllib.parse import quote, urlsplit
 
 from fetchyard import urls
 from fetchyard._version import VERSION
@@ -129,7 +129,7 @@ def origin(url: str) -> str:
 
 def redirect_target(url: str, location: str) -> str:
     try:
-        target = urljoin(url, location.strip().replace("\\", "/") if "?" not in location else location.strip())
+        target = urls.join(url, location)
         if urlsplit(target).scheme in ("http", "https"):
             return urls.clean(target)
     except (ValueError, FetchyardError):

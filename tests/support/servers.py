@@ -1,4 +1,4 @@
-"""Real Postgres and Redis servers of our own, on loopback."""
+"""Real Postgres, PgBouncer and Redis servers of our own, on loopback."""
 
 import os
 import shutil
@@ -29,6 +29,15 @@ def until(condition, seconds=60, what="the condition"):
     return value
 
 
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def pgbouncer_program():
+    return shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
+
+
 def postgres_programs():
     found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
     return Path(found).resolve().parent if found else None
@@ -57,15 +66,42 @@ class Postgres:
             self.stop()
         shutil.rmtree(self.folder)
 
-    def new_database(self):
+    def new_database(self, options=""):
         name, server = f"db_{uuid.uuid4().hex}", f"postgresql://fetchyard@127.0.0.1:{self.port}"
         with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} {options}")
         return f"{server}/{name}"
 
     def _run(self, program, *arguments):
         command = [postgres_programs() / program, "-D", self.folder / "data", *arguments]
         subprocess.run(command, user=self.user, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
+
+
+class PgBouncer:
+    """In transaction mode. Clients take turns on a few sessions, so whatever one leaves there, another finds."""
+
+    SESSIONS = 3
+
+    def __init__(self, postgres):
+        self.port, self._postgres = free_port(), postgres
+        folder = postgres.folder / f"pgbouncer-{self.port}"
+        folder.mkdir()
+        (folder / "users").write_text('"fetchyard" ""\n')
+        (folder / "ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={postgres.port}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            f"auth_type = trust\nauth_file = {folder / 'users'}\n"
+            f"pool_mode = transaction\ndefault_pool_size = {self.SESSIONS}\nserver_round_robin = 1\n"
+        )
+        self.process = subprocess.Popen([pgbouncer_program(), "--quiet", folder / "ini"], user=postgres.user)
+        until(lambda: is_listening(self.port), what="PgBouncer")
+
+    def new_database(self):
+        return self._postgres.new_database().replace(f":{self._postgres.port}/", f":{self.port}/")
+
+    def close(self):
+        self.process.kill()
+        self.process.wait()
 
 
 class Redis:
@@ -77,7 +113,7 @@ class Redis:
     def start(self):
         command = ["redis-server", "--port", str(self.port), "--bind", "127.0.0.1", "--save", ""]
         self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL, cwd=tempfile.gettempdir())
-        until(self._listening, what="Redis")
+        until(lambda: is_listening(self.port), what="Redis")
 
     def stop(self):
         self.process.kill()
@@ -88,7 +124,3 @@ class Redis:
     def flush(self):
         with redis.Redis(port=self.port, host="127.0.0.1") as client:
             client.flushall()
-
-    def _listening(self):
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0

@@ -28,11 +28,14 @@ _Value = TypeVar("_Value")
 compact_json = json.JSONEncoder(separators=(",", ":")).encode
 _DEADLOCK, _DISK_FULL = "40P01", "53100"
 _LOCK_WAIT_SECONDS = 60
-_PLAN_SECONDS = 5
-_NOW = "date_part('epoch', clock_timestamp())"
-_LIGHT = "set_config('synchronous_commit', 'off', true)"
-_DURABLE = "pg_advisory_xact_lock_shared(1719232355)"
-_ALONE = "pg_advisory_xact_lock(1719232355)"
+_OLDEST_SQLITE = (3, 35)  # The first with RETURNING.
+_ENGINE_OPTIONS: dict[str, Any] = {
+    "isolation_level": "AUTOCOMMIT",
+    "hide_parameters": True,
+    "json_serializer": compact_json,
+    "pool_use_lifo": True,
+    "pool_timeout": 120,
+}
 
 
 class Database:
@@ -41,7 +44,14 @@ class Database:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.embedded = settings.database_url is None
-        self._engine = _sqlite_engine(settings.home) if self.embedded else _postgres_engine(settings)
+        if self.embedded:
+            self._engine = _sqlite_engine(settings.home)
+        else:
+            # Its driver is slow to import, and most commands run on SQLite.
+            from fetchyard.store.db import postgres
+
+            self._postgres = postgres
+            self._engine = postgres.create_engine(settings, **_ENGINE_OPTIONS)
         self._one_writer = threading.Lock()
 
     @contextmanager
@@ -62,8 +72,7 @@ class Database:
                 with self._one_writer, _transaction(connection, partial(_begin_sqlite, connection, durable)):
                     yield connection
             else:
-                manner = _ALONE if alone else _DURABLE if durable else _LIGHT
-                with _transaction(connection, partial(_begin_postgres, connection, manner)):
+                with _transaction(connection, partial(self._postgres.begin, connection, durable=durable, alone=alone)):
                     yield connection
 
     def transact(self, work: Callable[[Connection], _Value], *, durable: bool = True) -> _Value:
@@ -102,21 +111,14 @@ class Database:
             return _Deadlock("database_unavailable", "The database was busy. Try again.", blame="us", transient=True)
         if state == _DISK_FULL or getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
             return disk_full()
-        return self._unavailable(re.sub(r"\s+", " ", str(error).partition("\n")[0].rpartition("failed: ")[2]))
+        return self._unavailable(re.sub(r"\s+", " ", str(error).partition("\n")[0].rpartition("failed: ")[2]), state)
 
-    def _unavailable(self, reason: str) -> FetchyardError:
+    def _unavailable(self, reason: str, state: str | None = None) -> FetchyardError:
         url = self._engine.url
         if self.embedded:
             message = f"Cannot use the database {url.database}: {reason}. Check the file, or set FETCHYARD_HOME."
         else:
-            place = f"{url.host or 'localhost'}:{url.port or 5432}/{url.database}"
-            crowded = "too many clients" in reason or "connection slots" in reason
-            cure = (
-                "Raise its max_connections, or lower FETCHYARD_WORKER_PROCESSES"
-                if crowded
-                else "Start it, or correct FETCHYARD_DATABASE_URL"
-            )
-            message = f"Cannot use Postgres at {place}: {reason}. {cure}."
+            message = self._postgres.describe_outage(url, state, reason)
         return FetchyardError("database_unavailable", message, blame="us", transient=True)
 
 
@@ -136,7 +138,7 @@ def is_postgres(connection: Connection) -> bool:
 def clock(connection: Connection) -> float:
     """The database's time, which is the one clock that all workers share. A transaction may get that of its start."""
     if is_postgres(connection):
-        return float(connection.info.get("began_at") or connection.exec_driver_sql(f"SELECT {_NOW}").scalar_one())
+        return float(connection.info.get("began_at") or connection.execute(sa.select(Clock())).scalar_one())
     return time.time()
 
 
@@ -188,11 +190,6 @@ def _transaction(connection: Connection, begin: Callable[[], object]) -> Iterato
         info.pop("began_at", None)
 
 
-def _begin_postgres(connection: Connection, manner: str) -> None:
-    # One round trip. BEGIN takes in what was sent before it.
-    connection.info["began_at"] = connection.exec_driver_sql(f"SELECT {manner}, {_NOW}; BEGIN").one()[1]
-
-
 def _begin_sqlite(connection: Connection, durable: bool) -> None:
     """Take the write lock. SQLite's own wait sleeps up to 100 ms at a time, and so loses to a busy writer."""
     driver: Any = connection.connection.driver_connection
@@ -213,15 +210,17 @@ def _begin_sqlite(connection: Connection, durable: bool) -> None:
         driver.execute(f"PRAGMA busy_timeout = {_LOCK_WAIT_SECONDS * 1000}")
 
 
-def _engine(url: sa.URL, **options: Any) -> sa.Engine:
-    options |= {"isolation_level": "AUTOCOMMIT", "hide_parameters": True, "pool_use_lifo": True}
-    return sa.create_engine(url, json_serializer=compact_json, **options)
-
-
 def _sqlite_engine(home: Path) -> sa.Engine:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        message = (
+            f"This Python has SQLite {sqlite3.sqlite_version}, and Fetchyard needs 3.35 or later."
+            " Use a Python with a newer SQLite, or set FETCHYARD_DATABASE_URL to use Postgres."
+        )
+        raise FetchyardError("bad_setting", message, blame="us")
     prepare_home(home)
     url = sa.URL.create("sqlite", database=str(home / "fetchyard.db"))
-    engine = _engine(url, pool_size=8, max_overflow=8, pool_timeout=120, connect_args={"timeout": _LOCK_WAIT_SECONDS})
+    arguments = {"timeout": _LOCK_WAIT_SECONDS}
+    engine = sa.create_engine(url, pool_size=8, max_overflow=8, connect_args=arguments, **_ENGINE_OPTIONS)
 
     @sa.event.listens_for(engine, "connect")
     def configure(driver: sqlite3.Connection, _: object) -> None:
@@ -229,50 +228,5 @@ def _sqlite_engine(home: Path) -> sa.Engine:
             "PRAGMA foreign_keys = ON; PRAGMA cache_size = -4000; PRAGMA wal_autocheckpoint = 4000;"
             "PRAGMA journal_size_limit = 33554432;"
         )
-
-    return engine
-
-
-def _postgres_engine(settings: Settings) -> sa.Engine:
-    assert settings.database_url
-    import psycopg
-
-    try:
-        url = sa.make_url(settings.database_url.get_secret_value()).set(drivername="postgresql+psycopg")
-        if "@" in f"{url.host}{url.database}":
-            raise ValueError("The rest of the password was taken for the host.")
-        psycopg.conninfo.make_conninfo(**dict.fromkeys(url.query, ""))
-    except (sa.exc.ArgumentError, ValueError, psycopg.ProgrammingError):
-        message = (
-            "Bad value for FETCHYARD_DATABASE_URL: expected postgresql://user:password@host:5432/fetchyard,"
-            " with %40 for an @ in the password, and only options that libpq knows."
-        )
-        raise FetchyardError("bad_setting", message, blame="us") from None
-    arguments = {"connect_timeout": 5, "application_name": "fetchyard", "keepalives_idle": 15}
-    engine = _engine(url, pool_size=5, max_overflow=0, pool_timeout=120, connect_args=arguments)
-
-    @sa.event.listens_for(engine, "connect")
-    def configure(driver: Any, _: object) -> None:
-        # A frozen worker must not keep its row locks.
-        driver.execute(f"SET idle_in_transaction_session_timeout = {int(max(settings.lease_seconds, 10) * 1000)}")
-        driver.execute("SET jit = off; SET random_page_cost = 1.1")
-        driver.commit()
-
-    @sa.event.listens_for(engine, "checkout")
-    def refuse_closed(driver: Any, *_: object) -> None:
-        # A server that shut down has said so on the socket. Looking costs no round trip, unlike a ping.
-        try:
-            driver.pgconn.consume_input()
-            driver.pgconn.consume_input()
-        except engine.dialect.loaded_dbapi.Error as error:
-            raise sa.exc.DisconnectionError from error
-
-    @sa.event.listens_for(engine, "checkout")
-    def forget_old_plans(driver: Any, record: Any, _: object) -> None:
-        # A plan that was made for a small table reads it whole, and a crawl outgrows it long before the next ANALYZE.
-        now = time.monotonic()
-        if now - record.info.setdefault("planned_at", now) > _PLAN_SECONDS:
-            record.info["planned_at"] = now
-            driver.pgconn.exec_(b"DISCARD PLANS")
 
     return engine

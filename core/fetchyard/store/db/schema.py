@@ -19,6 +19,8 @@ def open_database(settings: Settings) -> Database:
     try:
         with database.read() as connection:
             current = _revision(connection)
+            if current is None and is_postgres(connection):
+                _check_encoding(connection)
         if current != revisions()[-1]:
             _upgrade(database)
     except BaseException:
@@ -39,6 +41,17 @@ def _revision(connection: Connection) -> str | None:
             blame="us",
         )
     return revision
+
+
+def _check_encoding(connection: Connection) -> None:
+    """Any other would refuse some page's text, in the middle of a job. A store that is already there still opens."""
+    encoding = connection.exec_driver_sql("SHOW server_encoding").scalar_one()
+    if encoding != "UTF8":
+        message = (
+            f"The Postgres database has the encoding {encoding}, and Fetchyard needs UTF8. Make one with"
+            " `createdb --encoding=UTF8 --locale=C --template=template0 NAME`, and name it in FETCHYARD_DATABASE_URL."
+        )
+        raise FetchyardError("bad_setting", message, blame="us")
 
 
 def _upgrade(database: Database) -> None:
@@ -68,8 +81,11 @@ def migration_transaction(database: Database) -> Iterator[Connection]:
         with FileLock(database.settings.home / "migration.lock"), database.read() as connection:
             connection.exec_driver_sql("PRAGMA auto_vacuum = INCREMENTAL")
             connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-    with database.write() as connection:
-        if is_postgres(connection):
-            connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+        with database.write() as connection:
+            yield connection
+    else:
+        from fetchyard.store.db.postgres import without_time_limits
+
+        with database.write() as connection, without_time_limits(connection):
             connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-        yield connection
+            yield connection

@@ -127,7 +127,8 @@ def _through_the_index(connection: Connection) -> Iterator[None]:
     """Under a LIMIT the planner may bet on an early hit, and then read the whole table for a rare term."""
     connection.exec_driver_sql(
         "BEGIN; SET LOCAL enable_seqscan = off; SET LOCAL enable_indexscan = off; SET LOCAL work_mem = '32MB';"
-        "SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL max_parallel_workers_per_gather = 0"
+        "SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL max_parallel_workers_per_gather = 0;"
+        "SET LOCAL jit = off"
     )
     try:
         yield

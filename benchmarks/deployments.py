@@ -5,22 +5,25 @@ import tempfile
 
 import psutil
 
+from tests.support.brokers import RabbitMQ
 from tests.support.deployment import Deployment
 from tests.support.servers import Postgres, Redis
 
 KINDS = ("embedded", "servers")
+BROKERS = {"redis": Redis, "rabbitmq": RabbitMQ}
 
 
 @contextlib.contextmanager
-def deployed(kind, **variables):
+def deployed(kind, broker="redis", **variables):
     with contextlib.ExitStack() as stack:
-        postgres = redis = None
+        postgres = server = None
         if kind == "servers":
             postgres = stack.enter_context(contextlib.closing(Postgres(fsync=True)))
-            redis = stack.enter_context(contextlib.closing(Redis()))
-            variables |= {"FETCHYARD_DATABASE_URL": postgres.new_database(), "FETCHYARD_BROKER_URL": redis.url}
+            server = stack.enter_context(contextlib.closing(BROKERS[broker]()))
+            url = server.new_url() if broker == "rabbitmq" else server.url
+            variables |= {"FETCHYARD_DATABASE_URL": postgres.new_database(), "FETCHYARD_BROKER_URL": url}
         deployment = stack.enter_context(Deployment(stack.enter_context(tempfile.TemporaryDirectory()), **variables))
-        deployment.postgres, deployment.redis = postgres, redis
+        deployment.postgres, deployment.broker = postgres, server
         yield deployment
 
 

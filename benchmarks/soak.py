@@ -10,7 +10,7 @@ from collections import Counter
 import psutil
 
 from benchmarks import sites
-from benchmarks.deployments import KINDS, deployed, worker_processes
+from benchmarks.deployments import BROKERS, KINDS, deployed, worker_processes
 from fetchyard import FetchyardError
 
 LEASE_SECONDS = 2
@@ -25,7 +25,7 @@ class Faults:
     def __init__(self, deployment, chance):
         self.deployment, self.chance = deployment, chance
         names = ["kill_a_worker", "freeze_a_worker", "kill_a_worker", "stop_everything", "kill_everything"]
-        self.names = names + (["restart_redis", "flush_redis", "restart_postgres"] if deployment.postgres else [])
+        self.names = names + (["restart_broker", "flush_broker", "restart_postgres"] if deployment.postgres else [])
         self.deck, self.struck, self.stop_seconds = [], Counter(), []
 
     def strike(self):
@@ -58,13 +58,13 @@ class Faults:
         self.stop_seconds.append(time.monotonic() - started)
         self.deployment.start()
 
-    def restart_redis(self):
-        self.deployment.redis.stop()
+    def restart_broker(self):
+        self.deployment.broker.stop()
         time.sleep(self.chance.random())
-        self.deployment.redis.start()
+        self.deployment.broker.start()
 
-    def flush_redis(self):
-        self.deployment.redis.flush()
+    def flush_broker(self):
+        self.deployment.broker.flush()
 
     def restart_postgres(self):
         self.deployment.postgres.stop(self.chance.choice(["immediate", "fast"]))
@@ -76,7 +76,7 @@ class Faults:
         return self.chance.choice(workers)
 
 
-def soak(kind, *, pages, rows, faults, seed):
+def soak(kind, *, pages, rows, faults, seed, broker="redis"):
     """Gives the `Faults` that struck while the crawl ran, and how many pages were fetched again."""
     settings = {
         "FETCHYARD_LEASE_SECONDS": LEASE_SECONDS,
@@ -86,7 +86,7 @@ def soak(kind, *, pages, rows, faults, seed):
     with (
         sites.serve(pages=pages, latency=0.02) as (url, requests),
         sites.serve(pages=rows, latency=0.02 * pages / rows) as (other_url, _),
-        deployed(kind, **settings) as deployment,
+        deployed(kind, broker, **settings) as deployment,
     ):
         deployment.start()
         client, trouble = deployment.client, Faults(deployment, random.Random(seed))
@@ -122,6 +122,7 @@ def soak(kind, *, pages, rows, faults, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--deployment", choices=KINDS, default="servers")
+    parser.add_argument("--broker", choices=BROKERS, default="redis", help="for --deployment servers")
     for name, default in (("pages", 20_000), ("rows", 1000), ("faults", 50), ("seed", 1)):
         parser.add_argument(f"--{name}", type=int, default=default)
     options = vars(parser.parse_args())

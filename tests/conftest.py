@@ -6,6 +6,7 @@ import pytest
 
 from fetchyard.settings import Settings
 from fetchyard.store.db.schema import open_database
+from tests.support.brokers import RabbitMQ, rabbitmq_program
 from tests.support.deployment import LOOPBACK_ONLY, Deployment
 from tests.support.programs import require
 from tests.support.servers import Postgres, Redis, postgres_programs
@@ -29,6 +30,13 @@ def make_site():
 def postgres():
     require(postgres_programs(), "postgresql")
     with contextlib.closing(Postgres()) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def rabbitmq():
+    require(rabbitmq_program(), "rabbitmq-server")
+    with contextlib.closing(RabbitMQ()) as server:
         yield server
 
 

@@ -19,57 +19,51 @@ def broker_problem(settings: Settings) -> FetchyardError | None:
     if not settings.broker_url:
         return None
     from celery import Celery
+    from redis.sentinel import MasterNotFoundError
 
     url = settings.broker_url.get_secret_value()
-    app = Celery(set_as_current=False, fixups=[])
+    broker, app = parse(url), Celery(set_as_current=False, fixups=[])
     app.conf.update(celery_settings(url))
     connection: Any = app.connection_for_write()
     try:
         with connection:
-            connection.ensure_connection(max_retries=len(parse(url).servers) - 1)
+            connection.ensure_connection(max_retries=len(broker.servers) - 1, reraise_as_library_errors=False)
+        return None
+    except MasterNotFoundError:
+        pass
     except Exception as error:  # kombu, amqp, redis and the socket each have their own errors.
-        return _explain(parse(url), error, app.conf.broker_transport_options)
-    return None
+        return _explain(broker, error)
+    return _ask_sentinels(broker, app.conf.broker_transport_options)
 
 
-def check_broker(settings: Settings) -> bool:
+def check_broker(settings: Settings) -> None:
     """For a process that is starting: raises if the URL needs mending, and warns if the broker is only away."""
-    problem = broker_problem(settings)
-    if problem and not problem.transient:
-        raise problem
-    if problem:
+    if problem := broker_problem(settings):
+        if not problem.transient:
+            raise problem
         _log.warning("%s Jobs wait until it is back.", problem.message)
-    return problem is None
 
 
 def wait_for_broker(settings: Settings, should_stop: Callable[[], bool]) -> None:
-    """Wait quietly, where each Celery worker would log every try. Only a new kind of problem is logged."""
+    """Wait quietly, where each Celery worker would log every try. A broker that comes up and refuses us is logged."""
     said = None
-    while not should_stop():
-        problem = broker_problem(settings)
-        if problem is None:
-            _log.info("The broker is back")
-            return
+    while not should_stop() and (problem := broker_problem(settings)):
         if not problem.transient and problem.message != said:
             said = problem.message
-            _log.error(said)
+            _log.error("%s", said)
         time.sleep(0.5)
 
 
-def _explain(broker: BrokerUrl, error: BaseException, options: dict[str, Any]) -> FetchyardError:
+def _explain(broker: BrokerUrl, error: BaseException) -> FetchyardError:
     import amqp
     import redis
-    from redis.sentinel import MasterNotFoundError
 
-    causes = list(_causes(error))
-    for cause in causes:
+    for cause in _causes(error):
         match cause:
-            case MasterNotFoundError():
-                return _ask_sentinels(broker, options)
             case ssl.SSLCertVerificationError():
                 return _refused(
                     f"The certificate of {broker} is not trusted: {cause.verify_message.rstrip('.')}. In"
-                    " FETCHYARD_BROKER_URL, use a host name that it lists, and name its CA with ?ssl_ca_certs=FILE."
+                    " FETCHYARD_BROKER_URL, use a host name that it lists, and name its CA with ssl_ca_certs=FILE."
                 )
             case redis.AuthenticationError() | amqp.AccessRefused():
                 return _refused(f"{broker} refused the user name or password. Correct them in FETCHYARD_BROKER_URL.")
@@ -78,18 +72,19 @@ def _explain(broker: BrokerUrl, error: BaseException, options: dict[str, Any]) -
                     f"{broker} has no such virtual host for this user. Correct the path in FETCHYARD_BROKER_URL."
                 )
             case redis.ResponseError():
-                return _away(broker, f"it answered: {cause}", "Mend that")
+                return _away(broker, f"it answered: {cause}", "Mend the server")
+            case ssl.SSLError(library="X509"):
+                return _refused(
+                    f"The CA for {broker} is not in PEM form. Correct ssl_ca_certs in FETCHYARD_BROKER_URL."
+                )
             case ssl.SSLError() if not isinstance(cause, ssl.SSLEOFError):
                 return _away(broker, f"TLS failed: {cause.reason}", "See that it speaks TLS on that port")
-    match causes[-1]:
-        case ConnectionRefusedError():
-            return _away(broker, "connection refused", "Start it")
-        case socket.gaierror():
-            return _away(broker, "no such host", "Start it")
-        case TimeoutError():
-            return _away(broker, "no answer", "See that it runs, and whether that port needs TLS")
-        case _:
-            return _away(broker, "the connection failed", "See that it runs, and whether that port needs TLS")
+            case ConnectionRefusedError():
+                return _away(broker, "connection refused", "Start it")
+            case socket.gaierror():
+                return _away(broker, "no such host", "Start it")
+    tls = "with TLS" if broker.uses_tls else "without TLS"
+    return _away(broker, "no proper answer", f"See that it runs on that port, {tls}")
 
 
 def _ask_sentinels(broker: BrokerUrl, options: dict[str, Any]) -> FetchyardError:
@@ -106,7 +101,7 @@ def _ask_sentinels(broker: BrokerUrl, options: dict[str, Any]) -> FetchyardError
                 _refused(f"{broker} refused its password. Correct sentinel_password in FETCHYARD_BROKER_URL.")
             )
         except redis.RedisError as error:
-            problems.append(_explain(broker, error, options))
+            problems.append(_explain(broker, error))
         else:
             if options["master_name"] in masters:
                 return _away(broker, "its master is down, and no replica has taken over", "Start the master")

@@ -7,6 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 
+from fetchyard import broker_urls
 from fetchyard.store.stats import activity
 from fetchyard_api.dashboard import prose
 from fetchyard_api.dashboard.rendering import page
@@ -60,8 +61,9 @@ async def status_page(request: Request, service: Served) -> Response:
     # Workers can differ, so each state that any of them reports is shown.
     reported = {(each.name, each.state): each for worker in workers for each in worker.capabilities}
     capabilities = sorted(reported.values(), key=lambda each: ("on", "unverified", "off").index(each.state))
+    url = service.settings.broker_url
     parts = {
         "database": "Postgres" if service.settings.database_url else "SQLite",
-        "broker": "Redis" if service.settings.broker_url else "In memory",
+        "broker": broker_urls.parse(url.get_secret_value()).name if url else "In memory",
     }
     return page(request, "status", health=health, workers=workers, capabilities=capabilities, **parts)

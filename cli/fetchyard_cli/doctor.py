@@ -48,6 +48,7 @@ def doctor(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] 
 
 def _diagnose_engine(settings: "Settings") -> list["Capability"]:
     from fetchyard import Client
+    from fetchyard.roles import ROLES
     from fetchyard.status import Capability
     from fetchyard.store.db.database import disk_full
 
@@ -68,4 +69,10 @@ def _diagnose_engine(settings: "Settings") -> list["Capability"]:
         running.detail = "None is running. They start with the first job."
     elif not workers:
         running.state, running.detail = "unverified", "None is alive. Run `fetchyard worker` or `fetchyard serve`."
+    elif health.missing_roles:
+        role = health.missing_roles[0]
+        running.state = "unverified"
+        running.detail = f"Jobs wait for a {role} worker, and none is alive. Run `fetchyard worker --role {role}`."
+    elif absent := [role for role in ROLES if not any(role in worker.roles for worker in workers)]:
+        running.detail += f". None has the {absent[0]} role, so such work would wait."
     return [database, broker, running]

@@ -19,8 +19,8 @@ current_job: ContextVar[JobFacts | None] = ContextVar("current_job", default=Non
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
-def configure(settings: Settings) -> None:
-    handler = logging.StreamHandler()
+def configure(settings: Settings, file: str | None = None) -> None:
+    handler = logging.FileHandler(file, encoding="utf-8") if file else logging.StreamHandler()
     handler.setFormatter(_Formatter(settings))
     # Libraries stay at WARNING whatever the level: their debug lines quote requests, headers and all.
     logging.basicConfig(handlers=[handler], level=max(logging.WARNING, _level(settings)), force=True)

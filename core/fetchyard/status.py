@@ -15,6 +15,8 @@ class Capability(Model):
 class Worker(Model):
     id: str
     role: str
+    """`fetch`, `research`, or `fetch+research`."""
+    roles: list[str] = []
     on_demand: bool
     started_at: datetime
     seen_at: datetime
@@ -26,3 +28,5 @@ class Health(Model):
     database: Literal["ok", "unreachable"]
     broker: Literal["ok", "unreachable"]
     workers: int
+    missing_roles: list[str] = []
+    """The roles that jobs wait for and that no live worker has."""

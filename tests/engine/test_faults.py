@@ -58,9 +58,11 @@ def descendants(deployment):
 
 def process_behind(request, deployment):
     """Of the processes that this test started, the one that made the request."""
+    # Connections to different servers can have the same local port, so both ends must match.
+    ends = request.client_address, request.connection.getsockname()
     for process in descendants(deployment):
         with contextlib.suppress(psutil.Error):
-            if any(link.laddr.port == request.client_address[1] for link in process.net_connections("tcp")):
+            if any((link.laddr, link.raddr) == ends for link in process.net_connections("tcp")):
                 return process
     raise AssertionError("the request came from none of our workers")
 
@@ -106,15 +108,19 @@ def test_a_frozen_worker_that_resumes_cannot_write(shaky, make_site):
     assert shaky.client.fetch(site.url).title == "From the heir"
 
 
-def test_a_step_that_kills_its_process_fails_after_three_tries_and_alone(shaky, make_site):
-    site = make_site(
-        {
-            "/poison": lambda request: process_behind(request, shaky).kill(),
-            "*": lambda request: time.sleep(0.3) or page(request.path),
-        }
-    )
-    batch = shaky.client.batch([f"{site.url}/{name}" for name in ("poison", "a", "b", "c", "d")])
-    poison, *others = shaky.client.items(batch.job_id).items
+def test_a_step_that_kills_its_process_fails_after_three_tries_and_alone(make_deployment, make_site):
+    def kill_the_asker(request):
+        process_behind(request, deployment).kill()
+        # Hanging up first could let it see a failed request, and ask again.
+        with contextlib.suppress(OSError):
+            request.rfile.read()
+
+    site = make_site({"/poison": kill_the_asker, "*": lambda request: time.sleep(0.3) or page(request.path)})
+    # A short lease can run out on a slow machine, which counts as one more lost try.
+    with make_deployment(FETCHYARD_LEASE_SECONDS=120, FETCHYARD_WORKER_PROCESSES=2) as deployment:
+        deployment.start("worker", "--role", "fetch")
+        batch = deployment.client.batch([f"{site.url}/{name}" for name in ("poison", "a", "b", "c", "d")])
+        poison, *others = deployment.client.items(batch.job_id).items
     assert poison.error.code == "worker_lost"
     assert site.requests.count("/poison") == 3
     assert [item.state for item in others] == ["done"] * 4

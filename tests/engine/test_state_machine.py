@@ -12,6 +12,7 @@ from fetchyard.kinds.fetch import FetchSpec, fetch_step
 from fetchyard.store.db.tables import jobs, queues, steps
 from fetchyard.store.engine import claims, commits, leases
 from fetchyard.work import Done, Fail, Lane, Retry, Skip, Snooze
+from tests.support.claiming import claim_any
 
 ERROR = FetchyardError("http_error", "It answered 500.")
 WORKERS = [claims.Claimant("one", None), claims.Claimant("two", None)]
@@ -61,7 +62,7 @@ def test_counts_add_up_and_every_job_ends(database, client, seed):
         ids.append(client.submit({"kind": "batch", "items": [url(chance) for _ in range(chance.randint(1, 5))]}).id)
 
     def claim():
-        held.extend(claims.claim(database, chance.choice(WORKERS), Lane.FETCH_BULK, chance.randint(1, 5)))
+        held.extend(claim_any(database, chance.choice(WORKERS), Lane.FETCH_BULK, chance.randint(1, 5)))
 
     def commit(outcome=None):
         chance.shuffle(held)
@@ -98,11 +99,11 @@ def test_counts_add_up_and_every_job_ends(database, client, seed):
 
 def test_on_demand_workers_claim_only_their_own_pool(database, client):
     client.submit({"kind": "fetch", "url": "http://127.0.0.1/"})
-    assert not claims.claim(database, claims.Claimant("stranger", "another-pool"), Lane.FETCH, 1)
-    assert claims.claim(database, claims.Claimant("ours", client.settings._pool), Lane.FETCH, 1)
+    assert not claim_any(database, claims.Claimant("stranger", "another-pool"), Lane.FETCH, 1)
+    assert claim_any(database, claims.Claimant("ours", client.settings._pool), Lane.FETCH, 1)
 
 
 def test_a_small_job_gets_its_share_beside_a_large_one(database, client):
     client.submit({"kind": "batch", "items": [f"http://127.0.1.{number}/" for number in range(200)]})
     small = client.submit({"kind": "batch", "items": ["http://127.0.2.1/"]})
-    assert small.id in {step.job.id for step in claims.claim(database, WORKERS[0], Lane.FETCH_BULK, 2)}
+    assert small.id in {step.job.id for step in claim_any(database, WORKERS[0], Lane.FETCH_BULK, 2)}

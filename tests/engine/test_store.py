@@ -18,6 +18,7 @@ from fetchyard.store.db.schema import open_database
 from fetchyard.store.db.tables import jobs, steps, texts
 from fetchyard.store.engine import claims, commits, housekeeping
 from fetchyard.work import Done, Effects, Lane
+from tests.support.claiming import claim_any
 
 AWKWARD = ["", "'); DROP TABLE jobs; --", '%(rows)s ? %s \\ "', "\0", "\ud83d", "日本語\n🦉"]
 
@@ -63,7 +64,7 @@ def crawl_without_a_site(database, client, pages):
         found.skipped_links = {f"http://127.0.0.2/{number}": "other_host"}
         return Done(effects=Effects(discovery=found))
 
-    while claimed := claims.claim(database, claims.Claimant("one", None), Lane.FETCH_BULK, 20):
+    while claimed := claim_any(database, claims.Claimant("one", None), Lane.FETCH_BULK, 20):
         commits.commit(database, [(step, outcome(step)) for step in claimed])
     with database.read() as connection:
         assert connection.scalar(sa.select(jobs.c.done).where(jobs.c.id == job.id)) == pages
@@ -97,12 +98,12 @@ def test_a_claim_knows_the_scope_that_was_fixed_after_it_looked(database, monkey
     def after_another_worker_did_the_start_page(*arguments, **options):
         monkeypatch.undo()
         found = Discovery([crawl_step("http://127.0.0.1/a", depth=1)], scope={"url": "here"}, scope_key="key")
-        (start,) = claims.claim(database, me, Lane.FETCH_BULK, 1)
+        (start,) = claim_any(database, me, Lane.FETCH_BULK, 1)
         commits.commit(database, [(start, Done(effects=Effects(discovery=found)))])
         return transact(*arguments, **options)
 
     monkeypatch.setattr(database, "transact", after_another_worker_did_the_start_page)
-    (link,) = claims.claim(database, me, Lane.FETCH_BULK, 1)
+    (link,) = claim_any(database, me, Lane.FETCH_BULK, 1)
     assert (link.payload["url"], link.job.context["scope"]) == ("http://127.0.0.1/a", {"url": "here"})
 
 

@@ -1,6 +1,7 @@
 """The real product, as real processes, on a data folder of its own."""
 
 import contextlib
+import itertools
 import os
 import subprocess
 import sys
@@ -16,6 +17,7 @@ LOOPBACK_ONLY = {
     "FETCHYARD_TIERS": "http",
 }
 COMMAND = str(Path(sys.executable).with_name("fetchyard"))
+CELERY = (sys.executable, "-m", "celery", "-A", "fetchyard_worker")
 
 
 class Deployment:
@@ -63,12 +65,22 @@ class Deployment:
 
     def start(self, *arguments):
         """Start `fetchyard worker`, or another command that runs workers, and wait until they are up."""
+        roles = {role for flag, role in itertools.pairwise(arguments) if flag == "--role"}
+        return self._start((COMMAND, *(arguments or ("worker",))), roles)
+
+    def start_celery(self, role=None):
+        """Start one worker with Celery's own command, and wait until it is up."""
+        queues = ("-Q", f"fetchyard.{role},fetchyard.{role}_bulk") if role else ()
+        return self._start((*CELERY, "worker", *queues), {role} if role else set())
+
+    def _start(self, command, roles):
         known = {worker.id for worker in self.client.workers()}
-        process = self.spawn(COMMAND, *(arguments or ("worker",)))
+        process = self.spawn(*command)
 
         def is_up():
             assert process.poll() is None, self.log
-            return {worker.role for worker in self.client.workers() if worker.id not in known} == {"fetch", "research"}
+            up = {role for worker in self.client.workers() if worker.id not in known for role in worker.roles}
+            return up == (roles or {"fetch", "research"})
 
         until(is_up, what="the workers")
         return process

@@ -123,8 +123,7 @@ class Client:
 
     def job(self, job_id: str) -> Job:
         job = self._read_job(job_id)
-        if not job.finished and self._dispatcher.disk_is_full():
-            job.warnings.append(disk_full().message)
+        self._dispatcher.warn([job])
         return job
 
     def wait(
@@ -172,7 +171,9 @@ class Client:
         _check_choice("kind", kind, JobKind)
         _check_choice("state", state, JobState)
         with self._database.read() as connection:
-            return items.list_jobs(connection, cursor=cursor, limit=_checked(limit), kind=kind, state=state)
+            listing = items.list_jobs(connection, cursor=cursor, limit=_checked(limit), kind=kind, state=state)
+        self._dispatcher.warn(listing.items)
+        return listing
 
     def items(
         self,

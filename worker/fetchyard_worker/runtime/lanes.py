@@ -1,95 +1,219 @@
-"""Works one lane in one process: claims steps in batches, runs them on threads, and commits them in batches."""
+"""One lane's slots in one worker: which job may claim next, and the claims and commits that its tasks make."""
 
 import logging
+import math
 import threading
 import time
+from collections import deque
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
-from fetchyard.broker import Broker
 from fetchyard.failures import FetchyardError
 from fetchyard.store.db.database import disk_full
 from fetchyard.store.engine import claims
-from fetchyard.store.engine.claims import Claimant
-from fetchyard.store.engine.commits import Finished
-from fetchyard.work import Fail, Lane, Step
+from fetchyard.store.engine.claims import Claimant, ReadyJob
+from fetchyard.store.engine.commits import Committed, Finished
+from fetchyard.work import Fail, Lane, Outcome, Ready, Step
 from fetchyard_worker.context import Context
 from fetchyard_worker.runtime import step_runner
 
-_GATHER_SECONDS, _LULL_SECONDS = 0.12, 0.03
-_IDLE_SECONDS = 0.5
+_TURN_SECONDS = 1
 _RIGHT_OF_WAY_SECONDS = 0.05
+_REST_AFTER_CLAIM_SECONDS, _LONGEST_REST_SECONDS, _REST_AFTER_ERROR_SECONDS = 0.12, 0.25, 0.5
+_TROUBLE_SECONDS = 3
 _log = logging.getLogger(__name__)
 
 
-class LaneRunner:
-    def __init__(self, lane: Lane, slots: int, context: Context, claimant: Claimant, broker: Broker) -> None:
-        self._lane, self._slots, self._context, self._claimant, self._broker = lane, slots, context, claimant, broker
-        self._threads = ThreadPoolExecutor(slots, thread_name_prefix=lane)
-        self._changed = threading.Condition()
-        self._in_flight: dict[tuple[int, str], tuple[Step, float]] = {}
-        self._finished: list[Finished] = []
-        self._working = self._poked = False
-        self._claiming = True
+class _Turn(NamedTuple):
+    """Slots and a host that are kept for a job until its task claims them, or seems lost."""
+
+    slots: int
+    host: str
+    lapses_at: float
+
+
+class LaneSlots:
+    """A task is sent only for a job that has a turn, so few tasks find nothing to do.
+
+    The lane's tasks go to the database one at a time, which leaves connections for the other lanes.
+    """
+
+    def __init__(
+        self, lane: Lane, slots: int, context: Context, claimant: Claimant, send_task: Callable[[Ready], bool]
+    ) -> None:
+        self.lane, self.slots = lane, slots
+        self.threads = ThreadPoolExecutor(slots, thread_name_prefix=lane)
+        """For the steps of slices. A waiting caller's step runs in its task's own thread."""
+        self.gives_way_to: LaneSlots | None = None
+        self.claiming = True
+        self._context, self._claimant, self._send_task = context, claimant, send_task
+        self._at_database = threading.Lock()
+        self._held: dict[tuple[int, str], Step] = {}
+        self._running_since: dict[tuple[int, str], float] = {}
+        self._turns: dict[str, _Turn] = {}
+        self._slices: dict[str, Callable[[], None]] = {}
+        self._turned_away: deque[str] = deque(maxlen=1000)
         self._rest_until = 0.0
         self._trouble: Exception | None = None
-        self._in_database = False
-        self.gives_way_to: LaneRunner | None = None
+        self._troubled_at = -math.inf
 
     @property
     def waits_for_disk(self) -> bool:
-        return isinstance(self._trouble, FetchyardError) and self._trouble.code == "disk_full"
+        lasts = time.monotonic() - self._troubled_at < _TROUBLE_SECONDS
+        return lasts and isinstance(self._trouble, FetchyardError) and self._trouble.code == "disk_full"
 
     def in_flight(self) -> list[Step]:
         """The steps whose leases we hold."""
-        with self._changed:
-            return [step for step, _ in self._in_flight.values()]
+        return list(self._held.values())
 
     def running_since_before(self, moment: float) -> list[Step]:
         """A step whose outcome only waits for the database is no longer running."""
-        with self._changed:
-            ended = {step.id for step, _ in self._finished}
-            return [step for step, started in self._in_flight.values() if started < moment and step.id not in ended]
+        started = self._running_since.copy()
+        return [step for step in self.in_flight() if started.get((step.id, step.token), math.inf) < moment]
 
-    def needs_no_reminder(self) -> bool:
-        """It has just looked for steps, and looking again so soon would cost more than it could bring."""
-        return time.monotonic() < self._rest_until and len(self._in_flight) > 0
-
-    def poke(self) -> bool:
-        """Have the lane look for steps, and say whether anybody is working it."""
-        with self._changed:
-            self._poked = True
-            if not self._finished:  # Else a commit is on its way, and a claim follows it.
-                self._changed.notify()
-            return self._working
-
-    def stop_claiming(self) -> None:
-        self._claiming = False
-
-    def work(self) -> None:
-        """Run steps until there are none. If another thread is at it, leave it to that one."""
-        with self._changed:
-            if self.poke():
-                return
-            self._working = True
-        while self._wait_for_news():
-            try:
-                for turn in (self._commit, self._claim):
-                    self._give_way()
-                    self._in_database = True
-                    turn()
-                self._trouble = None
-            except Exception as error:
-                # Outcomes are kept until they can be written, so an outage costs no work.
-                self._report(error)
-                time.sleep(0.5)
-            finally:
-                self._in_database = False
+    def has_just_looked(self) -> bool:
+        """Looking for ready jobs again so soon would cost more than it could bring."""
+        return time.monotonic() < self._rest_until
 
     def is_hurrying(self) -> bool:
         """It claims or commits, or has a step too young to be waiting for a slow site."""
         recently = time.monotonic() - _RIGHT_OF_WAY_SECONDS
-        with self._changed:
-            return self._in_database or any(started > recently for _, started in self._in_flight.values())
+        return self._at_database.locked() or any(started > recently for started in self._running_since.copy().values())
+
+    def open_slice(self, job_id: str, wake: Callable[[], None]) -> bool:
+        """Have the job's turns go to the task that asks, unless another task gets them already."""
+        with self._at_database:
+            if job_id in self._slices or len(self._slices) >= self.slots:
+                return False
+            self._slices[job_id] = wake
+            return True
+
+    def close_slice(self, job_id: str) -> None:
+        with self._at_database:
+            del self._slices[job_id]
+            self._turns.pop(job_id, None)
+
+    def has_turn(self, job_id: str) -> bool:
+        return job_id in self._turns
+
+    def give_turns(self, *, unless_busy: bool = False) -> None:
+        """Split the free slots between the jobs that are ready, and wake each one's slice or send it a task."""
+        if not self._at_database.acquire(blocking=not unless_busy):
+            return
+        try:
+            chosen = [(job, self._slices.get(job.id)) for job in self._choose_jobs()]
+        except Exception as error:
+            self._report(error)
+            return
+        finally:
+            self._at_database.release()
+        for job, wake in chosen:
+            if wake:
+                wake()
+            elif not self._send_task(Ready(job.id, job.kind, self.lane)):
+                with self._at_database:
+                    self._turns.pop(job.id, None)
+                self._rest_until = time.monotonic() + _LONGEST_REST_SECONDS
+
+    def claim(self, job_id: str) -> list[Step]:
+        """Lease as many of the job's steps as its turn allows. Without a turn that is one, if a slot is free."""
+        self._give_way()
+        with self._at_database:
+            turn = self._turns.pop(job_id, None)
+            most = min(turn.slots if turn else 1, self._free_slots())
+            try:
+                claimed = self._lease(job_id, most) if self.claiming and most > 0 else []
+            except Exception as error:
+                self._report(error)
+                return []
+            if not claimed:
+                self._turned_away.append(job_id)
+            elif self.lane.bulk:  # The commit that follows looks anyway.
+                self._rest_until = time.monotonic() + _REST_AFTER_CLAIM_SECONDS
+            for step in claimed:
+                self._held[step.id, step.token] = step
+                self._running_since[step.id, step.token] = time.monotonic()
+            return claimed
+
+    def run(self, step: Step) -> Outcome:
+        outcome = self._context.recorder.running(step, lambda: step_runner.run(step, self._context))
+        del self._running_since[step.id, step.token]
+        return outcome
+
+    def commit(self, finished: Sequence[Finished]) -> list[Committed]:
+        """Outcomes are kept until they can be written, so an outage costs no work. Nothing is claimed meanwhile."""
+        self._give_way()
+        with self._at_database:
+            while True:
+                try:
+                    committed = self._write(finished)
+                    break
+                except Exception as error:
+                    self._report(error)
+                    time.sleep(_REST_AFTER_ERROR_SECONDS)
+            self._trouble = None
+            for step, _ in finished:
+                del self._held[step.id, step.token]
+                self._turns.pop(step.job.id, None)  # Its next one counts the slots that this has freed.
+            return committed
+
+    def _free_slots(self) -> int:
+        now = time.monotonic()
+        self._turns = {job_id: turn for job_id, turn in self._turns.items() if turn.lapses_at > now}
+        return self.slots - len(self._held) - sum(turn.slots for turn in self._turns.values())
+
+    def _kept_hosts(self) -> set[str]:
+        return {turn.host for turn in self._turns.values() if turn.host}
+
+    def _choose_jobs(self) -> list[ReadyJob]:
+        free, started = self._free_slots(), time.monotonic()
+        if not self.claiming or free <= 0:
+            return []
+        self._check_disk()
+        chosen: list[ReadyJob] = []
+        # One job for each host, since the first to claim may fill it.
+        hosts = self._kept_hosts()
+        for job in claims.ready_jobs(self._context.database, self._claimant, self.lane, self.slots):
+            if len(chosen) < free and job.host not in hosts and self._needs_turn(job):
+                chosen.append(job)
+                if job.host:
+                    hosts.add(job.host)
+        now = time.monotonic()
+        for job in chosen:
+            self._turns[job.id] = _Turn(free // len(chosen) if self.lane.bulk else 1, job.host, now + _TURN_SECONDS)
+        if not chosen:  # A vain look is dear when hundreds of jobs wait for one host.
+            self._rest_until = now + min(10 * (now - started), _LONGEST_REST_SECONDS)
+        return chosen
+
+    def _needs_turn(self, job: ReadyJob) -> bool:
+        if job.id in self._turns:
+            return False
+        if job.id in self._slices:
+            return True
+        client_sent_task = job.is_new and self._context.settings.broker_url and job.id not in self._turned_away
+        return not client_sent_task and len(self._slices) < self.slots
+
+    def _lease(self, job_id: str, most: int) -> list[Step]:
+        self._check_disk()
+        database = self._context.database
+        return claims.claim(database, self._claimant, self.lane, job_id, most, skip_hosts=self._kept_hosts())
+
+    def _check_disk(self) -> None:
+        if not self._context.database.has_room():
+            raise disk_full()
+
+    def _write(self, finished: Sequence[Finished]) -> list[Committed]:
+        try:
+            return [self._context.commit(finished)]
+        except FetchyardError:
+            raise
+        except Exception as error:
+            # One outcome that cannot be stored must not take the others with it.
+            if len(finished) > 1:
+                return [committed for one in finished for committed in self._write([one])]
+            step = finished[0][0]
+            return [self._context.commit([(step, Fail(step_runner.our_fault(step, error)))])]
 
     def _give_way(self) -> None:
         """On busy cores each of a caller's statements waits its turn, so bulk work stands aside for a moment."""
@@ -97,75 +221,8 @@ class LaneRunner:
         while self.gives_way_to and self.gives_way_to.is_hurrying() and time.monotonic() < deadline:
             time.sleep(0.003)
 
-    def _wait_for_news(self) -> bool:
-        with self._changed:
-            if not self._changed.wait_for(lambda: self._finished or self._poked, _IDLE_SECONDS) and not self._in_flight:
-                self._working = False
-                return False
-            if self._finished and self._lane.bulk:
-                self._gather()
-            self._poked = False
-            return True
-
-    def _gather(self) -> None:
-        """A commit costs much the same for one page as for ten, so wait a little while outcomes keep coming."""
-        deadline, count = time.monotonic() + _GATHER_SECONDS, 0
-        while count < len(self._finished) < len(self._in_flight) and time.monotonic() < deadline:
-            count = len(self._finished)
-            self._changed.wait(_LULL_SECONDS)
-
-    def _claim(self) -> None:
-        free = self._slots - len(self._in_flight)
-        if not (free and self._claiming):
-            return
-        if not self._context.database.has_room():
-            raise disk_full()
-        started, self._poked = time.monotonic(), False
-        claimed = claims.claim(self._context.database, self._claimant, self._lane, free)
-        # A crawl claims after each commit anyway. A vain look is dear when hundreds of jobs wait for one host.
-        rest = (
-            _GATHER_SECONDS * self._lane.bulk if claimed else min(10 * (time.monotonic() - started), _IDLE_SECONDS / 2)
-        )
-        self._rest_until = time.monotonic() + rest
-        with self._changed:
-            self._in_flight |= {(step.id, step.token): (step, time.monotonic()) for step in claimed}
-        for step in claimed:
-            self._threads.submit(self._run, step)
-
-    def _run(self, step: Step) -> None:
-        outcome = self._context.recorder.running(step, lambda: step_runner.run(step, self._context))
-        with self._changed:
-            self._finished.append((step, outcome))
-            self._changed.notify()
-
-    def _commit(self) -> None:
-        with self._changed:
-            finished = list(self._finished)
-        if not finished:
-            return
-        self._write(finished)
-        with self._changed:
-            del self._finished[: len(finished)]
-            for step, _ in finished:
-                del self._in_flight[step.id, step.token]
-
-    def _write(self, finished: list[Finished]) -> None:
-        try:
-            committed = self._context.commit(finished)
-        except FetchyardError:
-            raise
-        except Exception as error:
-            # One outcome that cannot be stored must not take the others with it.
-            if len(finished) > 1:
-                for one in finished:
-                    self._write([one])
-                return
-            step = finished[0][0]
-            committed = self._context.commit([(step, Fail(step_runner.our_fault(step, error)))])
-        if self._broker.shared and (lanes := {ready.lane for ready in committed.ready} - {self._lane}):
-            self._broker.wake(lanes)
-
     def _report(self, error: Exception) -> None:
         if str(error) != str(self._trouble):
-            self._trouble = error
-            _log.error("The %s lane waits: %s", self._lane, error, exc_info=not isinstance(error, FetchyardError))
+            _log.error("The %s lane waits: %s", self.lane, error, exc_info=not isinstance(error, FetchyardError))
+        self._trouble, self._troubled_at = error, time.monotonic()
+        self._rest_until = self._troubled_at + _REST_AFTER_ERROR_SECONDS

@@ -9,9 +9,10 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import IO
 
+from fetchyard.roles import ROLES
 from fetchyard.settings import Settings, dump_for_child
 
 STOP_SECONDS = 9
@@ -23,6 +24,10 @@ _log = logging.getLogger(__name__)
 
 def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def new_worker_id(roles: Collection[str]) -> str:
+    return f"{'-'.join(roles)}-{secrets.token_hex(4)}@{socket.gethostname()}"
 
 
 def spawn(module: str, settings: Settings, *arguments: str) -> "subprocess.Popen[bytes]":
@@ -48,7 +53,7 @@ def take_stdout() -> IO[bytes]:
 class _Child:
     def __init__(self, settings: Settings, role: str, pool: str | None, replaces: "_Child | None" = None) -> None:
         self.role = role
-        self.id = f"{role}-{secrets.token_hex(4)}@{socket.gethostname()}"
+        self.id = new_worker_id([role])
         self.quick_deaths: int = replaces.quick_deaths if replaces else 0
         self.restart_at: float | None = None
         self.started_at = time.monotonic()
@@ -70,10 +75,12 @@ class _Child:
             self.process.stdin.close()
 
 
-def supervise(settings: Settings, should_stop: Callable[[], bool], *, pool: str | None = None) -> None:
-    """Run a fetch worker for each core and one research worker, until `should_stop()`."""
-    roles = ["fetch"] * (settings.worker_processes or min(core_count(), _MOST_FETCH_WORKERS)) + ["research"]
-    children = [_Child(settings, role, pool) for role in roles]
+def supervise(
+    settings: Settings, should_stop: Callable[[], bool], *, roles: Collection[str] = ROLES, pool: str | None = None
+) -> None:
+    """Of these roles, run a fetch worker for each core and one research worker, until `should_stop()`."""
+    processes = {"fetch": settings.worker_processes or min(core_count(), _MOST_FETCH_WORKERS), "research": 1}
+    children = [_Child(settings, role, pool) for role in roles for _ in range(processes[role])]
     tick, longest_silence = 0.1, max(10, 2 * settings.lease_seconds)
     try:
         while not should_stop():

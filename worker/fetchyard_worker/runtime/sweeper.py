@@ -1,11 +1,10 @@
-"""Every worker sweeps, so there is no leader: it renews its leases, frees expired ones, and wakes lanes with work."""
+"""Every worker sweeps, so there is no leader: it renews its leases, frees expired ones, and sends missing tasks."""
 
 import logging
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
-from fetchyard.broker import Broker
 from fetchyard.failures import FetchyardError
 from fetchyard.status import Capability
 from fetchyard.store.db.database import Database, clock
@@ -15,10 +14,9 @@ from fetchyard.store.search import search_cache
 from fetchyard.store.stats import domains
 from fetchyard.telemetry import status as telemetry
 from fetchyard.work import Lane
-from fetchyard_worker.runtime.lanes import LaneRunner
+from fetchyard_worker.runtime.lanes import LaneSlots
 
 _TIDY_SECONDS = 3600
-_LOST_WAKE_UP_SECONDS = 0.2
 _log = logging.getLogger(__name__)
 
 
@@ -27,25 +25,30 @@ class Sweeper:
         self,
         database: Database,
         claimant: Claimant,
-        role: str,
-        runners: Mapping[Lane, LaneRunner],
-        broker: Broker,
-        recycle: threading.Event,
+        roles: Sequence[str],
+        lanes: Mapping[Lane, LaneSlots],
+        on_stuck_step: Callable[[], None],
     ) -> None:
-        self._database, self._settings, self._claimant, self._role = database, database.settings, claimant, role
-        self._runners, self._broker, self._recycle = runners, broker, recycle
-        self._capabilities = [*_capabilities(database, role), *telemetry.capabilities(self._settings)]
+        self._database, self._settings, self._claimant, self._roles = database, database.settings, claimant, roles
+        self._lanes, self._on_stuck_step = lanes, on_stuck_step
+        self._capabilities = [each for role in roles for each in _capabilities(database, role)]
+        self._capabilities += telemetry.capabilities(self._settings)
         self._beat_seconds = min(self._settings.lease_seconds / 4, 1)
         self._beat_at = self._in_touch_since = self._tidied_at = self._had_work_at = time.monotonic()
-        self._started_at, self._woken_at = time.monotonic(), 0.0
+        self._started_at = time.monotonic()
+        self._leaving = False
         self._disk_was_full = False
 
     def start(self) -> None:
         states = ", ".join(f"{each.name} {each.state}" for each in self._capabilities)
         _log.info("Worker %s is up: %s", self._claimant.id, states)
         # Two threads, so that a slow broker never delays a heartbeat.
-        for duty in (self._keep_leases, self._wake_lanes):
+        for duty in (self._keep_leases, self._send_tasks):
             threading.Thread(target=self._repeat, args=(duty,), name=duty.__name__, daemon=True).start()
+
+    def stop_announcing(self) -> None:
+        """The worker is about to leave. Its leases are renewed until it has."""
+        self._leaving = True
 
     def _repeat(self, duty: Callable[[], float]) -> None:
         while True:
@@ -60,21 +63,23 @@ class Sweeper:
 
     def _keep_leases(self) -> float:
         lease, me = self._settings.lease_seconds, self._claimant
-        in_flight = [step for runner in self._runners.values() for step in runner.in_flight()]
+        in_flight = [step for lane in self._lanes.values() for step in lane.in_flight()]
         # A step that runs alone has a deadline of its own; the margin lets that one strike first.
         overdue = time.monotonic() - self._settings.step_deadline_seconds - lease
-        stuck = [step.id for runner in self._runners.values() for step in runner.running_since_before(overdue)]
+        stuck = [step.id for lane in self._lanes.values() for step in lane.running_since_before(overdue)]
         self._report_disk()
         with self._database.write(durable=False) as connection:
             if in_flight:
                 leases.renew(connection, {step.token for step in in_flight}, lease)
             if stuck and leases.free_stuck(connection, stuck, me.id):
                 _log.error("A step ran past its deadline, so worker %s is replaced", me.id)
-            if not self._recycle.is_set():
-                workers.announce(connection, me.id, self._role, me.pool, self._capabilities, min(lease, 6))
-            me.peers = max(1, sum(other.role == self._role for other in workers.who_may_run(connection, me.pool)))
+            if not self._leaving:
+                workers.announce(connection, me.id, self._roles, me.pool, self._capabilities, min(lease, 6))
+            alive = workers.who_may_run(connection, me.pool)
+        # Only fetch workers ask hosts for anything.
+        me.peers = max(1, sum("fetch" in other.roles for other in alive))
         if stuck:
-            self._recycle.set()
+            self._on_stuck_step()
         self._free_expired_leases()
         if time.monotonic() - self._tidied_at > _TIDY_SECONDS:
             self._tidied_at = time.monotonic()
@@ -85,7 +90,7 @@ class Sweeper:
         return min(self._beat_seconds, max(0.05, (time.monotonic() - self._started_at) / 4))
 
     def _report_disk(self) -> None:
-        full = any(runner.waits_for_disk for runner in self._runners.values())
+        full = any(lane.waits_for_disk for lane in self._lanes.values())
         # A client can look at SQLite's disk itself.
         if full != self._disk_was_full and not self._database.embedded:
             with self._database.write(durable=False) as connection:
@@ -106,18 +111,17 @@ class Sweeper:
         if freed := self._database.transact(leases.free_expired, durable=False):
             _log.warning("Freed %d steps whose leases ran out", freed)
 
-    def _wake_lanes(self) -> float:
-        lanes = [lane for lane, runner in self._runners.items() if not runner.needs_no_reminder()]
+    def _send_tasks(self) -> float:
+        """For the steps that no message announces: it was lost, or they have waited for their time or their host."""
+        lanes = [lane for lane, slots in self._lanes.items() if not slots.has_just_looked()]
         with self._database.read() as connection:
             due = claims.lanes_with_due_steps(connection, lanes, self._claimant.pool)
-        unworked = [lane for lane in due if not self._runners[lane].poke()]
+        for lane in due:
+            self._lanes[lane].give_turns(unless_busy=True)
         now = time.monotonic()
-        if unworked and not (self._broker.shared and now - self._woken_at < _LOST_WAKE_UP_SECONDS):
-            self._woken_at = now
-            self._broker.wake(unworked)
-        if due or len(lanes) < len(self._runners):
+        if due or len(lanes) < len(self._lanes):
             self._had_work_at = now
-        if self._broker.shared:
+        if self._settings.broker_url:
             return 0.025 if due else 0.1 if now - self._had_work_at < 2 else 0.25
         # Clients cannot reach the memory transport, so there this is how a new job is noticed.
         return 0.02 if now - self._had_work_at < 60 else 0.1

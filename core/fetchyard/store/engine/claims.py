@@ -4,19 +4,23 @@ import math
 import secrets
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple, get_args
 
 import sqlalchemy as sa
 
+from fetchyard.kinds import JobKind
+from fetchyard.settings import Settings
 from fetchyard.store.db.bulk import among, each_text
 from fetchyard.store.db.database import Clock, Connection, Database, Row, clock
 from fetchyard.store.db.tables import HAS_PENDING, hosts, in_state, jobs, pages, queues, steps, workers
 from fetchyard.work import LONGEST_INTERACTIVE_WAIT_SECONDS, JobFacts, Lane, Step, usual_delay
 
 _SLOTS_THAT_SPARE_ONE = 8
+_NEW_SECONDS = 1
 _TRIES_FOR_A_CALLER = 5
+_SHORTEST_TWIN_WAIT, _LONGEST_TWIN_WAIT = 0.02, 1
 
 
 @dataclass
@@ -25,12 +29,32 @@ class Claimant:
     pool: str | None
     """On-demand workers take only the jobs of their own pool; the others take any."""
     peers: int = 1
-    """Live workers of this role, itself included. They split each host's slots, so that every core gets work."""
+    """The live fetch workers. They split each host's slots, so that every core gets work."""
+
+
+class ReadyJob(NamedTuple):
+    """A job with a step that can be claimed now."""
+
+    id: str
+    kind: str
+    host: str
+    """One of the hosts that it has such a step for."""
+    is_new: bool
+    """It has only just been submitted, so its first task is likely on its way."""
 
 
 _now: sa.BindParameter[float] = sa.bindparam("now", type_=sa.Double)
 # Hidden from Postgres's planner, which would else plan each poll anew for the sake of a NULL.
 _pool = sa.select(sa.bindparam("pool", type_=sa.Text)).scalar_subquery()
+
+
+def _is_known(job: sa.FromClause) -> sa.ColumnElement[bool]:
+    """A later version may have stored a job of a kind that this one would misread."""
+    return among(job.c.kind, get_args(JobKind))
+
+
+_IS_OURS = sa.and_(_is_known(jobs), sa.or_(_pool.is_(None), jobs.c.pool == _pool))
+_ITS_JOB_IS_OURS = sa.select(_IS_OURS).where(jobs.c.id == queues.c.job_id).correlate(queues).scalar_subquery()
 
 
 def _host_has_room(now: sa.ColumnElement[float], *, bulk: bool) -> sa.ColumnElement[bool]:
@@ -46,6 +70,7 @@ def _host_has_room(now: sa.ColumnElement[float], *, bulk: bool) -> sa.ColumnElem
                 waiting.c.lane == Lane.FETCH.value,
                 waiting.c.due_at <= now,
                 its_job.c.id == waiting.c.job_id,
+                _is_known(its_job),
                 workers.c.alive_until > now,
                 sa.or_(workers.c.pool.is_(None), workers.c.pool == its_job.c.pool),
             )
@@ -72,14 +97,12 @@ def _ready_queues(now: sa.ColumnElement[float], *, bulk: bool) -> sa.Select[*tup
 
 
 def _ready_jobs(*, bulk: bool) -> sa.Select[*tuple[Any, ...]]:
-    columns = [
-        jobs.c[name] for name in ("id", "kind", "spec", "context", "private_hosts", "created_at", "trace", "state")
-    ]
-    has_work = _ready_queues(Clock(), bulk=bulk).where(queues.c.job_id == jobs.c.id).correlate(jobs)
+    its_queues = _ready_queues(Clock(), bulk=bulk).where(queues.c.job_id == jobs.c.id).correlate(jobs)
+    host = its_queues.with_only_columns(queues.c.host).limit(1).scalar_subquery()
+    is_new = sa.and_(jobs.c.state == "queued", jobs.c.parent_id.is_(None), jobs.c.created_at > Clock() - _NEW_SECONDS)
     return (
-        sa.select(*columns)
-        .where(HAS_PENDING, sa.or_(_pool.is_(None), jobs.c.pool == _pool))
-        .where(has_work.with_only_columns(queues.c.host).limit(1).scalar_subquery().is_not(None))
+        sa.select(jobs.c.id, jobs.c.kind, host, is_new)
+        .where(HAS_PENDING, _IS_OURS, host.is_not(None))
         # Chance shares the bulk lanes evenly between jobs, whatever their size.
         .order_by(sa.func.random() if bulk else jobs.c.created_at)
         .limit(sa.bindparam("most"))
@@ -89,12 +112,17 @@ def _ready_jobs(*, bulk: bool) -> sa.Select[*tuple[Any, ...]]:
 _JOBS = {bulk: _ready_jobs(bulk=bulk) for bulk in (False, True)}
 _QUEUES = {
     bulk: _ready_queues(_now, bulk=bulk)
-    .where(queues.c.job_id == sa.bindparam("job"))
+    .where(queues.c.job_id == sa.bindparam("job"), _ITS_JOB_IS_OURS)
     .order_by(queues.c.due_at)
     .limit(sa.bindparam("most"))
     .with_for_update(skip_locked=True)
     for bulk in (False, True)
 }
+_CALLERS_HOSTS = (
+    _ready_queues(Clock(), bulk=False)
+    .with_only_columns(hosts.c.host)
+    .where(queues.c.job_id == sa.bindparam("job"), _ITS_JOB_IS_OURS)
+)
 _RUNNING = sa.select(steps.c.host, steps.c.worker, steps.c.resource).where(in_state("running"))
 _IN_QUEUE = (
     in_state("queued"),
@@ -105,7 +133,7 @@ _IN_QUEUE = (
 _STORED_AT = sa.select(pages.c.checked_at).where(pages.c.key == steps.c.resource).scalar_subquery()
 _NEXT_STEPS = (
     sa.select(*(steps.c[name] for name in ("id", "key", "handler", "payload", "saved", "resource", "is_item")))
-    .add_columns(steps.c.priority, steps.c.attempts, steps.c.losses, _STORED_AT.label("stored_at"))
+    .add_columns(steps.c.priority, steps.c.attempts, steps.c.losses, steps.c.run_at, _STORED_AT.label("stored_at"))
     .where(*_IN_QUEUE, steps.c.run_at <= _now)
     .order_by(steps.c.priority, steps.c.id)
     .limit(sa.bindparam("most"))
@@ -119,73 +147,107 @@ _THE_QUEUE = (
 _MOVE_QUEUE, _DROP_QUEUE = queues.update().where(*_THE_QUEUE), queues.delete().where(*_THE_QUEUE)
 _LEASE = steps.update().where(among(steps.c.id))
 _PACE_HOST = hosts.update().where(hosts.c.host == sa.bindparam("name"))
-_CONTEXT = sa.select(jobs.c.context).where(jobs.c.id == sa.bindparam("job"))
+_JOB = sa.select(
+    *(jobs.c[name] for name in ("id", "kind", "spec", "context", "private_hosts", "created_at", "trace", "state"))
+).where(jobs.c.id == sa.bindparam("job"))
 _UNLOCKED_JOB = sa.select(jobs.c.id).where(jobs.c.id == sa.bindparam("job"), jobs.c.state == "queued")
 _START_JOB = jobs.update().where(jobs.c.id.in_(_UNLOCKED_JOB.with_for_update(key_share=True, skip_locked=True)))
-_ITS_POOL = sa.select(jobs.c.pool).where(jobs.c.id == queues.c.job_id).scalar_subquery()
 _LANE = each_text().c.value
 _DUE = sa.select(queues.c.due_at).where(queues.c.lane == _LANE, queues.c.due_at <= Clock())
-_LANES_DUE = sa.select(_LANE).where(
-    _DUE.where(sa.or_(_pool.is_(None), _pool == _ITS_POOL)).limit(1).scalar_subquery().is_not(None)
-)
+_LANES_DUE = sa.select(_LANE).where(_DUE.where(_ITS_JOB_IS_OURS).limit(1).scalar_subquery().is_not(None))
+_ITS_JOB_IS_KNOWN = sa.select(_is_known(jobs)).where(jobs.c.id == queues.c.job_id).correlate(queues).scalar_subquery()
+_ANY_QUEUED = sa.select(queues.c.due_at).where(queues.c.lane == _LANE, _ITS_JOB_IS_KNOWN).limit(1).scalar_subquery()
+_LANES_IN_USE = sa.select(_LANE).where(_ANY_QUEUED.is_not(None))
+_LANES_OF_JOBS = sa.select(queues.c.job_id, queues.c.lane).where(among(queues.c.job_id), _ITS_JOB_IS_KNOWN).distinct()
 
 
 def lanes_with_due_steps(connection: Connection, lanes: Iterable[Lane], pool: str | None) -> list[Lane]:
     return [Lane(name) for name in connection.scalars(_LANES_DUE, {"among": lanes, "pool": pool})]
 
 
-def claim(database: Database, claimant: Claimant, lane: Lane, most: int) -> list[Step]:
-    """Lease up to `most` steps, spread over the jobs and hosts that are ready."""
-    slots = database.settings.host_concurrency
-    # Many slots are freed together, a commit apart, so one is kept for a caller who waits.
-    slots -= lane.bulk and slots >= _SLOTS_THAT_SPARE_ONE
-    limits = {
-        "lane": lane.value,
-        "slots": slots,
-        "share": math.ceil(slots / claimant.peers) if lane.bulk else slots,
-        "claimant": claimant.id,
-    }
-    ready: Sequence[Row]
+def lanes_with_queued_steps(connection: Connection) -> set[str]:
+    return set(connection.scalars(_LANES_IN_USE, {"among": Lane}))
+
+
+def lanes_of_jobs(connection: Connection, job_ids: Collection[str]) -> dict[str, set[str]]:
+    """The lanes in which each of these jobs has queued steps."""
+    lanes: dict[str, set[str]] = {job_id: set() for job_id in job_ids}
+    for job_id, lane in connection.execute(_LANES_OF_JOBS, {"among": job_ids}):
+        lanes[job_id].add(lane)
+    return lanes
+
+
+def ready_jobs(database: Database, claimant: Claimant, lane: Lane, most: int) -> list[ReadyJob]:
+    """In the order in which to serve them. Looking takes no lock, so a worker that looks in vain holds nobody up."""
+    wanted = {**_limits(database.settings, claimant, lane), "most": most}
+    with database.read() as connection:
+        return [ReadyJob(*row) for row in connection.execute(_JOBS[lane.bulk], wanted)]
+
+
+def claim(
+    database: Database, claimant: Claimant, lane: Lane, job_id: str, most: int, *, skip_hosts: Collection[str] = ()
+) -> list[Step]:
+    """Lease up to `most` of the job's steps, spread over the hosts that are ready."""
+    limits = _limits(database.settings, claimant, lane)
 
     def take(connection: Connection) -> list[Step]:
-        return _Claim(database, connection, lane, limits).take(ready, most)
+        return _Claim(database.settings, connection, lane, job_id, limits).take(most, skip_hosts)
 
-    for tries_before in range(1 if lane.bulk else _TRIES_FOR_A_CALLER):
-        if tries_before:
-            time.sleep(0.002)  # Another claim had the host's row locked.
-        # Looking first keeps a worker that polls in vain off SQLite's write lock.
-        with database.read() as connection:
-            ready = connection.execute(_JOBS[lane.bulk], {**limits, "pool": claimant.pool, "most": most}).all()
-        if not ready:
-            break
+    for _ in range(_TRIES_FOR_A_CALLER):
         # A claim that a power cut undoes is simply made again, under a new token.
-        if taken := database.transact(take, durable=False):
-            return taken
-    return []
+        taken = database.transact(take, durable=False)
+        if taken or lane.bulk or not _is_ready(database, job_id, limits, skip_hosts):
+            break
+        time.sleep(0.002)  # Another claim had the host's row locked.
+    return taken
+
+
+def _is_ready(database: Database, job_id: str, limits: dict[str, Any], skip_hosts: Collection[str]) -> bool:
+    with database.read() as connection:
+        return any(host not in skip_hosts for host in connection.scalars(_CALLERS_HOSTS, {**limits, "job": job_id}))
+
+
+def _limits(settings: Settings, claimant: Claimant, lane: Lane) -> dict[str, Any]:
+    """Of a host's slots, how many all workers may fill together, and the claimant's share of those."""
+    slots = share = settings.host_concurrency
+    if lane.bulk:
+        # Many slots are freed together, a commit apart, so one is kept for a caller who waits.
+        if slots >= _SLOTS_THAT_SPARE_ONE:
+            slots -= 1
+        share = math.ceil(slots / claimant.peers)
+    return {"lane": lane.value, "slots": slots, "share": share, "claimant": claimant.id, "pool": claimant.pool}
 
 
 class _Claim:
-    def __init__(self, database: Database, connection: Connection, lane: Lane, limits: dict[str, Any]) -> None:
-        self.settings, self.connection, self.lane, self.limits = database.settings, connection, lane, limits
+    def __init__(
+        self, settings: Settings, connection: Connection, lane: Lane, job_id: str, limits: dict[str, Any]
+    ) -> None:
+        self.settings, self.connection, self.limits = settings, connection, limits
+        self.lane, self.job_id = lane, job_id
         self.now, self.token = clock(connection), secrets.token_hex(8)
 
-    def take(self, ready_jobs: Sequence[Row], most: int) -> list[Step]:
-        taken: list[Step] = []
-        for position, row in enumerate(ready_jobs):
-            share = math.ceil((most - len(taken)) / (len(ready_jobs) - position))
-            job = JobFacts(row.id, row.kind, row.spec, row.context, tuple(row.private_hosts), row.created_at, row.trace)
-            leased = self._from_job(job, share) if share else []
-            if leased and row.kind == "crawl" and "scope" not in row.context:
-                # The start page may have committed since the look, and then these are its links.
-                job.context.update(self.connection.execute(_CONTEXT, {"job": row.id}).scalar_one())
-            if leased and row.state == "queued":
-                self.connection.execute(_START_JOB, {"job": row.id, "state": "running", "started_at": self.now})
-            taken += leased
-        return taken
+    def take(self, most: int, skip_hosts: Collection[str]) -> list[Step]:
+        taken = self._choose_steps(most, skip_hosts)
+        if not taken:
+            return []
+        lease = {
+            "worker": self.limits["claimant"],
+            "token": self.token,
+            "lease_until": self.now + self.settings.lease_seconds,
+        }
+        self.connection.execute(_LEASE, {"among": [row.id for row, _ in taken], "state": "running", **lease})
+        # Read after the steps, so that its state is no older than the commit that added them.
+        job = self.connection.execute(_JOB, {"job": self.job_id}).one()
+        if job.state == "queued":
+            self.connection.execute(_START_JOB, {"job": job.id, "state": "running", "started_at": self.now})
+        facts = JobFacts(job.id, job.kind, job.spec, job.context, tuple(job.private_hosts), job.created_at, job.trace)
+        return [self._step(row, facts, host) for row, host in taken]
 
-    def _from_job(self, job: JobFacts, most: int) -> list[Step]:
-        wanted = {**self.limits, "now": self.now, "job": job.id, "most": most}
-        ready = self.connection.execute(_QUEUES[self.lane.bulk], wanted).all()
+    def _choose_steps(self, most: int, skip_hosts: Collection[str]) -> list[tuple[Row, Row]]:
+        """Each step with its host."""
+        wanted = {**self.limits, "now": self.now, "job": self.job_id, "most": most + len(skip_hosts)}
+        locked = self.connection.execute(_QUEUES[self.lane.bulk], wanted).all()
+        ready = [host for host in locked if host.host not in skip_hosts]
         if not ready:
             return []
         # Counted again now that the hosts are locked: another claim may have committed in between.
@@ -193,51 +255,57 @@ class _Claim:
         by_all = Counter(row.host for row in running)
         by_us = Counter(row.host for row in running if row.worker == self.limits["claimant"])
         busy = {row.resource for row in running if row.resource}
-        taken: list[Step] = []
+        taken: list[tuple[Row, Row]] = []
         for position, host in enumerate(ready):
             room = math.ceil((most - len(taken)) / (len(ready) - position))
             if name := host.host:
-                free = min(self.limits["slots"] - by_all[name], self.limits["share"] - by_us[name])
-                room = min(room, free, 1 if self._delay(host) else room)
+                room = min(room, self.limits["slots"] - by_all[name], self.limits["share"] - by_us[name])
+            if self._delay(host):
+                room = min(room, 1)
             if room > 0:
-                taken += self._from_queue(job, host, room, busy)
-        if taken:
-            lease = {
-                "worker": self.limits["claimant"],
-                "token": self.token,
-                "lease_until": self.now + self.settings.lease_seconds,
-            }
-            self.connection.execute(_LEASE, {"among": [step.id for step in taken], "state": "running", **lease})
+                taken += [(row, host) for row in self._from_queue(host, room, busy)]
         return taken
 
     def _wait(self, host: Row) -> float:
         return float(max(host.next_at, host.paused_until, host.barred_until, self.now) - self.now)
 
     def _delay(self, host: Row) -> float:
-        asks = host.host and not self._wait(host)
-        return float(max(host.crawl_delay, usual_delay(self.settings, host.host))) if asks else 0
+        """The pause that must follow a request to the host. A step that is only told to wait makes no request."""
+        if not host.host or self._wait(host):
+            return 0
+        return float(max(host.crawl_delay, usual_delay(self.settings, host.host)))
 
-    def _from_queue(self, job: JobFacts, host: Row, most: int, busy: set[str]) -> list[Step]:
-        queue, delay = {"job": job.id, "name": host.host}, self._delay(host)
+    def _from_queue(self, host: Row, most: int, busy: set[str]) -> list[Row]:
+        queue, delay = {"job": self.job_id, "name": host.host}, self._delay(host)
         in_lane = {**queue, "lane": self.lane.value, "now": self.now}
         rows = self.connection.execute(_NEXT_STEPS, {**in_lane, "most": most + 1}).all()
-        taken: list[Step] = []
+        taken: list[Row] = []
         for row in rows:
             if len(taken) < most and row.resource not in busy:
-                busy.update([row.resource] if row.resource else [])
-                taken.append(self._step(row, job, host))
+                taken.append(row)
+                if row.resource:
+                    busy.add(row.resource)
         if taken and delay:
             self.connection.execute(
                 _PACE_HOST, {"name": host.host, "claimed_at": self.now, "next_at": self.now + delay}
             )
-        # The host goes to the back of the line, and stays out of it a moment if its steps wait for their twins.
-        more_are_due = len(rows) > len(taken)
-        due_at = self.now + (0 if taken else 0.02) if more_are_due else self.connection.scalar(_NEXT_DUE, in_lane)
+        if len(rows) == len(taken):
+            due_at = self.connection.scalar(_NEXT_DUE, in_lane)
+        elif taken:
+            due_at = self.now  # The host goes to the back of the line.
+        else:
+            due_at = self.now + self._wait_for_twin(rows[0])
         if due_at is None:
             self.connection.execute(_DROP_QUEUE, {**queue, "in_lane": self.lane.value})
         else:
             self.connection.execute(_MOVE_QUEUE, {**queue, "in_lane": self.lane.value, "due_at": due_at})
         return taken
+
+    def _wait_for_twin(self, step: Row) -> float:
+        """Another step with its resource is running. Each new try for a caller is a task, so they come ever slower."""
+        if self.lane.bulk:
+            return _SHORTEST_TWIN_WAIT
+        return float(min(max(_SHORTEST_TWIN_WAIT, (self.now - step.run_at) / 2), _LONGEST_TWIN_WAIT))
 
     def _step(self, row: Row, job: JobFacts, host: Row) -> Step:
         return Step(

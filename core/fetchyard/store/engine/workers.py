@@ -1,16 +1,18 @@
 """Which workers are alive."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from fetchyard.status import Capability, Worker
 from fetchyard.store.db import bulk
-from fetchyard.store.db.database import Clock, Connection, Row, clock
+from fetchyard.store.db.database import Clock, Connection, clock
 from fetchyard.store.db.tables import HAS_PENDING, jobs, workers
 from fetchyard.store.pages.page_store import moment
 
 _FORGOTTEN_AFTER_SECONDS = 3600
+_AND = "+"
 _ALIVE = workers.c.alive_until > Clock()
 _MAY_RUN = sa.select(workers.c.role, workers.c.pool, workers.c.disk_full).where(
     _ALIVE, sa.or_(workers.c.pool.is_(None), workers.c.pool == sa.bindparam("pool"))
@@ -18,13 +20,24 @@ _MAY_RUN = sa.select(workers.c.role, workers.c.pool, workers.c.disk_full).where(
 _UPDATE = workers.update().where(workers.c.id == sa.bindparam("worker"))
 
 
+class LiveWorker(NamedTuple):
+    roles: list[str]
+    pool: str | None
+    disk_full: bool
+
+
 def announce(
-    connection: Connection, worker: str, role: str, pool: str | None, capabilities: Sequence[Capability], seconds: float
+    connection: Connection,
+    worker: str,
+    roles: Sequence[str],
+    pool: str | None,
+    capabilities: Sequence[Capability],
+    seconds: float,
 ) -> None:
     now = clock(connection)
     alive = {"seen_at": now, "alive_until": now + seconds}
     if not connection.execute(_UPDATE, {"worker": worker, **alive}).rowcount:
-        row = {"id": worker, "role": role, "pool": pool, "started_at": now, **alive}
+        row = {"id": worker, "role": _AND.join(roles), "pool": pool, "started_at": now, **alive}
         bulk.insert(connection, workers, [{**row, "capabilities": [each.model_dump() for each in capabilities]}])
 
 
@@ -38,9 +51,10 @@ def remove(connection: Connection, worker: str) -> None:
     connection.execute(workers.delete().where(sa.or_(workers.c.id == worker, long_dead)))
 
 
-def who_may_run(connection: Connection, pool: str | None) -> Sequence[Row]:
-    """The `role`, `pool` and `disk_full` of the live workers that may run the jobs of `pool`."""
-    return connection.execute(_MAY_RUN, {"pool": pool}).all()
+def who_may_run(connection: Connection, pool: str | None) -> list[LiveWorker]:
+    """The live workers that may run the jobs of `pool`."""
+    rows = connection.execute(_MAY_RUN, {"pool": pool})
+    return [LiveWorker(row.role.split(_AND), row.pool, bool(row.disk_full)) for row in rows]
 
 
 def any_lacks_room(connection: Connection) -> bool:
@@ -50,10 +64,16 @@ def any_lacks_room(connection: Connection) -> bool:
 def alive(connection: Connection) -> list[Worker]:
     rows = connection.execute(sa.select(workers).where(_ALIVE).order_by(workers.c.id))
     return [
-        Worker.model_validate(
-            {**row, "on_demand": row["pool"] is not None, **{at: moment(row[at]) for at in ("started_at", "seen_at")}}
+        Worker(
+            id=row.id,
+            role=row.role,
+            roles=row.role.split(_AND),
+            on_demand=row.pool is not None,
+            started_at=moment(row.started_at),
+            seen_at=moment(row.seen_at),
+            capabilities=row.capabilities,
         )
-        for row in rows.mappings()
+        for row in rows
     ]
 
 

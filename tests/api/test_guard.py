@@ -35,7 +35,13 @@ def test_every_path_needs_the_token(stranger, token, path):
 
 
 def test_health_needs_no_token(stranger):
-    assert stranger.get("/health").json() == {"status": "degraded", "database": "ok", "broker": "ok", "workers": 0}
+    assert stranger.get("/health").json() == {
+        "status": "degraded",
+        "database": "ok",
+        "broker": "ok",
+        "workers": 0,
+        "missing_roles": [],
+    }
 
 
 def test_the_token_opens_mcp(locked):

@@ -62,7 +62,8 @@ def fleet(postgres, tmp_path_factory):
     with contextlib.ExitStack() as stack:
         redis = stack.enter_context(contextlib.closing(Redis()))
         servers = {"FETCHYARD_DATABASE_URL": postgres.new_database(), "FETCHYARD_BROKER_URL": redis.url}
-        deployment = stack.enter_context(Deployment(tmp_path_factory.mktemp("home"), **servers))
+        home = tmp_path_factory.mktemp("home")
+        deployment = stack.enter_context(Deployment(home, FETCHYARD_RERANKER_MODEL="off", **servers))
         deployment.broker = stack.enter_context(contextlib.closing(Broker(deployment.settings)))
         deployment.monitor = stack.enter_context(contextlib.closing(Monitor(deployment.broker.app)))
         for _ in range(2):
@@ -107,7 +108,7 @@ def test_a_job_that_fails_is_a_failed_task(fleet, make_site):
 def test_a_crawl_is_a_chain_of_slices_that_a_slow_page_does_not_stall(fleet, make_site):
     released = threading.Event()
     site = chain_of_pages(make_site, 30, 0.1, **{"/slow": lambda _: released.wait(90) and page("Slow")})
-    job = fleet.client.submit({"kind": "crawl", "url": site.url, "max_depth": None})
+    job = fleet.client.submit({"kind": "crawl", "url": site.url})
     until(lambda: fleet.client.job(job.id).progress.done == 30, what="the other pages")
     released.set()
     assert fleet.client.wait(job.id, 60).progress.done == 31
@@ -144,7 +145,7 @@ def test_a_job_whose_message_was_lost_still_runs(fleet, make_site, monkeypatch):
 def test_a_job_that_waits_for_a_missing_role_says_so_until_it_comes(fleet, make_site):
     site = make_site({"/": page("Otters", text="Sea otters hold hands while they sleep, so as not to drift apart.")})
     assert fleet.client.health().status == "ok"
-    job = fleet.client.submit({"kind": "search", "query": "otters", "urls": [site.url], "rerank": False})
+    job = fleet.client.submit({"kind": "search", "query": "otters", "urls": [site.url]})
     listed = next(each for each in fleet.client.jobs().items if each.id == job.id)
     for seen in (job, listed, fleet.client.job(job.id), fleet.client.wait(job.id, 0)):
         assert ["fetchyard worker --role research" in warning for warning in seen.warnings] == [True]

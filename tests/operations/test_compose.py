@@ -154,7 +154,11 @@ def test_the_top_rung_runs_as_plain_processes(rungs, postgres, make_site, tmp_pa
             worker.spawn(COMMAND, *command["worker"])
         http = stack.enter_context(connect(api_port, settings["FETCHYARD_API_TOKEN"]))
         until(
-            lambda: http.get("/health").json() == {"status": "ok", "database": "ok", "broker": "ok", "workers": 4}, 150
+            lambda: (
+                http.get("/health").json()
+                == {"status": "ok", "database": "ok", "broker": "ok", "workers": 4, "missing_roles": []}
+            ),
+            150,
         )
         assert is_healthy(api, api_check)
         assert is_healthy(worker, worker_check)

@@ -10,7 +10,6 @@ from fastapi.telemetry import TelemetryConfig
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 
-from fetchyard.store.stats import metrics
 from fetchyard.telemetry import catalog
 from fetchyard.telemetry.catalog import Labels
 from fetchyard.telemetry.totals import BOUNDS
@@ -31,14 +30,14 @@ REQUEST_TRACING: TelemetryConfig = {
 )
 async def get_metrics(service: Served) -> Response:
     """The queue, and the outcomes and latencies of all workers."""
-    reading = _Collector(await service.read(metrics.gauges), await service.read(metrics.totals))
+    reading = _Collector(await service.gauges(), await service.metric_totals())
     return Response(generate_latest(reading), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 @dataclass
 class _Collector:
     gauges: dict[catalog.Metric, dict[Labels, float]]
-    totals: dict[metrics.Series, float]
+    totals: dict[catalog.Series, float]
 
     def collect(self) -> Iterator[Metric]:
         for metric in catalog.METRICS:

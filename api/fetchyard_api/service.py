@@ -1,4 +1,4 @@
-"""The client as a server needs it: with a limit on queued jobs, and with waits that end when the server stops."""
+"""The server's client, with waits that end when the server stops or the caller hangs up."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -6,18 +6,14 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from fetchyard.client.asynchronous import AsyncClient
+from fetchyard.client.for_servers import ServerClient
 from fetchyard.jobs import Job
 from fetchyard.settings import Settings
 
 
-class Service(AsyncClient):
-    read = AsyncClient._read
-
+class Service(ServerClient):
     def __init__(self, settings: Settings) -> None:
-        # A server's workers are its own children, or somebody else's concern.
-        super().__init__(settings.model_copy(update={"autostart": False}))
-        self._client._queue_limit = settings.max_queued_jobs
+        super().__init__(settings)
         self.stopping = asyncio.Event()
 
     async def wait(

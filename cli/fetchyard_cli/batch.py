@@ -59,6 +59,6 @@ def batch(
 
 
 def _is_a_fetch(item: dict[str, Any]) -> bool:
-    from fetchyard.client.submission import looks_like_a_url
+    from fetchyard.kinds.batch import looks_like_a_url
 
     return "url" in item or item.get("kind") == "fetch" or looks_like_a_url(item.get("input", ""))

@@ -28,6 +28,8 @@ _NAME_BYTES, _PATH_BYTES = 100, 180
 
 def check_target(out: Path | None, kind: str, *, detach: bool = False) -> None:
     """Refuse a target now, not after hours of work."""
+    from fetchyard.kinds import has_items
+
     if out is None:
         return
     if detach:
@@ -35,7 +37,7 @@ def check_target(out: Path | None, kind: str, *, detach: bool = False) -> None:
     form = _form(out)
     if form in (".json", ".xls", ".ods", ".html", ".pdf") or (form in _FOR_BATCHES and kind != "batch"):
         more = ", .csv, .tsv, .xlsx or .md" if kind == "batch" else ""
-        single = "" if kind in ("crawl", "batch") else " For its text alone, redirect the output with >."
+        single = "" if has_items(kind) else " For its text alone, redirect the output with >."
         raise invalid(
             f"A {kind} job cannot be written as {form}. Give a folder, or a file named .jsonl or .txt{more}.{single}"
         )
@@ -58,13 +60,14 @@ def only_pages(out: Path) -> FetchyardError:
 
 def export(client: "Client", job: "Job", out: Path | None) -> None:
     from fetchyard.export_lines import export_line
+    from fetchyard.kinds import items_are_pages
 
     if out is None:
         sys.stdout.writelines(map(export_line, client.export(job.id)))
         return None
     check_target(out, job.kind)
     form = _form(out)
-    if holds_only_pages(out) and job.kind != "crawl":
+    if holds_only_pages(out) and not items_are_pages(job.kind):
         rows = every(lambda cursor: client.items(job.id, cursor=cursor, limit=1000, state="done"))
         if any(row.kind != "fetch" for row in rows):
             raise only_pages(out)

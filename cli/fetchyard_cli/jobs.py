@@ -20,9 +20,7 @@ JobId = Annotated[str, typer.Argument(metavar="JOB", show_default=False)]
 @app.command("list")
 def list_jobs(
     limit: Annotated[int, typer.Option(metavar="N", help="Jobs to list.")] = 20,
-    kind: Annotated[
-        Literal["fetch", "crawl", "search", "summarize", "batch"] | None, typer.Option(help="List only this kind.")
-    ] = None,
+    kind: Annotated[str | None, typer.Option(metavar="KIND", help="List only this kind, such as crawl.")] = None,
     state: Annotated[
         Literal["queued", "running", "succeeded", "failed", "cancelled"] | None, typer.Option(help="List only these.")
     ] = None,

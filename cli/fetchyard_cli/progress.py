@@ -9,6 +9,7 @@ from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeEl
 
 from fetchyard import Client
 from fetchyard.jobs import Job
+from fetchyard.kinds import has_items
 from fetchyard_cli.reports import counts
 from fetchyard_cli.terminal import harmless, say
 
@@ -26,7 +27,7 @@ def follow(client: Client, job: Job, timeout: float | None = None) -> Job:
 
 class _Display:
     def __init__(self, job: Job) -> None:
-        self._many = job.kind in ("crawl", "batch")
+        self._many = has_items(job.kind)
         self._said: set[str] = set()
         self._logged_at = time.monotonic()
         text = TextColumn("{task.description}", markup=False)

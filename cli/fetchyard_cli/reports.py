@@ -4,11 +4,13 @@ import textwrap
 
 from fetchyard import Client
 from fetchyard.jobs import Item, Job
-from fetchyard.kinds.batch import BatchResult
+from fetchyard.kinds import has_items
+from fetchyard.kinds.batch import looks_like_a_url
 from fetchyard.kinds.crawl import CrawlResult
 from fetchyard.kinds.fetch import FetchResult
 from fetchyard.kinds.search import SearchResult
 from fetchyard.kinds.summarize import SummaryResult
+from fetchyard.results import BaseResult
 from fetchyard_cli.terminal import count, say, show
 
 _FAILURES_SHOWN = 5
@@ -23,12 +25,14 @@ def report(client: Client, job: Job) -> None:
             _search(job.result)
         case SummaryResult():
             _summary(job.result)
-        case CrawlResult() | BatchResult() if not job.error:
+        case BaseResult() if not has_items(job.kind):
+            show(job.result.model_dump_json(indent=2, exclude={"job_id", "warnings"}))
+        case BaseResult() if not job.error:
             _many(client, job)
     for warning in job.warnings:
         say(f"Warning: {warning}", "yellow")
     if job.error:
-        subject = f"{job.label}: " if job.kind in ("fetch", "crawl") and job.label not in job.error.message else ""
+        subject = f"{job.label}: " if looks_like_a_url(job.label) and job.label not in job.error.message else ""
         say(f"Error ({job.error.code}): {subject}{job.error.message}", "red")
     elif job.state == "cancelled":
         say(f"The job was cancelled. Take it up again: fetchyard jobs retry {job.id}")

@@ -9,7 +9,8 @@ from fetchyard.results import Change, Error, ItemState, JobState, Model, Progres
 
 class Job(Model):
     id: str
-    kind: JobKind
+    kind: JobKind | str
+    """Any other name is of a job that a later version stored."""
     state: JobState
     label: str
     progress: Progress
@@ -28,7 +29,7 @@ class Job(Model):
 class Item(Model):
     """A page of a crawl, or a row of a batch."""
 
-    kind: JobKind
+    kind: JobKind | str
     url: str | None = None
     input: str | None = None
     state: ItemState

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
@@ -39,6 +39,9 @@ Texts = Annotated[list[Text], BeforeValidator(one_or_many, json_schema_input_typ
 
 class Spec(BaseModel):
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, allow_inf_nan=False, defer_build=True)
+
+    if TYPE_CHECKING:
+        kind: str
 
     webhook_url: Url | None = Field(None, description="Gets a POST of the job when it ends.")
     _warnings: tuple[str, ...] = ()

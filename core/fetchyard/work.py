@@ -1,21 +1,24 @@
 """The engine's vocabulary: a leased step, and the outcomes that a handler can return."""
 
+import secrets
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict
 
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
 from fetchyard.settings import Settings
 
 if TYPE_CHECKING:
-    from fetchyard.store.crawl.frontier import Discovery
     from fetchyard.store.pages.page_store import PageWrite
 
 
 LONGEST_INTERACTIVE_WAIT_SECONDS = 60
-# Held steps start in the order of their priorities, and a page's priority is its depth.
-AFTER_ALL_LINKS = 1_000_000_000
+LAST = 1_000_000_000
+"""A held step with this priority or a later one comes after the rest of its job, also when the job is retried."""
 
 
 class Lane(StrEnum):
@@ -39,6 +42,51 @@ class Ready(NamedTuple):
     lane: Lane
 
 
+class Stored(BaseModel):
+    """State that the database keeps as JSON. Fields that a model does not name are kept as they are."""
+
+    model_config = ConfigDict(extra="allow", defer_build=True)
+
+    def as_stored(self) -> dict[str, Any]:
+        return self.model_dump(exclude_defaults=True)
+
+
+class JobContext(Stored):
+    """What a job keeps for all its steps. A kind adds its own fields."""
+
+    warnings: list[str] = []
+    """About the request itself. Unlike those of a run, they outlast a retry."""
+    reads: list[str] = []
+    """Jobs whose pages it reads."""
+
+    def needed_jobs(self) -> list[str]:
+        """Those that must not be deleted until this job has ended."""
+        return self.reads
+
+
+class Payload(Stored):
+    """What a step is given. A handler adds its own fields."""
+
+    slowed: int = 0
+    """How often the step's host has told it to wait."""
+
+
+class ItemPayload(Payload):
+    """What is shown of an item: a request that one step carries, or a page that a job came across."""
+
+    kind: str = "fetch"
+    spec: dict[str, Any] = {}
+    url: str | None = None
+    input: str | None = None
+    line: int | None = None
+    columns: dict[str, Any] | None = None
+    warnings: list[str] = []
+
+    @property
+    def address(self) -> str | None:
+        return self.url or self.spec.get("url")
+
+
 @dataclass(frozen=True)
 class NewStep:
     """Work to add to a job. A job has one step for each key; adding it again does nothing."""
@@ -46,7 +94,7 @@ class NewStep:
     key: str
     handler: str
     lane: Lane
-    payload: dict[str, Any]
+    payload: Payload
     host: str = ""
     """The host and port whose limits it runs under."""
     resource: str | None = None
@@ -56,6 +104,25 @@ class NewStep:
     """Lower runs first."""
     held: bool = False
     """It starts only when nothing else in the job is pending, the lowest priority first."""
+
+
+@dataclass
+class NewJob:
+    kind: str
+    label: str
+    spec: dict[str, Any]
+    context: JobContext
+    steps: list[tuple[NewStep, FetchyardError | None]]
+    """A step with an error has failed already."""
+    admitted: int = 0
+    """Steps that count against the job's cap, if it has one."""
+    pool: str = ""
+    private_hosts: list[str] = field(default_factory=list)
+    idempotency_key: str | None = None
+    request_digest: str | None = None
+    parent_id: str | None = None
+    trace: str | None = None
+    id: str = field(default_factory=lambda: secrets.token_hex(12))
 
 
 @dataclass(frozen=True)
@@ -115,7 +182,10 @@ class Effects:
     """What is written with an outcome, in the same transaction."""
 
     page: "PageWrite | None" = None
-    discovery: "Discovery | None" = None
+    steps: list[NewStep] = field(default_factory=list)
+    """More work for the job, which the step does not wait for."""
+    discovery: object = None
+    """What the step found, for its job's kind to settle."""
     tallies: list[Tally] = field(default_factory=list)
     host_pause: float | None = None
     """Seconds for which no worker may ask the step's host for anything."""
@@ -124,6 +194,8 @@ class Effects:
     host_unused: bool = False
     """The step made no request, so the next one need not wait."""
     job_warnings: list[str] = field(default_factory=list)
+    cache: Literal["page", "search"] | None = None
+    """The cache that could have answered the step, for the metrics."""
 
 
 @dataclass(kw_only=True)
@@ -143,11 +215,14 @@ class Done(_Outcome):
 
 @dataclass
 class Snooze(_Outcome):
-    """Run again after `seconds`, once every step of `after` has ended. It costs no attempt."""
+    """Run again after `seconds`, once all of `after` and `jobs` have ended. It costs no attempt."""
 
     seconds: float = 0
     after: tuple[NewStep, ...] = ()
-    payload: dict[str, Any] | None = None
+    """Steps of this job. Those that it does not have yet are added."""
+    payload: Payload | None = None
+    jobs: Mapping[str, NewJob] = field(default_factory=dict)
+    """Child jobs, each under a key. One that the key names already is taken up again if it failed or was cancelled."""
 
 
 @dataclass

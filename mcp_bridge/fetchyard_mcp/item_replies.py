@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from fetchyard.jobs import Item, Job
+from fetchyard.kinds import items_are_pages
 from fetchyard.kinds.crawl import CrawlResult
 from fetchyard.kinds.summarize import SummaryResult
 from fetchyard_mcp.call import Call
@@ -27,7 +28,7 @@ _CRAWL_PAGE, _BATCH_PAGE = 50, 20
 
 
 async def items_reply(call: Call, job: Job, view: View, room: int) -> Reply:
-    is_batch = job.kind == "batch"
+    is_batch = not items_are_pages(job.kind)
     read = partial(call.client.items, job.id, cursor=view.after, results=is_batch)
     listing = await read(limit=_BATCH_PAGE if is_batch else _CRAWL_PAGE)
     entries = [_entry(item, room) for item in listing.items]

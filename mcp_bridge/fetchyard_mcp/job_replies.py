@@ -8,14 +8,16 @@ from typing import Any
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
 from fetchyard.jobs import Job
+from fetchyard.kinds import has_items
 from fetchyard.kinds.fetch import FetchResult
 from fetchyard.kinds.search import SearchResult
 from fetchyard.kinds.summarize import SummaryResult
+from fetchyard.results import BaseResult
 from fetchyard_mcp.call import Call
 from fetchyard_mcp.item_replies import how_to_use, items_reply
 from fetchyard_mcp.output import Output, PageOutput
 from fetchyard_mcp.page_replies import attach_screenshot, page_reply
-from fetchyard_mcp.reply import Reply, call_text, counts, failure, lines
+from fetchyard_mcp.reply import NOTICE, Reply, call_text, counts, failure, lines, untrusted
 from fetchyard_mcp.research_replies import search_reply, summary_reply
 from fetchyard_mcp.view import View
 
@@ -71,7 +73,7 @@ async def _second_job(call: Call, job: Job, view: View) -> Job | None:
 async def _render(
     call: Call, job: Job, second: Job | None, view: View, room: int, again: dict[str, Any] | None
 ) -> Reply:
-    if job.kind in ("crawl", "batch") and (job.finished or view.after):
+    if has_items(job.kind) and (job.finished or view.after):
         reply = await items_reply(call, job, view, room)
         if job.error:
             failed = failure(job.error.code, job.error.message)
@@ -100,13 +102,15 @@ async def _render(
             return search_reply(job.result, view, room)
         case SummaryResult():
             return summary_reply(job.result, room)
+        case BaseResult():
+            return Reply(untrusted(job.result.model_dump_json(exclude={"job_id", "warnings"})), Output(notice=NOTICE))
     return _ended_without_result(job)
 
 
 def _unfinished(job: Job, awaited: Job, view: View) -> Reply:
     body = f"Job {job.id} ({job.kind}) has not ended; it is {awaited.state}: {counts(awaited)}. It goes on without you."
     reply = Reply(body, Output(state=awaited.state), unfinished=(job, view))
-    if job.kind in ("crawl", "batch") and job.progress.done:
+    if has_items(job.kind) and job.progress.done:
         so_far = call_text("get_job", job_id=job.id, cursor=View(after="0").cursor)
         reply.body = lines(body, f"Its items so far: {so_far}", how_to_use(job))
     reply.go_on(job.id, view)
@@ -116,6 +120,8 @@ def _unfinished(job: Job, awaited: Job, view: View) -> Reply:
 def _ended_without_result(job: Job) -> Reply:
     if job.error:
         return failure(job.error.code, job.error.message)
+    if job.state != "cancelled":
+        return Reply(f"Job {job.id} has {job.state}, but its result cannot be shown.")
     return Reply(f"Job {job.id} was cancelled before it had a result. Make the call again to start anew.")
 
 

@@ -1,6 +1,7 @@
 """The tools that follow jobs and look after the store."""
 
 from fetchyard.domain_stats import TierStats
+from fetchyard.kinds import items_are_pages
 from fetchyard_mcp import arguments
 from fetchyard_mcp.call import Call
 from fetchyard_mcp.item_replies import how_to_use
@@ -23,7 +24,7 @@ async def cancel_job(call: Call, given: arguments.OneJob) -> Reply:
     job = await call.client.cancel(given.job_id)
     outcome = "is cancelled" if job.state == "cancelled" else f"had already {job.state}"
     reply = Reply(
-        lines(f"Job {job.id} {outcome}: {counts(job)}.", how_to_use(job) if job.kind == "crawl" else None),
+        lines(f"Job {job.id} {outcome}: {counts(job)}.", how_to_use(job) if items_are_pages(job.kind) else None),
         Output(job_id=job.id, kind=job.kind, state=job.state, progress=job.progress),
     )
     if job.progress.done:

@@ -11,6 +11,7 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from fetchyard.failures import FetchyardError
 from fetchyard.jobs import Job
+from fetchyard.kinds import has_items
 from fetchyard.settings import Settings
 from fetchyard_mcp.call import Call, Connect, contained
 from fetchyard_mcp.job_replies import job_reply
@@ -93,5 +94,5 @@ def _task(job: Job, view: View, status: str) -> dict[str, Any]:
         "createdAt": moment(job.created_at),
         "lastUpdatedAt": moment(job.finished_at or datetime.now(UTC)),
         "ttlMs": None,  # Jobs stay until they are deleted.
-        "pollIntervalMs": 1000 if job.kind in ("crawl", "batch") else 200,
+        "pollIntervalMs": 1000 if has_items(job.kind) else 200,
     }

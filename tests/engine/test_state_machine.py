@@ -2,16 +2,18 @@
 
 import random
 from collections import Counter
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 import sqlalchemy as sa
 
 from fetchyard import Client, FetchyardError
+from fetchyard.kinds import KINDS, parse_spec
 from fetchyard.kinds.fetch import FetchSpec, fetch_step
 from fetchyard.store.db.tables import jobs, queues, steps
 from fetchyard.store.engine import claims, commits, leases
-from fetchyard.work import Done, Fail, Lane, Retry, Skip, Snooze
+from fetchyard.work import Done, Effects, Fail, Lane, Retry, Skip, Snooze
 from tests.support.claiming import claim_any
 
 ERROR = FetchyardError("http_error", "It answered 500.")
@@ -29,10 +31,15 @@ def url(chance):
     return f"http://127.0.0.{chance.randint(1, 3)}/{chance.randint(1, 6)}"
 
 
-def any_outcome(chance, step):
+def any_outcome(chance, step, settings):
     outcomes = [Done(), Done(), Fail(ERROR), Skip(ERROR), Retry(ERROR), Snooze()]
-    if step.is_item:
-        outcomes.append(Snooze(after=tuple(fetch_step(FetchSpec(url=url(chance)), bulk=True) for _ in range(2))))
+    pages = [fetch_step(FetchSpec(url=url(chance)), bulk=True) for _ in range(2)]
+    pages = [replace(page, is_item=chance.random() < 0.5, held=chance.random() < 0.3) for page in pages]
+    if step.key.startswith("row:"):
+        outcomes += [Snooze(after=tuple(pages)), Done(effects=Effects(steps=pages))]
+        if "defaults" not in step.job.spec:
+            child = parse_spec({"kind": "batch", "items": [url(chance)], "defaults": {"whole_page": True}})
+            outcomes.append(Snooze(jobs={f"{step.key}:{at}": KINDS["batch"].plan(child, settings) for at in "ab"}))
     return chance.choice(outcomes)
 
 
@@ -67,7 +74,7 @@ def test_counts_add_up_and_every_job_ends(database, client, seed):
     def commit(outcome=None):
         chance.shuffle(held)
         finished = [(held.pop(), None) for _ in range(min(len(held), 3))]
-        finished = [(step, outcome or any_outcome(chance, step)) for step, _ in finished]
+        finished = [(step, outcome or any_outcome(chance, step, database.settings)) for step, _ in finished]
         accepted = commits.commit(database, finished).accepted
         ended.update(step.id for step, outcome in accepted if isinstance(outcome, Done))
         assert not commits.commit(database, finished).accepted
@@ -94,7 +101,8 @@ def test_counts_add_up_and_every_job_ends(database, client, seed):
     assert_sound(database)
     assert all(client.job(id).finished for id in ids)
     assert set(ended.values()) == {1}
-    assert client.prune(timedelta(0)).jobs == len(ids)
+    with_children = len(client.jobs(limit=1000).items)
+    assert client.prune(timedelta(0)).jobs == with_children > len(ids)
 
 
 def test_on_demand_workers_claim_only_their_own_pool(database, client):

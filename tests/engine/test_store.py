@@ -9,9 +9,8 @@ import pytest
 import sqlalchemy as sa
 
 from fetchyard import Client, FetchyardError
-from fetchyard.kinds.crawl import crawl_step
+from fetchyard.kinds.crawl import Discovery, PagePayload, ScopeRules, crawl_step
 from fetchyard.settings import Settings
-from fetchyard.store.crawl.frontier import Discovery
 from fetchyard.store.db import bulk
 from fetchyard.store.db.database import Clock, clock
 from fetchyard.store.db.schema import open_database
@@ -53,6 +52,10 @@ def test_the_clock_moves_inside_a_statement_that_is_compiled_once(database):
             time.sleep(0.01)
 
 
+def pages_at(*addresses):
+    return {url: crawl_step(PagePayload(url=url, depth=1)) for url in addresses}
+
+
 def crawl_without_a_site(database, client, pages):
     """Each page links to eight new ones, to the start page, and out of the scope."""
     job = client.submit({"kind": "crawl", "url": "http://127.0.0.1/0", "max_pages": pages})
@@ -60,7 +63,7 @@ def crawl_without_a_site(database, client, pages):
     def outcome(step):
         number = int(step.payload["url"].rpartition("/")[2])
         links = [0, *range(number * 8 + 1, min(number * 8 + 9, pages))]
-        found = Discovery([crawl_step(f"http://127.0.0.1/{to}", depth=1) for to in links])
+        found = Discovery(pages_at(*(f"http://127.0.0.1/{to}" for to in links)))
         found.skipped_links = {f"http://127.0.0.2/{number}": "other_host"}
         return Done(effects=Effects(discovery=found))
 
@@ -97,7 +100,7 @@ def test_a_claim_knows_the_scope_that_was_fixed_after_it_looked(database, monkey
 
     def after_another_worker_did_the_start_page(*arguments, **options):
         monkeypatch.undo()
-        found = Discovery([crawl_step("http://127.0.0.1/a", depth=1)], scope={"url": "here"}, scope_key="key")
+        found = Discovery(pages_at("http://127.0.0.1/a"), scope=ScopeRules(url="here"), scope_key="key")
         (start,) = claim_any(database, me, Lane.FETCH_BULK, 1)
         commits.commit(database, [(start, Done(effects=Effects(discovery=found)))])
         return transact(*arguments, **options)

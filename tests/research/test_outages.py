@@ -87,7 +87,7 @@ def test_a_failing_search_service_holds_back_a_batch_but_not_a_waiting_caller(ma
     outcome = run()
     for _ in range(3):
         assert isinstance(outcome, Snooze) and 0 < outcome.seconds <= 30
-        outcome = run(outcome.payload)
+        outcome = run(outcome.payload.as_stored())
     assert (outcome.code, len(searxng.asked)) == ("search_unavailable", 3) and "passed over" in outcome.message
     clock.ahead += 31
     assert [type(run()) for _ in range(2)] == [FetchyardError, Snooze] and len(searxng.asked) == 4

@@ -158,7 +158,7 @@ def test_a_batch_waits_at_the_rate_limit_and_leaves_room_for_others(make_bench, 
         bench.run(search, {"spec": {"query": [f"a {at}", f"b {at}", f"c {at}"]}}, Lane.RESEARCH_BULK) for at in range(3)
     ]
     assert [type(row) for row in rows] == [Done, Done, Snooze]
-    assert rows[2].seconds > 60 and len(rows[2].payload["replies"]) == 2
+    assert rows[2].seconds > 60 and len(rows[2].payload.replies) == 2
     assert bench.search("urgent").results
 
 

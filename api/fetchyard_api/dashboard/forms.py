@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Form, Request, Response
 
 from fetchyard.failures import FetchyardError
+from fetchyard.kinds import has_items
 from fetchyard_api.access import COOKIE, SESSION_SECONDS
 from fetchyard_api.dashboard.rendering import go_to, page
 from fetchyard_api.errors import status_of
@@ -35,7 +36,7 @@ async def start_job(request: Request, service: Served) -> Response:
         job = await service.submit(spec)
     except FetchyardError as error:
         return page(request, "start", status_of(error), given=given, error=error)
-    if job.kind not in ("crawl", "batch"):
+    if not has_items(job.kind):
         await service.wait(job.id, _BRIEF_WAIT_SECONDS)
     return go_to(f"/jobs/{job.id}")
 

@@ -6,9 +6,8 @@ from typing import Any, Literal, get_args
 
 from fastapi import APIRouter, Request, Response
 
+from fetchyard.kinds import has_items, items_are_pages
 from fetchyard.results import Change, ItemState, JobState
-from fetchyard.store.engine import items
-from fetchyard.store.stats import activity
 from fetchyard_api.dashboard.rendering import page
 from fetchyard_api.service import Served
 
@@ -27,9 +26,9 @@ async def overview(
 ) -> Response:
     jobs, unfinished, throughput, stored, health = await asyncio.gather(
         service.jobs(cursor=cursor, limit=_ROWS, state=state),
-        service.read(activity.unfinished_jobs),
-        service.read(activity.throughput, _PERIOD_SECONDS[period], _BARS),
-        service.read(activity.library_size),
+        service.unfinished_jobs(),
+        service.throughput(_PERIOD_SECONDS[period], _BARS),
+        service.library_size(),
         service.health(),
     )
     choices = {"state": state, "states": get_args(JobState), "period": period, "periods": get_args(Period)}
@@ -47,14 +46,14 @@ async def job_page(
     change: Change | None = None,
 ) -> Response:
     job = await service.wait(job_id, 0)  # Unlike a plain read, this says what holds the job up.
-    spec = (await service.read(items.job_row, job_id)).spec
-    # A webhook's path is often its secret.
-    values: dict[str, Any] = {"spec": {name: value for name, value in spec.items() if name != "webhook_url"}}
-    if job.kind in ("crawl", "batch"):
+    values: dict[str, Any] = {"spec": await service.request_of(job_id)}
+    if has_items(job.kind):
         values["items"], values["causes"], values["throughput"] = await asyncio.gather(
-            service.items(job_id, cursor=cursor, limit=_ROWS, state=state, change=change, results=job.kind == "batch"),
-            service.read(activity.causes, job_id),
-            service.read(activity.job_throughput, job_id, _BARS),
+            service.items(
+                job_id, cursor=cursor, limit=_ROWS, state=state, change=change, results=not items_are_pages(job.kind)
+            ),
+            service.causes(job_id),
+            service.job_throughput(job_id, _BARS),
         )
     values |= {"job": job, "cursor": cursor, "state": state, "change": change, "split_answer": _split_answer}
     return await asyncio.to_thread(page, request, "job", 200, **values)

@@ -8,7 +8,6 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 
 from fetchyard import broker_urls
-from fetchyard.store.stats import activity
 from fetchyard_api.dashboard import prose
 from fetchyard_api.dashboard.rendering import page
 from fetchyard_api.service import Served
@@ -44,8 +43,8 @@ async def snapshot_markdown(service: Served, snapshot_id: str) -> Response:
 
 @router.get("/library")
 async def library_page(request: Request, service: Served) -> Response:
-    newest = await service.read(activity.newest_pages, _NEWEST_PAGES)
-    return page(request, "library", stored=await service.read(activity.library_size), newest=newest)
+    newest = await service.newest_pages(_NEWEST_PAGES)
+    return page(request, "library", stored=await service.library_size(), newest=newest)
 
 
 @router.get("/domains")

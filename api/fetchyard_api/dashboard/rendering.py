@@ -9,6 +9,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fetchyard import FetchyardError, __version__
+from fetchyard.kinds import has_items
 from fetchyard.kinds.search import Passage
 from fetchyard.kinds.summarize import Citation
 from fetchyard_api.dashboard import prose
@@ -64,7 +65,7 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.globals |= {"version": __version__, "link": _link}
-_templates.tests["web"] = _is_web
+_templates.tests |= {"web": _is_web, "with_items": has_items}
 _templates.filters |= {
     "ago": _ago,
     "answer": lambda text, cited: prose.render(text, marks={each.n: _quote_link(each) for each in cited}),

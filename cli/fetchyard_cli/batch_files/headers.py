@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from fetchyard.client.submission import looks_like_a_url
+from fetchyard.kinds.batch import looks_like_a_url
 
 _INPUT_NAME = re.compile(
     r"(research|search|user|page|web|website|site|target|source|start|the)?"

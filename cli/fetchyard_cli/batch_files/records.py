@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from fetchyard.client.submission import ROW_KINDS
 from fetchyard.failures import FetchyardError, invalid
 from fetchyard.kinds import parse_spec
+from fetchyard.kinds.batch import row_kinds
 from fetchyard_cli.batch_files.headers import names_input, names_urls
 
-_REQUEST_FIELDS = {name for kind in ROW_KINDS.values() for name in kind.model_fields}
+_REQUEST_FIELDS = {name for kind in row_kinds().values() for name in kind.spec.model_fields}
 # NaN is not JSON, and Postgres would refuse it.
 _DECODER = json.JSONDecoder(parse_constant=lambda _: None)
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
@@ -87,7 +87,7 @@ def _item(value: Any, line: int | None, column: str | None) -> dict[str, Any]:
         return {**place, "input": value}
     if not isinstance(value, dict):
         return {**place, "input": json.dumps(value), "error": "It is neither a string nor an object."}
-    if not column and (str(value.get("kind")) in ROW_KINDS or _is_a_request(value)):
+    if not column and (str(value.get("kind")) in row_kinds() or _is_a_request(value)):
         request = {name: field for name, field in value.items() if name in _REQUEST_FIELDS}
         return {**place, **request, **({"columns": value} if request != value else {})}
     named = [

@@ -17,7 +17,7 @@ from fetchyard.failures import FetchyardError, invalid
 from fetchyard.jobs import Item, Job
 from fetchyard.kinds import JobKind, JobSpec, parse_spec
 from fetchyard.kinds.batch import BatchResult
-from fetchyard.kinds.crawl import CrawlResult
+from fetchyard.kinds.crawl import CrawlContext, CrawlResult
 from fetchyard.kinds.fetch import FetchResult, FetchSpec, page_key
 from fetchyard.kinds.search import SearchResult
 from fetchyard.kinds.summarize import Citation, SummaryResult
@@ -25,7 +25,7 @@ from fetchyard.policy import Policy
 from fetchyard.results import Change, ItemState, JobState, Listing, Pruned, SkippedLink, Snapshot
 from fetchyard.settings import Settings, load_settings
 from fetchyard.status import Health, Worker
-from fetchyard.store.crawl import changes
+from fetchyard.store.crawl import changes, frontier
 from fetchyard.store.db.database import Connection, disk_full
 from fetchyard.store.db.schema import open_database
 from fetchyard.store.engine import housekeeping, items, jobs, workers
@@ -100,24 +100,20 @@ class Client:
     ) -> Job:
         """Store the job and return at once. `allow_private` lets it reach the private hosts that it names."""
         spec = request if isinstance(request, BaseModel) else parse_spec(request)
-        new = submission.plan(spec, self.settings, allow_private=allow_private)
+        new = submission.plan(spec, self.settings, idempotency_key=idempotency_key, allow_private=allow_private)
         policy = Policy(
             self.settings, private_hosts=tuple(new.private_hosts), domain_profile=getattr(spec, "domain_profile", None)
         )
-        if idempotency_key is not None:
-            if not 0 < len(idempotency_key) <= 255:
-                raise invalid("An idempotency key must have 1 to 255 characters.")
-            new.idempotency_key, new.request_digest = idempotency_key, submission.request_digest(spec)
         if not self._database.has_room():
             raise disk_full()
         with self._recorder.submitting(new) as submitted, self._database.write() as connection:
-            if searched := submission.searched_job(spec):
+            for searched in new.context.reads:
                 _check_searched(connection, searched)
             if isinstance(spec, FetchSpec) and (snapshot_id := self._stored_answer(connection, spec, policy)):
                 job_id = jobs.create_answered(connection, new, {"url": spec.url, "cached": True}, snapshot_id)
                 submitted.answered_by = snapshot_id
             else:
-                job_id = jobs.create(connection, new, queue_limit=self._queue_limit)
+                job_id = jobs.create(connection, new, queue_limit=self._queue_limit).row.id
             submitted.job_id = job_id
         return self._set_going(job_id, set() if submitted.answered_by else {step.lane for step, _ in new.steps})
 
@@ -216,7 +212,8 @@ class Client:
         """The URLs that a crawl saw and did not request, each with the reason."""
         _check_ids(job_id)
         with self._database.read() as connection:
-            return items.list_skipped_links(connection, job_id, cursor=cursor, limit=_checked(limit))
+            items.job_row(connection, job_id)
+            return frontier.list_skipped_links(connection, job_id, cursor=cursor, limit=_checked(limit))
 
     def snapshot(self, snapshot_id: str) -> Snapshot:
         _check_ids(snapshot_id)
@@ -241,7 +238,7 @@ class Client:
         """How a crawl's page differs from the previous crawl's, as a unified diff."""
         _check_ids(job_id, snapshot_id)
         with self._database.read() as connection:
-            crawls = items.job_row(connection, job_id).context.get("earlier", ())
+            crawls = CrawlContext.model_validate(items.job_row(connection, job_id).context).earlier
             earlier = changes.earlier_snapshot(connection, job_id, crawls, snapshot_id)
         if not earlier:
             raise _not_found("There is nothing to compare with: the page is new, or the previous crawl was deleted.")

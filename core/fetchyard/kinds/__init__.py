@@ -1,42 +1,38 @@
-"""The kinds of job."""
+"""The kinds of job. Each is a module here with a `KIND`. The engine knows them only through `KINDS`."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from importlib import import_module
+from typing import TYPE_CHECKING, Annotated, Literal, Union
 
-from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import Field
 
-from fetchyard.failures import invalid
-from fetchyard.kinds.batch import BatchResult, BatchSpec
-from fetchyard.kinds.crawl import CrawlResult, CrawlSpec
-from fetchyard.kinds.fetch import FetchResult, FetchSpec
-from fetchyard.kinds.search import SearchResult, SearchSpec
-from fetchyard.kinds.summarize import SummarizeSpec, SummaryResult
+from fetchyard.kinds.base import KINDS, parse_spec
+from fetchyard.results import BaseResult
+from fetchyard.specs import Spec
 
-JobKind = Literal["fetch", "crawl", "search", "summarize", "batch"]
+__all__ = ["KINDS", "JobKind", "JobSpec", "Result", "has_items", "items_are_pages", "parse_spec"]
 
+_NAMES = (
+    "fetch",
+    "crawl",
+    "search",
+    "summarize",
+    "batch",
+)
+KINDS.update({name: import_module(f"{__name__}.{name}").KIND for name in _NAMES})
 
-Result = FetchResult | CrawlResult | SearchResult | SummaryResult | BatchResult
-
-
-JobSpec = Annotated[FetchSpec | CrawlSpec | SearchSpec | SummarizeSpec | BatchSpec, Field(discriminator="kind")]
-
-
-_ANY_SPEC: TypeAdapter[JobSpec] = TypeAdapter(JobSpec, config=ConfigDict(defer_build=True))
-
-
-def parse_spec(request: Mapping[str, Any]) -> JobSpec:
-    """The validated request, or an `invalid_request` error that names the field."""
-    try:
-        return _ANY_SPEC.validate_python(request)
-    except ValidationError as error:
-        raise invalid(" ".join(_describe(dict(problem)) for problem in error.errors()[:3])) from None
+if TYPE_CHECKING:
+    JobKind = str
+    JobSpec = Spec
+    Result = BaseResult
+else:
+    JobKind = Literal[_NAMES]
+    JobSpec = Annotated[Union[*(kind.spec for kind in KINDS.values())], Field(discriminator="kind")]
+    Result = Union[*(kind.result for kind in KINDS.values())]
 
 
-def _describe(problem: dict[str, Any]) -> str:
-    if problem["type"].startswith("union_tag"):
-        return "kind: give one of fetch, crawl, search, summarize or batch."
-    field = ".".join(str(part) for part in problem["loc"][1:])
-    if problem["type"] == "extra_forbidden":
-        return f"{field}: a {problem['loc'][0]} request has no such field; remove it or check its spelling."
-    reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
-    return f"{field}: {reason}." if field else f"{reason[:1].upper()}{reason[1:]}."
+def has_items(name: str) -> bool:
+    return name in KINDS and KINDS[name].has_items
+
+
+def items_are_pages(name: str) -> bool:
+    return name in KINDS and KINDS[name].items_are_pages

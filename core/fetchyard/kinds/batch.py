@@ -1,11 +1,25 @@
 """A batch: many requests as one job."""
 
+import math
+import re
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from pydantic import Field
 
+from fetchyard import urls
+from fetchyard.failures import FetchyardError, invalid
+from fetchyard.kinds.base import KINDS, Kind, at_most, one_of, parse_spec
 from fetchyard.results import BaseResult, Progress
+from fetchyard.settings import Settings
 from fetchyard.specs import Spec
+from fetchyard.work import ItemPayload, Lane, NewJob, NewStep
+
+_LOOKS_LIKE_A_URL = re.compile(
+    r"[a-z][a-z0-9+.-]*://|www\.\S+$|[\w-]+(\.[\w-]+)*\.[a-z]{2,}(:\d+)?/\S*$", re.IGNORECASE
+)
+_DEEPEST_COLUMN = 20
+_ROWS_WARNED_OF = 3
 
 
 class BatchSpec(Spec):
@@ -21,3 +35,100 @@ class BatchSpec(Spec):
 
 class BatchResult(BaseResult, Progress):
     pass
+
+
+class Batch(Kind[BatchSpec]):
+    name, spec, result = "batch", BatchSpec, BatchResult
+    has_items, in_batches = True, False
+
+    def label(self, spec: BatchSpec) -> str:
+        return "1 item" if len(spec.items) == 1 else f"{len(spec.items):,} items"
+
+    def check_limits(self, spec: BatchSpec, settings: Settings) -> None:
+        super().check_limits(spec, settings)
+        at_most("The number of items", len(spec.items), settings.max_batch_items, "FETCHYARD_MAX_BATCH_ITEMS")
+        fields = {name for kind in row_kinds().values() for name in kind.spec.model_fields}
+        if unknown := sorted(spec.defaults.keys() - (fields - {"url", "query", "webhook_url"})):
+            raise invalid(
+                f"defaults: {unknown[0][:80]!r} is not a field that items can share. Remove it or check its spelling."
+            )
+
+    def jobs_read(self, spec: BatchSpec) -> list[str]:
+        job_id = spec.defaults.get("job_id")
+        return [job_id] if isinstance(job_id, str) else []
+
+    def add_first_steps(self, job: NewJob, spec: BatchSpec, settings: Settings) -> None:
+        job.steps = [_row(number, item, spec.defaults, settings) for number, item in enumerate(spec.items)]
+        # It repeats the warnings of its first rows, since few callers read each row's.
+        payloads = (step.payload for step, _ in job.steps)
+        warnings = [each.warnings[0] for each in payloads if isinstance(each, ItemPayload) and each.warnings]
+        job.context.warnings = warnings[:_ROWS_WARNED_OF]
+        if len(warnings) > _ROWS_WARNED_OF:
+            job.context.warnings.append(f"{len(warnings):,} items have such a warning.")
+
+
+KIND = Batch()
+
+
+def row_kinds() -> dict[str, Kind[Any]]:
+    return {name: kind for name, kind in KINDS.items() if kind.in_batches}
+
+
+def looks_like_a_url(text: str) -> bool:
+    """A bare `name.tld` does not: Node.js and setup.py are things that people ask about."""
+    return bool(_LOOKS_LIKE_A_URL.match(text))
+
+
+def _row(
+    number: int, item: str | dict[str, Any], defaults: Mapping[str, Any], settings: Settings
+) -> tuple[NewStep, FetchyardError | None]:
+    key = f"row:{number}"
+    request = {"input": item} if isinstance(item, str) else dict(item)
+    shown = _take_shown_fields(request)
+    name = request.get("kind") or ("fetch" if "url" in request else _question_kind(defaults))
+    kind = row_kinds().get(str(name))
+    try:
+        if isinstance(request.get("error"), str):  # The reader of a file could not make this row out.
+            raise invalid(request["error"])
+        if not kind:
+            raise invalid(one_of(row_kinds()))
+        if "webhook_url" in request:
+            raise invalid("webhook_url: give it once, for the whole batch.")
+        if not any(request.get(field) for field in ("url", "urls", "query")):
+            raise invalid("It has no question or URL. Fill it in, or remove it.")
+        shared = {field: value for field, value in defaults.items() if field in kind.spec.model_fields}
+        spec = parse_spec({**shared, **request, "kind": name})
+        kind.check_limits(spec, settings)
+    except FetchyardError as error:
+        place = f"Line {shown['line']}" if "line" in shown else f"Item {number + 1}"
+        shown["input"] = _fit_to_show(str(request.get("url") or request.get("query") or ""))
+        payload = ItemPayload(kind=kind.name if kind else "summarize", **shown)
+        return NewStep(key, "invalid", Lane.FETCH_BULK, payload, is_item=True), invalid(f"{place}: {error.message}")
+    return kind.step(key, spec, kind.payload(spec).model_copy(update=shown), bulk=True), None
+
+
+def _question_kind(defaults: Mapping[str, Any]) -> str:
+    return "search" if defaults.get("kind") == "search" else "summarize"
+
+
+def _take_shown_fields(request: dict[str, Any]) -> dict[str, Any]:
+    """Take out what only comes back with the row. `input` becomes its URL or its query, by its looks."""
+    kinds = {"input": str, "line": int, "columns": dict}
+    shown = {name: request.pop(name) for name, kind in kinds.items() if type(request.get(name)) is kind}
+    if "input" in shown:
+        text = shown["input"].strip()
+        wants_url = request["kind"] in ("fetch", "crawl") if request.get("kind") else looks_like_a_url(text)
+        request.setdefault("url" if wants_url else "query", text)
+    return {name: _fit_to_show(value) for name, value in shown.items()}
+
+
+def _fit_to_show(value: Any, depth: int = 0) -> Any:
+    """Without passwords in URLs, and without what JSON cannot carry: half a surrogate pair, NaN, endless nesting."""
+    if isinstance(value, str):
+        return urls.without_credentials(value).encode(errors="replace").decode()
+    if isinstance(value, dict) and depth < _DEEPEST_COLUMN:
+        return {_fit_to_show(str(name)): _fit_to_show(each, depth + 1) for name, each in value.items()}
+    if isinstance(value, list) and depth < _DEEPEST_COLUMN:
+        return [_fit_to_show(each, depth + 1) for each in value]
+    is_plain = value is None or isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
+    return value if is_plain else _fit_to_show(str(value))

@@ -1,13 +1,22 @@
 """A crawl: every page under a start URL."""
 
-from typing import Annotated, Any, Literal
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, ConfigDict, Field
 
 from fetchyard import urls
-from fetchyard.results import BaseResult, Model, Progress
+from fetchyard.failures import FetchyardError
+from fetchyard.kinds.base import Kind, at_most
+from fetchyard.results import BaseResult, Change, Model, Progress
+from fetchyard.settings import Settings
 from fetchyard.specs import Spec, Texts, Url
-from fetchyard.work import Lane, NewStep
+from fetchyard.work import ItemPayload, JobContext, Lane, NewJob, NewStep, Payload, Stored
+
+if TYPE_CHECKING:
+    from fetchyard.store.engine.open_job import OpenJob, Settled
 
 
 def _rooted(path: str) -> str:
@@ -49,9 +58,119 @@ class CrawlResult(BaseResult, Progress):
     changes: Changes
 
 
-def crawl_step(url: str, *, depth: int, held: bool = False, **payload: Any) -> NewStep:
+class ScopeRules(Stored):
+    """Which URLs belong to a crawl. The start page fixes them, once its redirects are known."""
+
+    model_config = ConfigDict(frozen=True)
+
+    url: str
+    exclude_path: str | None = None
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    same_domain_only: bool = True
+    max_depth: int | None = None
+
+
+class CrawlContext(JobContext):
+    max_pages: int = 0
+    scope: ScopeRules | None = None
+    earlier: list[str] = []
+    """The crawls that it is compared with, newest first."""
+    capped: bool = False
+    gaps: bool = False
+    """A page of an earlier crawl could not be compared."""
+    list_cost: int = 0
+    """The URLs that sitemaps and other lists have named in vain."""
+    only_counted: dict[str, int] = {}
+    """Skipped links that were too many to keep, by reason."""
+
+    def needed_jobs(self) -> list[str]:
+        return self.earlier
+
+
+class PagePayload(Payload):
+    url: str
+    depth: int = 0
+    start: bool = False
+    revisit: bool = False
+    """Only an earlier crawl leads to it."""
+    trail: tuple[int, int] | None = None
+    """How many like pages led to it in a row, and the last one's length."""
+
+
+class ListPayload(Payload):
+    url: str
+    guessed: bool = False
+    """Nothing names the list, so it may well not exist."""
+    mapped: bool = False
+    """Firecrawl's map of the URL is the list."""
+    nesting: int = 0
+
+
+@dataclass
+class Discovery:
+    """What one step of a crawl found."""
+
+    pages: dict[str, NewStep] = field(default_factory=dict)
+    """By URL. They are admitted while the cap has room."""
+    sources: list[NewStep] = field(default_factory=list)
+    """Steps that find more pages, such as sitemaps."""
+    refused: dict[str, tuple[NewStep, FetchyardError]] = field(default_factory=dict)
+    """Pages in scope that may not be requested. They are skipped items, and do not count against the cap."""
+    skipped_links: dict[str, str] = field(default_factory=dict)
+    """URL and reason."""
+    only_counted: Counter[str] = field(default_factory=Counter)
+    list_cost: int = 0
+    scope: ScopeRules | None = None
+    scope_key: str | None = None
+    """Crawls with one key are compared with each other."""
+    landed_url: str | None = None
+    identity: str | None = None
+    is_canonical: bool | None = None
+
+
+def crawl_step(page: PagePayload, *, held: bool = False) -> NewStep:
     """A crawl's step for a normalized URL. Shallow pages run first, so no deep branch starves the rest."""
-    key = urls.digest(url)
-    payload = {"url": url, "depth": depth, **payload}
-    host = urls.host_and_port(url)
-    return NewStep(key, "crawl", Lane.FETCH_BULK, payload, host, key, is_item=True, priority=depth, held=held)
+    key, host = urls.digest(page.url), urls.host_and_port(page.url)
+    return NewStep(key, "crawl", Lane.FETCH_BULK, page, host, key, is_item=True, priority=page.depth, held=held)
+
+
+class Crawl(Kind[CrawlSpec]):
+    """Its SQL is imported on first use, so that a program which only builds requests does not load it."""
+
+    name, spec, result, context = "crawl", CrawlSpec, CrawlResult, CrawlContext
+    has_items = items_are_pages = True
+    vital_handlers = ("url_list",)
+
+    def label(self, spec: CrawlSpec) -> str:
+        return spec.url
+
+    def check_limits(self, spec: CrawlSpec, settings: Settings) -> None:
+        super().check_limits(spec, settings)
+        at_most("max_pages", spec.max_pages, settings.max_crawl_pages, "FETCHYARD_MAX_CRAWL_PAGES")
+
+    def add_first_steps(self, job: NewJob, spec: CrawlSpec, settings: Settings) -> None:
+        job.steps.append((crawl_step(PagePayload(url=urls.normalize(spec.url), start=True)), None))
+        job.context, job.admitted = CrawlContext(warnings=job.context.warnings, max_pages=spec.max_pages), 1
+
+    def step(self, key: str, spec: CrawlSpec, payload: ItemPayload, *, bulk: bool) -> NewStep:
+        return NewStep(key, "child_crawl", Lane.FETCH_BULK, payload, is_item=True)
+
+    def settle(self, job: "OpenJob", settled: list["Settled"]) -> None:
+        from fetchyard.store.crawl import frontier
+
+        frontier.settle(job, settled)
+
+    def report(self, job: "OpenJob") -> dict[str, Any]:
+        from fetchyard.store.crawl import report
+
+        return report.report(job)
+
+    def keeps_order(self, request: Mapping[str, Any]) -> bool:
+        return request.get("max_depth") is not None
+
+    def change_of_done_items(self, context: Mapping[str, Any]) -> Change | None:
+        return None if CrawlContext.model_validate(context).earlier else "new"
+
+
+KIND = Crawl()

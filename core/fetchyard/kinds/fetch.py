@@ -1,14 +1,19 @@
 """A fetch: one page as markdown."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
 from fetchyard import urls
+from fetchyard.kinds.base import Kind, ReadSnapshots
 from fetchyard.results import Attempt, BaseResult
 from fetchyard.specs import Spec, Text, Url
-from fetchyard.work import Lane, NewStep
+from fetchyard.work import ItemPayload, Lane, NewStep
+
+_AFTER_AWAITED_PAGES = 1
 
 
 class FetchSpec(Spec):
@@ -53,5 +58,23 @@ def fetch_step(spec: FetchSpec, *, bulk: bool) -> NewStep:
     """A step that reads one page. Its key is the page's, so a job reads each page once."""
     key = page_key(spec)
     lane = Lane.FETCH_BULK if bulk else Lane.FETCH
-    payload = {"spec": spec.model_dump(exclude_defaults=True)}
+    payload = ItemPayload(spec=spec.model_dump(exclude_defaults=True))
     return NewStep(key, "fetch", lane, payload, host=urls.host_and_port(spec.url), resource=key)
+
+
+class Fetch(Kind[FetchSpec]):
+    name, spec, result = "fetch", FetchSpec, FetchResult
+
+    def label(self, spec: FetchSpec) -> str:
+        return spec.url
+
+    def step(self, key: str, spec: FetchSpec, payload: ItemPayload, *, bulk: bool) -> NewStep:
+        page = fetch_step(spec, bulk=bulk)
+        return replace(page, key=key, payload=payload, is_item=True, priority=_AFTER_AWAITED_PAGES)
+
+    def read_result(self, stored: dict[str, Any], request: Mapping[str, Any], snapshots: ReadSnapshots) -> FetchResult:
+        [snapshot] = snapshots([stored["snapshot_id"]]).values()
+        return FetchResult.model_validate({**vars(snapshot), "cached": False, **stored})
+
+
+KIND = Fetch()

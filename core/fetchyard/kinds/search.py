@@ -1,9 +1,11 @@
 """A search: ranked pages and their best passages."""
 
-from typing import Annotated, Literal, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from fetchyard.kinds.base import Kind, ReadSnapshots
 from fetchyard.results import BaseResult, Error, Model
 from fetchyard.specs import Spec, Text, Texts, Url, one_or_many
 
@@ -91,3 +93,24 @@ class SearchResult(BaseResult):
     infoboxes: list[Infobox] = []
     corrections: list[str] = []
     suggestions: list[str] = []
+
+
+class Search(Kind[SearchSpec]):
+    name, spec, result = "search", SearchSpec, SearchResult
+
+    def label(self, spec: SearchSpec) -> str:
+        return spec.query[0]
+
+    def jobs_read(self, spec: SearchSpec) -> list[str]:
+        return [spec.job_id] if spec.job_id else []
+
+    def read_result(self, stored: dict[str, Any], request: Mapping[str, Any], snapshots: ReadSnapshots) -> SearchResult:
+        found = SearchResult.model_validate(stored)
+        if request.get("content") == "full":
+            whole = snapshots(hit.snapshot_id for hit in found.results if hit.snapshot_id)
+            for hit in found.results:
+                hit.markdown = whole[hit.snapshot_id].markdown if hit.snapshot_id and hit.snapshot_id in whole else None
+        return found
+
+
+KIND = Search()

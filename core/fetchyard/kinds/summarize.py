@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from fetchyard.kinds.base import Kind
 from fetchyard.kinds.search import QuerySpec
 from fetchyard.results import BaseResult, Model
 from fetchyard.specs import Text, Texts
@@ -55,3 +56,16 @@ class SummaryResult(BaseResult):
     sources: list[Citation] = []
     ranker: str = "bm25"
     model: str | None = None
+
+
+class Summarize(Kind[SummarizeSpec]):
+    name, spec, result = "summarize", SummarizeSpec, SummaryResult
+
+    def label(self, spec: SummarizeSpec) -> str:
+        return spec.query[0] if spec.query else spec.urls[0]
+
+    def jobs_read(self, spec: SummarizeSpec) -> list[str]:
+        return [spec.job_id] if spec.job_id else []
+
+
+KIND = Summarize()

@@ -8,6 +8,8 @@ from fetchyard.kinds import JobKind
 from fetchyard.work import Lane
 
 Labels = tuple[str, ...]
+Series = tuple[str, Labels, str]
+"""A metric's name, its labels' values, and the part of a histogram."""
 
 BUCKETS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 300.0, 900.0, 3600.0)
 SUM = "sum"

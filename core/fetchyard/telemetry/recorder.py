@@ -20,11 +20,10 @@ from fetchyard.telemetry.catalog import Metric
 from fetchyard.telemetry.outlets import Outlets
 from fetchyard.telemetry.redaction import Redactor
 from fetchyard.telemetry.totals import Totals
-from fetchyard.work import Done, Fail, JobFacts, Outcome, Retry, Skip, Snooze, Step
+from fetchyard.work import Done, Fail, ItemPayload, JobFacts, NewJob, Outcome, Retry, Skip, Snooze, Step
 
 if TYPE_CHECKING:
     from fetchyard.store.engine.commits import Committed
-    from fetchyard.store.engine.jobs import NewJob
     from fetchyard.store.engine.open_job import JobRow
 
 _Error = tuple[str, str]
@@ -61,7 +60,7 @@ class Recorder:
             self._opened.close()
 
     @contextmanager
-    def submitting(self, new: "NewJob") -> Iterator[Submission]:
+    def submitting(self, new: NewJob) -> Iterator[Submission]:
         """Goes around the transaction that stores a job. Its span is the one under which the job's steps stand."""
         otel, submission = self._outlets.otel, Submission()
         with otel.producing(f"submit {new.kind}") if otel else nullcontext():
@@ -143,7 +142,7 @@ class Recorder:
         ending, url = self._ending(step, outcome), _url(step)
         self._add(catalog.STEPS, step.handler, ending)
         if isinstance(outcome, Done):
-            if cache := _cache_asked(step):
+            if cache := outcome.effects.cache:
                 self._add(catalog.CACHE, cache, "hit" if outcome.result.get("cached") else "miss")
             if page := outcome.effects.page:
                 changed = page.snapshot is not None
@@ -187,7 +186,7 @@ class Recorder:
             otel.past("queue", created, started, named, trace=facts.trace)
             otel.past(f"job {job.kind}", created, finished, {**named, **ending}, error, facts.trace)
 
-    def _submitted(self, new: "NewJob", snapshot_id: str | None) -> None:
+    def _submitted(self, new: NewJob, snapshot_id: str | None) -> None:
         self._add(catalog.JOBS_SUBMITTED, new.kind)
         _log.info("Job %s (%s) submitted", new.id, new.kind, extra={"fields": {"job_id": new.id, "kind": new.kind}})
         self._publish("job.submitted", job_id=new.id, kind=new.kind, url=new.spec.get("url"))
@@ -226,16 +225,4 @@ def tier_tried(attempt: Attempt) -> None:
 
 def _url(step: Step) -> str | None:
     """Of the page that the step reads. A webhook's address is left out, since it is often its secret."""
-    if step.handler not in ("fetch", "crawl", "revisit"):
-        return None
-    url: str | None = step.payload.get("url") or step.payload.get("spec", {}).get("url")
-    return url
-
-
-def _cache_asked(step: Step) -> str | None:
-    """A crawl always asks the site, and the library has no cache."""
-    if step.handler == "fetch":
-        return "page"
-    spec = step.payload.get("spec", {})
-    on_the_web = spec.get("source") == "web" and not spec.get("urls")
-    return "search" if step.handler == "search" and on_the_web else None
+    return ItemPayload.model_validate(step.payload).address if step.handler in ("fetch", "crawl") else None

@@ -10,7 +10,7 @@ from weakref import WeakSet
 from fetchyard.failures import FetchyardError
 from fetchyard.store.db.database import Database
 from fetchyard.store.stats import metrics
-from fetchyard.telemetry.catalog import BUCKETS, SUM, Labels, Metric
+from fetchyard.telemetry.catalog import BUCKETS, SUM, Labels, Metric, Series
 
 BOUNDS = (*map(str, BUCKETS), "+Inf")
 _GATHER_SECONDS = 1
@@ -21,7 +21,7 @@ _log = logging.getLogger(__name__)
 class Totals:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._amounts: defaultdict[metrics.Series, float] = defaultdict(float)
+        self._amounts: defaultdict[Series, float] = defaultdict(float)
         self._timer: threading.Timer | None = None
         self._adding, self._writing = threading.Lock(), threading.Lock()
         _every.add(self)

@@ -1,15 +1,12 @@
 """Sorts the URLs that a crawl comes across into steps and reasons."""
 
-import json
 from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import Any
 
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
-from fetchyard.kinds.crawl import crawl_step
-from fetchyard.store.crawl.frontier import Discovery
-from fetchyard.work import AFTER_ALL_LINKS, Lane, NewStep, Step
+from fetchyard.kinds.crawl import Discovery, ListPayload, PagePayload, ScopeRules, crawl_step
+from fetchyard.work import LAST, Lane, NewStep, Step
 from fetchyard_worker.context import Context
 from fetchyard_worker.crawling.scope import Scope
 from fetchyard_worker.crawling.traps import Trail
@@ -19,18 +16,17 @@ from fetchyard_worker.fetching.page_reading import policy_for
 LISTED_DEPTH = 2
 
 
-@lru_cache(maxsize=16)
-def _scope(described: str, max_url_length: int) -> Scope:
-    return Scope(json.loads(described), max_url_length)
+_scope = lru_cache(maxsize=16)(Scope)
 
 
 class Finder:
-    def __init__(self, step: Step, context: Context, scope: dict[str, Any]) -> None:
-        self.scope = _scope(json.dumps(scope), context.settings.max_url_length)
+    def __init__(self, step: Step, context: Context, rules: ScopeRules | None) -> None:
+        assert rules, "The start page sets the scope before any other step is added."
+        self.scope = _scope(rules, context.settings.max_url_length)
         self.found = Discovery()
         self._step, self._context = step, context
 
-    def add_pages(self, links: Iterable[str], *, depth: int, trail: Trail | None = None, **payload: Any) -> None:
+    def add_pages(self, links: Iterable[str], *, depth: int, trail: Trail | None = None, revisit: bool = False) -> None:
         limit, allows = self.scope.max_depth, self._robots_rule()
         is_known, job_id = self._context.known_links.has, self._step.job.id
         for link in links:
@@ -38,36 +34,39 @@ class Finder:
             # A list is charged for all the URLs that it names in vain, so only a page's links are passed over.
             if trail and is_known(job_id, url, reason):
                 continue
-            onward = trail.onward(url) if trail and not reason else {}
-            if reason or onward is None or (limit is not None and depth > limit):
-                self.found.skipped_links[url] = reason or ("trap" if onward is None else "max_depth")
+            if not reason and trail and trail.is_trap(url):
+                reason = "trap"
+            if reason or (limit is not None and depth > limit):
+                self.found.skipped_links[url] = reason or "max_depth"
                 continue
+            payload = PagePayload(url=url, depth=depth, revisit=revisit, trail=trail.onward(url) if trail else None)
             # With a limit, depths run one after the other, so that a page is always reached by its shortest way.
-            page = crawl_step(url, depth=depth, held=limit is not None, **onward, **payload)
+            page = crawl_step(payload, held=limit is not None)
             if allows(url):
-                self.found.pages.append(page)
+                self.found.pages.setdefault(url, page)
             else:
-                self.found.refused.append(
-                    (page, FetchyardError("robots_disallowed", "The site's robots.txt disallows it."))
-                )
+                barred = FetchyardError("robots_disallowed", "The site's robots.txt disallows it.")
+                self.found.refused[url] = page, barred
 
     def skip(self, links: Iterable[str], reason: str) -> None:
         for link in links:
             url, other_reason = self.scope.judge(link)
             self.found.skipped_links.setdefault(url, other_reason or reason)
 
-    def add_list(self, link: str, *, last: bool = False, **payload: Any) -> None:
+    def add_list(
+        self, link: str, *, last: bool = False, guessed: bool = False, mapped: bool = False, nesting: int = 0
+    ) -> None:
         """Read a sitemap, a feed or an llms.txt."""
         limit = self.scope.max_depth
         if (url := urls.try_normalize(link)) and (limit is None or limit >= LISTED_DEPTH):
             self.found.sources.append(
                 NewStep(
-                    urls.digest("list", url, payload.get("mapped")),
+                    urls.digest("list", url, mapped or None),
                     "url_list",
                     Lane.FETCH_BULK,
-                    {"url": url, **payload},
+                    ListPayload(url=url, guessed=guessed, mapped=mapped, nesting=nesting),
                     host=urls.host_and_port(url),
-                    priority=AFTER_ALL_LINKS if last else int(not self.scope.is_named_in(url)),
+                    priority=LAST if last else int(not self.scope.is_named_in(url)),
                     held=last or limit is not None,
                 )
             )

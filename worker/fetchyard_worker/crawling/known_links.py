@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from fetchyard.kinds.crawl import Discovery
 from fetchyard.store.engine.commits import Finished
 
 _MOST = 30_000
@@ -18,9 +19,8 @@ class KnownLinks:
 
     def learn(self, committed: Iterable[Finished]) -> None:
         for step, outcome in committed:
-            if found := outcome.effects.discovery:
+            if isinstance(found := outcome.effects.discovery, Discovery):
                 if len(self._links) > _MOST:
                     self._links.clear()
-                pages = [*found.pages, *(page for page, _ in found.refused)][:_MOST]
-                self._links.update((step.job.id, page.payload["url"], None) for page in pages)
+                self._links.update((step.job.id, url, None) for url in [*found.pages, *found.refused][:_MOST])
                 self._links.update((step.job.id, url, reason) for url, reason in found.skipped_links.items())

@@ -4,11 +4,10 @@ import json
 import re
 from fnmatch import translate
 from functools import lru_cache
-from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from fetchyard import urls
-from fetchyard.kinds.crawl import CrawlSpec
+from fetchyard.kinds.crawl import CrawlSpec, ScopeRules
 from fetchyard_worker.crawling import traps
 
 # A folder may have a dot in its name too, as /docs/3.11 and /v1.x do.
@@ -20,7 +19,7 @@ _NOT_A_PAGE = re.compile(
 )
 
 
-def scope_of(spec: CrawlSpec, landed_url: str) -> dict[str, Any]:
+def scope_of(spec: CrawlSpec, landed_url: str) -> ScopeRules:
     """The scope of a crawl whose start URL was answered at `landed_url`."""
     parts = urlsplit(landed_url)
     folder, _, name = parts.path.rpartition("/")
@@ -30,23 +29,23 @@ def scope_of(spec: CrawlSpec, landed_url: str) -> dict[str, Any]:
     is_first_page = folder and _is_under(folder, asked)
     path = spec.include_path or (folder + "/" if is_first_page or _FILE_NAME.search(name) else parts.path)
     filters = spec.model_dump(include={"exclude_path", "include", "exclude", "same_domain_only", "max_depth"})
-    return {"url": origin + _normal_path(path), **filters}
+    return ScopeRules(url=origin + _normal_path(path), **filters)
 
 
-def scope_key(scope: dict[str, Any]) -> str:
-    return urls.digest(json.dumps({**scope, "url": scope["url"].rstrip("/")}, sort_keys=True))
+def scope_key(scope: ScopeRules) -> str:
+    return urls.digest(json.dumps({**scope.model_dump(), "url": scope.url.rstrip("/")}, sort_keys=True))
 
 
 class Scope:
-    def __init__(self, scope: dict[str, Any], max_url_length: int) -> None:
-        parts = urlsplit(scope["url"])
-        self.url: str = scope["url"]
+    def __init__(self, scope: ScopeRules, max_url_length: int) -> None:
+        parts = urlsplit(scope.url)
+        self.url: str = scope.url
         self.origin = f"{parts.scheme}://{parts.netloc}"
-        self.max_depth: int | None = scope["max_depth"]
+        self.max_depth: int | None = scope.max_depth
         self._scheme, self._host, self._path = parts.scheme, parts.netloc, parts.path.rstrip("/")
-        self._excluded_path = scope["exclude_path"] and _normal_path(scope["exclude_path"])
-        self._include, self._exclude = _globs(scope["include"]), _globs(scope["exclude"])
-        self._other_hosts = not scope["same_domain_only"]
+        self._excluded_path = scope.exclude_path and _normal_path(scope.exclude_path)
+        self._include, self._exclude = _globs(scope.include), _globs(scope.exclude)
+        self._other_hosts = not scope.same_domain_only
         self._max_url_length = max_url_length
         # Most links of a page are on every other page too.
         self.judge = lru_cache(maxsize=4096)(self._judge)
@@ -95,7 +94,7 @@ def _is_under(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder + "/")
 
 
-def _globs(patterns: list[str]) -> re.Pattern[str] | None:
+def _globs(patterns: tuple[str, ...]) -> re.Pattern[str] | None:
     """Only * is special, since URLs hold ? and brackets themselves. A pattern with no leading / may start anywhere."""
     starred = (pattern if pattern.startswith(("/", "*")) else f"*{pattern}" for pattern in patterns)
     return (

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from typing import Any
 
 _MOST_SEGMENTS = 24
 _MOST_REPEATS = 3
@@ -27,13 +26,14 @@ class Trail:
     That is an endless calendar or an empty listing. Real pagination varies in length, which starts the count again.
     """
 
-    def __init__(self, url: str, length: int, payload: dict[str, Any]) -> None:
-        echoes, previous_length = payload.get("trail", (0, length))
+    def __init__(self, url: str, length: int, so_far: tuple[int, int] | None) -> None:
+        echoes, previous_length = so_far or (0, length)
         self._echoes = echoes + 1 if abs(length - previous_length) <= _SAME_LENGTH else 0
         self._shape, self._length = _NUMBER.sub("0", url), length
 
-    def onward(self, link: str) -> dict[str, Any] | None:
-        """What the link's step must remember, or None if the link leads deeper into a trap."""
-        if _NUMBER.sub("0", link) != self._shape:
-            return {}
-        return {"trail": (self._echoes, self._length)} if self._echoes < _MOST_ECHOES else None
+    def onward(self, link: str) -> tuple[int, int] | None:
+        """What the link's step must remember, if the link continues the chain."""
+        return (self._echoes, self._length) if _NUMBER.sub("0", link) == self._shape else None
+
+    def is_trap(self, link: str) -> bool:
+        return self._echoes >= _MOST_ECHOES and self.onward(link) is not None

@@ -14,7 +14,17 @@ from fetchyard.store.db.compression import pack
 from fetchyard.store.pages import page_store
 from fetchyard.store.pages.page_store import NewSnapshot, PageFacts, PageWrite, StoredPage
 from fetchyard.store.search import passage_index
-from fetchyard.work import LONGEST_INTERACTIVE_WAIT_SECONDS, Effects, Fail, Outcome, Retry, Snooze, Step, usual_delay
+from fetchyard.work import (
+    LONGEST_INTERACTIVE_WAIT_SECONDS,
+    Effects,
+    Fail,
+    Outcome,
+    Payload,
+    Retry,
+    Snooze,
+    Step,
+    usual_delay,
+)
 from fetchyard_worker.context import Context
 from fetchyard_worker.fetching.cascade import Fetched, PageRequest, Visit
 
@@ -115,7 +125,8 @@ def outcome_of_error(step: Step, error: FetchyardError, effects: Effects) -> Out
         # A caller who waits has set its time limit, and must not wait three times as long.
         again = error.transient and (step.lane.bulk or error.code != "timeout")
         return Retry(error, effects=effects) if again else Fail(error, effects=effects)
-    slowed = step.payload.get("slowed", 0)
+    payload = Payload.model_validate(step.payload)
+    slowed = payload.slowed
     pause = min(max(2**slowed if error.retry_after is None else error.retry_after, 0.1), _LONGEST_PAUSE_SECONDS)
     if error.blame != "tier":
         effects.host_pause, effects.host_reply = pause, "refusal"
@@ -124,7 +135,8 @@ def outcome_of_error(step: Step, error: FetchyardError, effects: Effects) -> Out
     if pause >= _NOTABLE_DELAY_SECONDS:
         effects.job_warnings.append(f"{step.host} asked us to slow down, so the job paused for it.")
     # Other pages go first after the pause, so one that is always refused does not count against them all.
-    return Snooze(seconds=pause * 1.2 + 0.2, payload={**step.payload, "slowed": slowed + 1}, effects=effects)
+    payload.slowed += 1
+    return Snooze(seconds=pause * 1.2 + 0.2, payload=payload, effects=effects)
 
 
 def _effects(step: Step, context: Context, visit: Visit) -> Effects:

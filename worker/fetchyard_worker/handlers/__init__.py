@@ -1,9 +1,11 @@
 """One handler for each kind of step: a module with `run(step, context) -> Outcome`."""
 
+import sys
 from collections.abc import Callable
 from importlib import import_module
+from importlib.util import find_spec
 
-from fetchyard.work import Outcome, Step
+from fetchyard.work import Effects, Outcome, Snooze, Step
 from fetchyard_worker.context import Context
 
 _BY_ROLE = {
@@ -13,8 +15,16 @@ _BY_ROLE = {
 
 
 def named(name: str) -> Callable[[Step, Context], Outcome]:
-    run: Callable[[Step, Context], Outcome] = import_module(f"{__name__}.{name}").run
+    module = f"{__name__}.{name}"
+    if module not in sys.modules and not find_spec(module):
+        return _leave_for_a_later_version
+    run: Callable[[Step, Context], Outcome] = import_module(module).run
     return run
+
+
+def _leave_for_a_later_version(step: Step, context: Context) -> Outcome:
+    warning = f"A worker does not know the job's {step.handler!r} steps, so it left them. Upgrade the workers."
+    return Snooze(seconds=60, effects=Effects(host_unused=True, job_warnings=[warning]))
 
 
 def load(role: str) -> None:

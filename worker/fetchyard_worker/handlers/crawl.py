@@ -6,9 +6,9 @@ from typing import Any
 
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
-from fetchyard.kinds.crawl import CrawlSpec
+from fetchyard.kinds.crawl import CrawlContext, CrawlSpec, PagePayload
 from fetchyard.kinds.fetch import FetchSpec
-from fetchyard.work import AFTER_ALL_LINKS, Done, Fail, Lane, NewStep, Outcome, Skip, Step
+from fetchyard.work import LAST, Done, Fail, Lane, NewStep, Outcome, Payload, Skip, Step
 from fetchyard_worker.context import Context
 from fetchyard_worker.crawling.discovery import Finder
 from fetchyard_worker.crawling.scope import scope_key, scope_of
@@ -20,26 +20,27 @@ _INDEX_FILE = re.compile(r"(?<=/)(index|default)\.(html?|php|aspx?)$")
 
 
 def run(step: Step, context: Context) -> Outcome:
-    url = step.payload["url"]
+    page = PagePayload.model_validate(step.payload)
+    url = page.url
     spec = FetchSpec.model_construct(url=url, fresh=step.job.spec.get("fresh", False))
     stored = stored_page(step, context, step.key)
-    finder = None if step.payload.get("start") else Finder(step, context, step.job.context["scope"])
+    finder = None if page.start else Finder(step, context, CrawlContext.model_validate(step.job.context).scope)
     may_redirect = (lambda target: finder.scope.judge(target)[1] is None) if finder else None
     read = read_page(step, context, spec, stored, may_redirect=may_redirect)
     if not isinstance(read, Page):
-        return _skipped_if_rightly(step, read) if finder else read
+        return _skipped_if_rightly(page, read) if finder else read
 
     landed = urls.try_normalize(read.final_url) or url
     found = finder or _set_out(step, context, landed, read)
-    _follow(step, found, found.scope.judge(landed)[0], read)
+    _follow(page, found, found.scope.judge(landed)[0], read)
     read.effects.discovery = found.found
     result: dict[str, Any] = {"url": landed} if landed != url else {}
     return Done(result, read.title, read.facts.snippet, read.snapshot_id, effects=read.effects)
 
 
-def _skipped_if_rightly(step: Step, outcome: Outcome) -> Outcome:
+def _skipped_if_rightly(page: PagePayload, outcome: Outcome) -> Outcome:
     if isinstance(outcome, Fail):
-        gone_as_expected = step.payload.get("revisit") and outcome.error.code == "not_found"
+        gone_as_expected = page.revisit and outcome.error.code == "not_found"
         if gone_as_expected or outcome.error.code in _RIGHTLY_LEFT_OUT:
             return Skip(outcome.error, effects=outcome.effects)
     return outcome
@@ -64,18 +65,16 @@ def _set_out(step: Step, context: Context, landed: str, read: Page) -> Finder:
         finder.add_list(link, last=True, guessed=True)
     if context.settings.firecrawl_url and context.settings.firecrawl_enabled:
         finder.add_list(finder.scope.url, last=True, mapped=True)
-    finder.found.sources.append(
-        NewStep("revisit", "revisit", Lane.FETCH_BULK, {}, priority=AFTER_ALL_LINKS + 1, held=True)
-    )
+    finder.found.sources.append(NewStep("revisit", "revisit", Lane.FETCH_BULK, Payload(), priority=LAST + 1, held=True))
     return finder
 
 
-def _follow(step: Step, finder: Finder, landed: str, read: Page) -> None:
-    facts, depth = read.facts, step.payload["depth"]
+def _follow(page: PagePayload, finder: Finder, landed: str, read: Page) -> None:
+    facts, depth = read.facts, page.depth
     canonical, objection = finder.scope.judge(facts.canonical) if facts.canonical else (landed, None)
     if objection:
         canonical = landed
-    finder.add_pages(facts.follow, depth=depth + 1, trail=Trail(landed, facts.length, step.payload))
+    finder.add_pages(facts.follow, depth=depth + 1, trail=Trail(landed, facts.length, page.trail))
     if canonical != landed:
         finder.add_pages([canonical], depth=depth + 1)
     finder.skip(facts.nofollow, "nofollow")

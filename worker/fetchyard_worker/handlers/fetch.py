@@ -3,22 +3,23 @@
 from fetchyard import freshness
 from fetchyard.kinds.fetch import FetchSpec, page_key
 from fetchyard.store.pages import page_store
-from fetchyard.work import Done, Effects, Outcome, Step
+from fetchyard.work import Done, Effects, ItemPayload, Outcome, Step
 from fetchyard_worker.context import Context
 from fetchyard_worker.fetching.page_reading import Page, policy_for, read_page, stored_page
 
 
 def run(step: Step, context: Context) -> Outcome:
-    spec = FetchSpec.model_validate(step.payload["spec"])
+    spec = FetchSpec.model_validate(ItemPayload.model_validate(step.payload).spec)
     policy = policy_for(step, context, spec.domain_profile)
     stored = stored_page(step, context, page_key(spec))
     if stored and freshness.answers(stored, spec, context.settings, policy, asked_at=step.job.created_at):
         with context.database.read() as connection:
             snippet = page_store.read_facts(connection, stored.snapshot_id).snippet
         result = {"url": spec.url, "cached": True}
-        return Done(result, stored.title, snippet, stored.snapshot_id, effects=Effects(host_unused=True))
+        return Done(result, stored.title, snippet, stored.snapshot_id, effects=Effects(host_unused=True, cache="page"))
     read = read_page(step, context, spec, stored)
     if not isinstance(read, Page):
         return read
+    read.effects.cache = "page"
     fetched = {"url": spec.url, "attempts": read.attempts}
     return Done(fetched, read.title, read.facts.snippet, read.snapshot_id, effects=read.effects)

@@ -2,14 +2,14 @@
 
 from fetchyard.kinds.search import SearchSpec
 from fetchyard.store.search.refs import refs_for
-from fetchyard.work import Done, Outcome, Snooze, Step
+from fetchyard.work import Done, ItemPayload, Outcome, Snooze, Step
 from fetchyard_worker.context import Context
 from fetchyard_worker.research.inquiry import Inquiry
 from fetchyard_worker.research.ranking.passages import by_page
 
 
 def run(step: Step, context: Context) -> Outcome:
-    spec = SearchSpec.model_validate(step.payload["spec"])
+    spec = SearchSpec.model_validate(ItemPayload.model_validate(step.payload).spec)
     wants_passages = spec.content != "snippets" or spec.urls or "max_passages" in spec.model_fields_set
     passages = spec.max_passages if wants_passages else 0
     inquiry = Inquiry(context.researcher, step, spec)
@@ -23,6 +23,8 @@ def run(step: Step, context: Context) -> Outcome:
         hit.ref, hit.score = refs[hit.url], round(hit.score / scale, 4)
         hit.passages = [candidate.passage for candidate in pages.get(hit.snapshot_id or "", [])[:passages]]
     result.ranker, result.warnings = inquiry.report.ranker, inquiry.report.warnings
+    if spec.source == "web" and not spec.urls:
+        inquiry.effects.cache = "search"
     best = result.results[0] if result.results else None
     return Done(
         result.model_dump(mode="json"),

@@ -3,7 +3,7 @@
 from fetchyard.failures import invalid
 from fetchyard.kinds.summarize import Draft, SummarizeSpec, SummaryResult
 from fetchyard.store.engine import items
-from fetchyard.work import Done, Effects, Outcome, Snooze, Step
+from fetchyard.work import Done, Effects, ItemPayload, Outcome, Snooze, Step
 from fetchyard_worker.context import Context
 from fetchyard_worker.research.answer.writer import UNAVAILABLE, no_sources
 from fetchyard_worker.research.inquiry import Inquiry
@@ -15,7 +15,7 @@ _SNIPPET_LENGTH = 240
 
 
 def run(step: Step, context: Context) -> Outcome:
-    spec = SummarizeSpec.model_validate(step.payload["spec"])
+    spec = SummarizeSpec.model_validate(ItemPayload.model_validate(step.payload).spec)
     if spec.draft:
         return _check(spec.draft, step, context)
     inquiry = Inquiry(context.researcher, step, spec)

@@ -6,6 +6,7 @@ from itertools import islice
 
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
+from fetchyard.kinds.crawl import CrawlContext, ListPayload
 from fetchyard.store.engine.open_job import step_states
 from fetchyard.work import Done, Effects, Fail, Outcome, Retry, Skip, Step
 from fetchyard_worker.context import Context
@@ -20,46 +21,45 @@ _MOST_LINKS_KEPT = 500
 
 
 def run(step: Step, context: Context) -> Outcome:
-    if step.job.context.get("capped"):
+    crawl, wanted = CrawlContext.model_validate(step.job.context), ListPayload.model_validate(step.payload)
+    if crawl.capped:
         return Done(effects=Effects(host_unused=True))
-    if step.job.context.get("list_cost", 0) > _BUDGET + _BUDGET_A_PAGE * step.job.context["max_pages"]:
+    if crawl.list_cost > _BUDGET + _BUDGET_A_PAGE * crawl.max_pages:
         warning = "Pages may be missing: the site's sitemaps are mostly out of scope, so not all were read."
         return Done(effects=Effects(host_unused=True, job_warnings=[f"{warning} A higher max_pages reads more."]))
     check_host_may_be_asked(step)
     try:
-        listed = _read(step, context)
+        listed = _read(step, context, wanted, crawl.max_pages)
     except FetchyardError as error:
-        return _without_the_list(step, context, error)
-    finder = Finder(step, context, step.job.context["scope"])
+        return _without_the_list(step, context, wanted, error)
+    finder = Finder(step, context, crawl.scope)
     finder.add_pages(_without_markdown_copies(step, context, listed.pages), depth=LISTED_DEPTH)
     found = finder.found
     found.list_cost = max(_LEAST_COST, len(found.skipped_links))
     skipped = iter(found.skipped_links.items())
     found.skipped_links = dict(islice(skipped, _MOST_LINKS_KEPT))
     found.only_counted = Counter(reason for _, reason in skipped)
-    nesting = step.payload.get("nesting", 0) + 1
+    nesting = wanted.nesting + 1
     for link in listed.lists if nesting <= _DEEPEST_INDEX else ():
         finder.add_list(link, nesting=nesting)
     return Done(effects=Effects(discovery=found))
 
 
-def _read(step: Step, context: Context) -> url_lists.UrlList:
-    url, policy, limit = step.payload["url"], policy_for(step, context), context.settings.max_sitemap_bytes
-    if step.payload.get("mapped"):
-        return url_lists.UrlList(context.cascade.map_site(url, policy, limit=step.job.context["max_pages"]))
+def _read(step: Step, context: Context, wanted: ListPayload, max_pages: int) -> url_lists.UrlList:
+    url, policy, limit = wanted.url, policy_for(step, context), context.settings.max_sitemap_bytes
+    if wanted.mapped:
+        return url_lists.UrlList(context.cascade.map_site(url, policy, limit=max_pages))
     download = context.cascade.download(url, policy, max_bytes=limit)
     return url_lists.parse(download.body, download.final_url, limit)
 
 
-def _without_the_list(step: Step, context: Context, error: FetchyardError) -> Outcome:
+def _without_the_list(step: Step, context: Context, wanted: ListPayload, error: FetchyardError) -> Outcome:
     outcome = outcome_of_error(step, error, Effects())
-    if isinstance(outcome, Fail) and step.payload.get("guessed") and error.code not in ("too_large", "rate_limited"):
+    if isinstance(outcome, Fail) and wanted.guessed and error.code not in ("too_large", "rate_limited"):
         return Skip(error)
     if isinstance(outcome, Fail) or (isinstance(outcome, Retry) and step.attempts + 1 >= context.settings.max_attempts):
-        what = "Firecrawl's map of " if step.payload.get("mapped") else ""
-        outcome.effects.job_warnings.append(
-            f"Pages may be missing: {what}{step.payload['url']} was not read. {error.message}"
-        )
+        what = "Firecrawl's map of " if wanted.mapped else ""
+        outcome.effects.job_warnings.append(f"Pages may be missing: {what}{wanted.url} was not read. {error.message}")
     return outcome
 
 

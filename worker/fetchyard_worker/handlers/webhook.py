@@ -9,6 +9,7 @@ from fetchyard import urls
 from fetchyard.failures import FetchyardError
 from fetchyard.settings.engine import signing_key
 from fetchyard.store.engine import items
+from fetchyard.store.engine.conclusion import WebhookPayload
 from fetchyard.work import Done, Effects, Fail, Outcome, Snooze, Step
 from fetchyard_worker.context import Context
 from fetchyard_worker.fetching.page_reading import policy_for
@@ -17,10 +18,11 @@ _TRIES = 9
 
 
 def run(step: Step, context: Context) -> Outcome:
-    url, tries = step.payload["url"], step.payload.get("tries", 0) + 1
+    hook = WebhookPayload.model_validate(step.payload)
+    url, tries = hook.url, hook.tries + 1
     with context.database.read() as connection:
         body = items.read_job(connection, step.job.id).model_dump_json().encode()
-    headers = {"Content-Type": "application/json", **_signed(step.payload["delivery"], body, context)}
+    headers = {"Content-Type": "application/json", **_signed(hook.delivery, body, context)}
     try:
         status = context.cascade.post(url, policy_for(step, context), body=body, headers=headers)
         if 200 <= status < 300:
@@ -29,7 +31,7 @@ def run(step: Step, context: Context) -> Outcome:
     except FetchyardError as error:
         if (error.transient or error.code == "unreachable") and tries < _TRIES:
             seconds = context.settings.retry_seconds * 3**tries * random.uniform(0.5, 1.5)
-            return Snooze(seconds=seconds, payload={**step.payload, "tries": tries})
+            return Snooze(seconds=seconds, payload=hook.model_copy(update={"tries": tries}))
         # A webhook's path is often its secret.
         reason = error.message.replace(url, "the webhook")
         return Fail(

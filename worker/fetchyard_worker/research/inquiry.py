@@ -5,7 +5,7 @@ A step that must wait, for pages or for a rate limit, keeps what it has learnt i
 
 from collections.abc import Sequence
 from copy import deepcopy
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fetchyard import urls
 from fetchyard.domain_stats import SEARCH
@@ -15,7 +15,7 @@ from fetchyard.kinds.search import SearchHit, SearchResult, SearchSpec
 from fetchyard.kinds.summarize import SummarizeSpec
 from fetchyard.store.engine import items
 from fetchyard.store.pages import library
-from fetchyard.work import Effects, NewStep, Snooze, Step, Tally
+from fetchyard.work import Effects, ItemPayload, NewStep, Snooze, Step, Tally
 from fetchyard_worker.research.ranking.passages import Candidate, by_page
 from fetchyard_worker.research.ranking.reranker import BM25, Report
 from fetchyard_worker.research.researcher import Researcher
@@ -36,12 +36,22 @@ class Findings(NamedTuple):
     """Of those hits, best first."""
 
 
+class _Progress(ItemPayload):
+    queries: list[str] | None = None
+    replies: dict[str, Any] = {}
+    """Of the search back ends, until all are in."""
+    web: SearchResult | None = None
+    pauses: int = 0
+    asked: int = 0
+    """How many of the results' pages have been asked for."""
+
+
 class Inquiry:
     def __init__(self, researcher: Researcher, step: Step, spec: SearchSpec | SummarizeSpec) -> None:
         self._researcher, self._step, self._spec = researcher, step, spec
-        self._state = deepcopy(step.payload)
+        self._state = _Progress.model_validate(deepcopy(step.payload))
         self._filters = Filters(researcher.settings, spec)
-        self.report = Report(bulk=step.lane.bulk, warnings=self._state.get("warnings", []))
+        self.report = Report(bulk=step.lane.bulk, warnings=self._state.warnings)
         self.effects = Effects()
 
     def find(self, *, pages: int, passages: int, spare_pages: int = 0) -> Findings | Snooze:
@@ -62,22 +72,22 @@ class Inquiry:
             return self._snooze(seconds=throttled.seconds)
         except FetchyardError as error:
             # Retries come within seconds, so one pause of the back ends would otherwise fail every row of a batch.
-            self._state["pauses"] = self._state.get("pauses", 0) + 1
-            if not (self.report.bulk and error.retry_after) or self._state["pauses"] > _MOST_PAUSES:
+            self._state.pauses += 1
+            if not (self.report.bulk and error.retry_after) or self._state.pauses > _MOST_PAUSES:
                 raise
             return self._snooze(seconds=error.retry_after)
         return self._read(result, pages, passages, spare_pages) if passages else Findings(result, [])
 
     def _queries(self) -> list[str]:
-        if "queries" not in self._state:
+        if self._state.queries is None:
             researcher, queries = self._researcher, list(dict.fromkeys(self._spec.query))
             wanted = researcher.settings.expand_queries if self._spec.expand is None else self._spec.expand
             if wanted and queries:
                 queries = expand(
                     researcher.settings, researcher.database, researcher.rephrasing_chat, queries, self.report
                 )
-            self._state["queries"] = queries
-        return list(self._state["queries"])
+            self._state.queries = queries
+        return list(self._state.queries)
 
     def _in_library(self, queries: list[str], pages: int, passages: int) -> Findings:
         spec, stored = self._spec, self._researcher.library
@@ -100,22 +110,20 @@ class Inquiry:
         return Findings(SearchResult(results=hits, ranker="", queries=queries), ranked)
 
     def _on_the_web(self, queries: list[str], count: int, *, applies_min_score: bool) -> SearchResult:
-        if "web" not in self._state:
-            kept = self._state.setdefault("replies", {})
-            result = self._researcher.web.search(self._spec, queries, self._filters, self.report, kept)
+        if self._state.web is None:
+            result = self._researcher.web.search(self._spec, queries, self._filters, self.report, self._state.replies)
             passing = [hit for hit in result.results if not applies_min_score or self._passes(hit.relevance)]
             result.results = passing[:count]
-            self._state["web"] = result.model_dump(mode="json")
-            del self._state["replies"]
+            self._state.web, self._state.replies = result, {}
             hosts = (urls.host_and_port(hit.url) for hit in result.results[: self._spec.max_results])
             self.effects.tallies = [Tally(host, SEARCH, True) for host in hosts]
-        result = SearchResult.model_validate(self._state["web"])
+        result = self._state.web.model_copy(deep=True)
         self.report.ranker = result.ranker
         return result
 
     def _read(self, result: SearchResult, pages: int, passages: int, spare_pages: int) -> Findings | Snooze:
         """Read the first pages through the cascade, all at once, and rank again on what they say."""
-        spec, asked = self._spec, self._state.get("asked", 0)
+        spec, asked = self._spec, self._state.asked
         requests = (
             FetchSpec(url=hit.url, fresh=spec.fresh, domain_profile=spec.domain_profile) for hit in result.results
         )
@@ -127,10 +135,10 @@ class Inquiry:
             )
         hits = result.results[:asked]
         for hit, step in zip(hits, steps, strict=False):
-            hit.snapshot_id, hit.error = endings[step.key]
+            _, hit.snapshot_id, hit.error = endings[step.key]
         missing = pages - sum(hit.snapshot_id in stored for hit in hits)
         if more := steps[asked : min(asked + missing, pages + spare_pages)]:
-            self._state["asked"] = asked + len(more)
+            self._state.asked = asked + len(more)
             return self._snooze(after=tuple({step.key: step for step in more}.values()))
         if spec.urls and not stored and (error := hits[0].error):
             raise FetchyardError(error.code, error.message)
@@ -178,7 +186,8 @@ class Inquiry:
         return relevance is None or relevance >= (self._spec.min_score or 0)
 
     def _snooze(self, seconds: float = 0, after: tuple[NewStep, ...] = ()) -> Snooze:
-        return Snooze(seconds, after, {**self._state, "warnings": self.report.warnings}, effects=self.effects)
+        self._state.warnings = self.report.warnings
+        return Snooze(seconds, after, self._state, effects=self.effects)
 
 
 def _hit(best: Candidate, query: str) -> SearchHit:

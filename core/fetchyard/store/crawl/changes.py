@@ -8,11 +8,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from fetchyard.kinds.crawl import CrawlContext
 from fetchyard.store.db import bulk
 from fetchyard.store.db.database import Connection, Row
-from fetchyard.store.db.tables import HAS_PENDING, in_state, jobs, of_step, snapshots, steps, with_keys
-from fetchyard.store.engine.open_job import OpenJob
-from fetchyard.work import Step
+from fetchyard.store.db.tables import in_state, jobs, of_step, snapshots, steps, with_keys
+from fetchyard.store.engine.open_job import OpenJob, Settled
 
 _MOST_EARLIER_CRAWLS = 20
 _NOT_COMPARED = (
@@ -33,20 +33,14 @@ def earlier_crawls(job: OpenJob) -> list[str]:
         jobs.c.scope_key == job.row.scope_key, jobs.c.state == "succeeded"
     )
     ids = []
-    for id, context in job.connection.execute(
+    for id, stored in job.connection.execute(
         ended.order_by(jobs.c.finished_at.desc()).limit(_MOST_EARLIER_CRAWLS)
     ).all():
         ids.append(id)
-        if not (context.get("capped") or context.get("gaps")):
+        context = CrawlContext.model_validate(stored)
+        if not (context.capped or context.gaps):
             break
     return ids
-
-
-def in_comparison(connection: Connection) -> dict[str, str]:
-    """Each crawl that a running one is being compared with, and that running one."""
-    running = sa.select(jobs.c.id, jobs.c.context).where(HAS_PENDING, jobs.c.scope_key.is_not(None))
-    running = running.where(jobs.c.finished_at.is_(None))
-    return {earlier: id for id, context in connection.execute(running) for earlier in context.get("earlier", ())}
 
 
 def last_seen(connection: Connection, crawls: Sequence[str], keys: Iterable[str]) -> dict[str, Row]:
@@ -62,10 +56,10 @@ def last_seen(connection: Connection, crawls: Sequence[str], keys: Iterable[str]
     return seen
 
 
-def judge(job: OpenJob, settled: Sequence[tuple[Step, dict[str, Any]]]) -> None:
+def judge(job: OpenJob, context: CrawlContext, settled: Sequence[Settled]) -> None:
     """Set `change` in the rows that these steps are about to get."""
-    crawls = job.row.context.get("earlier")
-    ended = [(step.key, row) for step, row in settled if crawls and step.is_item and row["finished_at"]]
+    crawls = context.earlier
+    ended = [(step.key, row) for step, _, row in settled if crawls and step.is_item and row["finished_at"]]
     if not (crawls and ended):
         return
     before = last_seen(
@@ -86,12 +80,12 @@ def judge(job: OpenJob, settled: Sequence[tuple[Step, dict[str, Any]]]) -> None:
         else:
             job.warn([_NOT_COMPARED])
             if not row["snapshot_id"]:
-                job.row.context = {**job.row.context, "gaps": True}
+                context.gaps = True
 
 
-def count(job: OpenJob) -> dict[str, Any]:
+def count(job: OpenJob, crawls: Sequence[str]) -> dict[str, Any]:
     """The result's `changes`."""
-    if not (crawls := job.row.context.get("earlier")):
+    if not crawls:
         return {"new": job.row.done}
     judged = sa.select(steps.c.change, sa.func.count()).where(steps.c.job_id == job.row.id, steps.c.is_item)
     counts = job.connection.execute(judged.where(steps.c.change.is_not(None)).group_by(steps.c.change)).all()

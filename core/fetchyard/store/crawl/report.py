@@ -5,6 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from fetchyard.kinds.crawl import CrawlContext
 from fetchyard.store.crawl import changes
 from fetchyard.store.db.tables import in_state, of_step, skipped_links, steps
 from fetchyard.store.engine.open_job import OpenJob
@@ -20,19 +21,21 @@ _CURES = {
 def report(job: OpenJob) -> dict[str, Any]:
     """The result, less the counts that every job has."""
     _skip_duplicates(job)
-    not_followed = _count_skipped_links(job)
-    context = job.row.context
-    scope = context["scope"]["url"] if "scope" in context else job.row.spec["url"]
+    context = job.context
+    assert isinstance(context, CrawlContext)
+    not_followed = _count_skipped_links(job) + Counter(context.only_counted)
+    scope = context.scope.url if context.scope else job.row.spec["url"]
     if job.row.state == "cancelled":
         stopped_by = "cancelled"
-    elif context.get("capped"):
+    elif context.capped:
         stopped_by = "max_pages"
-        job.warn([f"The crawl stopped at its cap of {context['max_pages']} pages. Raise max_pages to get the rest."])
+        job.warn([f"The crawl stopped at its cap of {context.max_pages} pages. Raise max_pages to get the rest."])
     else:
         stopped_by = "max_depth" if "max_depth" in not_followed else "complete"
         if job.row.done == 1 and job.row.total == 1:
             job.warn([_why_only_one_page(scope, not_followed)])
-    return {"scope": scope, "stopped_by": stopped_by, "not_followed": not_followed, "changes": changes.count(job)}
+    counts = changes.count(job, context.earlier)
+    return {"scope": scope, "stopped_by": stopped_by, "not_followed": not_followed, "changes": counts}
 
 
 def _skip_duplicates(job: OpenJob) -> None:
@@ -52,12 +55,12 @@ def _skip_duplicates(job: OpenJob) -> None:
     job.count("skipped", duplicates)
 
 
-def _count_skipped_links(job: OpenJob) -> dict[str, int]:
+def _count_skipped_links(job: OpenJob) -> Counter[str]:
     ours = skipped_links.c.job_id == job.row.id
     reached_after_all = of_step("id", job.row.id, skipped_links.c.key).is_not(None)
     job.connection.execute(skipped_links.delete().where(ours, reached_after_all))
     reasons = sa.select(skipped_links.c.reason, sa.func.count()).where(ours).group_by(skipped_links.c.reason)
-    return Counter(dict(job.connection.execute(reasons).all())) + Counter(job.row.context.get("only_counted"))
+    return Counter(dict(job.connection.execute(reasons).all()))
 
 
 def _why_only_one_page(scope: str, not_followed: dict[str, int]) -> str:

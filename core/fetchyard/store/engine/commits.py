@@ -12,13 +12,12 @@ from typing import Any
 import sqlalchemy as sa
 
 from fetchyard.settings import Settings
-from fetchyard.store.crawl import changes, frontier
 from fetchyard.store.db import bulk
 from fetchyard.store.db.database import Connection, Database, clock
 from fetchyard.store.db.tables import cited, steps
-from fetchyard.store.engine import conclusion, pacing, waiting
+from fetchyard.store.engine import conclusion, jobs, pacing, waiting
 from fetchyard.store.engine.leases import NO_LEASE
-from fetchyard.store.engine.open_job import JobRow, OpenJob
+from fetchyard.store.engine.open_job import JobRow, OpenJob, Settled
 from fetchyard.store.pages import page_store
 from fetchyard.store.stats import domains
 from fetchyard.work import Done, Fail, Outcome, Ready, Retry, Snooze, Step
@@ -28,17 +27,7 @@ _LONGEST_BACK_OFF_SECONDS = 300
 
 _OWNERS = sa.select(steps.c.id, steps.c.token).where(bulk.among(steps.c.id)).order_by(steps.c.id).with_for_update()
 _UNSET = dict.fromkeys(
-    (
-        "saved",
-        "result",
-        "error_code",
-        "error_message",
-        "title",
-        "snippet",
-        "snapshot_id",
-        "finished_at",
-        *frontier.COLUMNS,
-    )
+    ("saved", "result", "error_code", "error_message", "title", "snippet", "snapshot_id", "finished_at")
 )
 
 
@@ -93,37 +82,48 @@ def _with_live_snapshots(connection: Connection, finished: list[Finished]) -> li
 
 
 def _settle_steps(job: OpenJob, finished: list[Finished], settings: Settings) -> None:
-    rows, ended_keys = [], []
-    row: dict[str, Any]
+    settled: list[Settled] = []
+    held_keys: set[str] = set()
     for step, outcome in finished:
-        row = {
-            "id": step.id,
-            **NO_LEASE,
-            **_UNSET,
-            "run_at": job.now,
-            "attempts": step.attempts,
-            "losses": step.losses,
-        }
-        row |= _transition(job, step, outcome, settings)
-        if outcome.effects.discovery:
-            row |= frontier.land(job, step, outcome.effects.discovery, row)
-        if row["state"] == "queued":
-            job.queued(step.lane, step.host, row["run_at"])
-        elif row["state"] == "held":
-            job.row.pending -= 1
-        elif row["state"] != "waiting":
+        row: dict[str, Any] = {"id": step.id, **NO_LEASE, **_UNSET, "attempts": step.attempts, "losses": step.losses}
+        row |= {"run_at": job.now, **_transition(job, step, outcome, settings)}
+        if outcome.effects.steps:
+            job.add_new(outcome.effects.steps)
+        if isinstance(outcome, Snooze) and (awaited := _start_awaited(job, step, outcome)):
+            waiting.begin(job, step.id, awaited)
+            held_keys.update(key for key, state in awaited.items() if state == "held")
+            row["state"] = "waiting"
+        if row["state"] not in waiting.OPEN_STATES:
             row["finished_at"] = job.now
-            job.row.pending -= 1
-            job.count(row["state"], step.is_item)
-            ended_keys += [] if step.is_item else [step.key]
         job.warn(outcome.effects.job_warnings)
-        rows.append(row)
-    changes.judge(job, [(step, row) for (step, _), row in zip(finished, rows, strict=True)])
-    bulk.update(job.connection, steps, rows)
-    frontier.extend(job, [outcome.effects.discovery for _, outcome in finished if outcome.effects.discovery])
-    waiting.wake(job, ended_keys)
+        settled.append(Settled(step, outcome, row))
+    job.kind.settle(job, settled)
+    for step, _, row in settled:
+        _count(job, step, row)
+    bulk.update(job.connection, steps, [row for _, _, row in settled])
+    if waiting.any_step_waits(job):
+        waiting.wake(job, [step.key for step, _, row in settled if row["finished_at"]])
+        waiting.release_awaited(job, held_keys | {step.key for step, _, row in settled if row["state"] == "held"})
     if job.row.state == "queued":
         job.row.state, job.row.started_at = "running", job.now
+
+
+def _start_awaited(job: OpenJob, step: Step, snooze: Snooze) -> dict[str, str]:
+    """Add the steps and start the jobs that it waits for. Give the keys and states of those that are still to end."""
+    states = job.add_new(snooze.after) if snooze.after else {}
+    for key, new in snooze.jobs.items():
+        child = jobs.start_child(job, step.job, key, new)
+        states[waiting.key_of_job(child.id)] = child.state
+    return {key: state for key, state in states.items() if state in waiting.OPEN_STATES}
+
+
+def _count(job: OpenJob, step: Step, row: dict[str, Any]) -> None:
+    if row["state"] == "queued":
+        job.queued(step.lane, step.host, row["run_at"])
+    elif row["state"] != "waiting":
+        job.row.pending -= 1
+    if row["finished_at"] and step.is_item:
+        job.count(row["state"], 1)
 
 
 def _transition(job: OpenJob, step: Step, outcome: Outcome, settings: Settings) -> dict[str, Any]:
@@ -134,8 +134,8 @@ def _transition(job: OpenJob, step: Step, outcome: Outcome, settings: Settings) 
         shown = {"title": outcome.title, "snippet": outcome.snippet, "snapshot_id": outcome.snapshot_id}
         return {"state": "done", "result": outcome.result or None, **shown}
     if isinstance(outcome, Snooze):
-        state = "waiting" if waiting.begin(job, step, outcome.after) else "queued"
-        return {"state": state, "run_at": job.now + outcome.seconds, "saved": outcome.payload or step.payload}
+        saved = step.payload if outcome.payload is None else outcome.payload.as_stored()
+        return {"state": "queued", "run_at": job.now + outcome.seconds, "saved": saved}
     error = {"error_code": outcome.error.code, "error_message": outcome.error.message}
     if isinstance(outcome, Retry) and step.attempts + 1 < settings.max_attempts:
         back_off = min(settings.retry_seconds * 3**step.attempts, _LONGEST_BACK_OFF_SECONDS) * random.uniform(0.5, 1.5)

@@ -4,50 +4,63 @@ import secrets
 
 import sqlalchemy as sa
 
-from fetchyard.store.crawl import report
 from fetchyard.store.db.tables import queues, steps
+from fetchyard.store.engine import waiting
 from fetchyard.store.engine.open_job import OpenJob
-from fetchyard.work import Lane, NewStep
+from fetchyard.work import Lane, NewStep, Payload
 
 WEBHOOK = "webhook"
 _DROP_QUEUES = queues.delete().where(queues.c.job_id == sa.bindparam("job"))
-_ONLY_ITEM = sa.select(steps.c.result, steps.c.snapshot_id).where(
-    steps.c.job_id == sa.bindparam("job"), steps.c.is_item
+_FIRST_ITEM = (
+    sa.select(steps.c.state, steps.c.result, steps.c.snapshot_id, steps.c.error_code, steps.c.error_message)
+    .where(steps.c.job_id == sa.bindparam("job"), steps.c.is_item)
+    .order_by(steps.c.id)
+    .limit(1)
 )
 
 
+class WebhookPayload(Payload):
+    url: str
+    delivery: str
+    tries: int = 0
+
+
 def conclude_if_drained(job: OpenJob) -> bool:
-    if not job.row.pending and job.row.kind != "fetch":  # A fetch holds nothing back, and its caller waits.
+    if not job.row.pending:
         job.release_held()
     if job.row.pending:
         return False
     job.connection.execute(_DROP_QUEUES, {"job": job.row.id})
     if job.row.finished_at is not None:  # What ended was its webhook.
         return False
-    conclude(job, "succeeded" if job.row.done else "failed")
+    conclude(job)
     return True
 
 
-def conclude(job: OpenJob, state: str) -> None:
+def conclude(job: OpenJob, *, cancelled: bool = False) -> None:
     job.flush()
     row = job.row
-    row.state, row.finished_at = state, job.now
-    if row.kind == "crawl":
-        row.result = report.report(job)
-    elif row.kind == "batch":
-        row.result = {}
-    elif state == "succeeded":
-        row.result, row.snapshot_id = job.connection.execute(_ONLY_ITEM, {"job": row.id}).one()
-    if state == "failed":
-        _explain_failure(job)
+    row.finished_at = job.now
+    if cancelled:
+        row.state = "cancelled"
+    elif job.kind.has_items and row.done:
+        row.state = "succeeded"
+    else:
+        _end_as_its_first_item(job)
+    if job.kind.has_items:
+        row.result = job.kind.report(job)
+    waiting.wake_parent(job)
     if url := row.spec.get("webhook_url"):
         delivery = secrets.token_hex(12)
-        job.add(NewStep(f"{WEBHOOK}:{delivery}", WEBHOOK, Lane.FETCH_BULK, {"url": url, "delivery": delivery}))
+        job.add(NewStep(f"{WEBHOOK}:{delivery}", WEBHOOK, Lane.FETCH_BULK, WebhookPayload(url=url, delivery=delivery)))
 
 
-def _explain_failure(job: OpenJob) -> None:
-    items = sa.select(steps.c.error_code, steps.c.error_message).where(steps.c.job_id == job.row.id, steps.c.is_item)
-    code, message = job.connection.execute(items.order_by(steps.c.id).limit(1)).one()
-    if job.row.total > 1:
-        message = f"None of the {job.row.total} items succeeded. The first: {message}"
-    job.row.error_code, job.row.error_message = code, message
+def _end_as_its_first_item(job: OpenJob) -> None:
+    """That item carries the request, whatever further steps it has added."""
+    row, first = job.row, job.connection.execute(_FIRST_ITEM, {"job": job.row.id}).one()
+    if first.state == "done":
+        row.state, row.result, row.snapshot_id = "succeeded", first.result or {}, first.snapshot_id
+        return
+    row.state, row.error_code, row.error_message = "failed", first.error_code, first.error_message
+    if job.kind.has_items and row.total > 1:
+        row.error_message = f"None of the {row.total} items succeeded. The first: {first.error_message}"

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
+from fetchyard.kinds.base import KINDS, unknown_kind
 from fetchyard.results import Pruned
-from fetchyard.store.crawl import changes
 from fetchyard.store.db.bulk import among
 from fetchyard.store.db.database import Connection, Database, clock
 from fetchyard.store.db.tables import (
+    HAS_PENDING,
     NOT_DELETED,
     cited,
     jobs,
@@ -41,10 +42,11 @@ def prune(database: Database, older_than_seconds: float) -> Pruned:
     with database.read() as connection:
         old = jobs.c.finished_at < clock(connection) - older_than_seconds
     ended = sa.select(jobs.c.id).where(old, jobs.c.pending == 0, jobs.c.parent_id.is_(None), NOT_DELETED)
+    ended = ended.where(jobs.c.kind.in_(KINDS))
     job_ids: Sequence[str] = [""]
     while job_ids:
         with database.write(alone=True) as connection:
-            needed = changes.in_comparison(connection)
+            needed = _needed_jobs(connection)
             parents = connection.scalars(sa.select(jobs.c.parent_id).where(among(jobs.c.id, needed))).all()
             job_ids = connection.scalars(
                 ended.where(jobs.c.id.not_in([*needed, *filter(None, parents)])).limit(1)
@@ -65,18 +67,32 @@ def prune(database: Database, older_than_seconds: float) -> Pruned:
     return pruned
 
 
+def _needed_jobs(connection: Connection) -> dict[str, str]:
+    """Each job that an unfinished one needs, and that unfinished one."""
+    unfinished = sa.select(jobs.c.id, jobs.c.kind, jobs.c.context).where(HAS_PENDING, jobs.c.finished_at.is_(None))
+    return {
+        needed: row.id
+        for row in connection.execute(unfinished.where(jobs.c.kind.in_(KINDS)))
+        for needed in KINDS[row.kind].context.model_validate(row.context).needed_jobs()
+    }
+
+
 def _mark(connection: Connection, job_id: str) -> None:
     """The job goes at once and whole, so a deletion that is cut short leaves nothing that looks like a result."""
     family = sa.or_(jobs.c.id == job_id, jobs.c.parent_id == job_id)
-    rows = connection.execute(sa.select(jobs.c.id, jobs.c.state, jobs.c.finished_at).where(family)).all()
+    rows = connection.execute(sa.select(jobs.c.id, jobs.c.kind, jobs.c.state, jobs.c.finished_at).where(family)).all()
     if not rows:
         raise no_such_job(job_id)
-    needed = changes.in_comparison(connection)
+    needed = _needed_jobs(connection)
     for row in rows:
+        if row.kind not in KINDS:
+            raise unknown_kind(row.id, row.kind)
         if row.finished_at is None:
             raise conflict(f"Job {row.id} is still {row.state}. Cancel it first.")
         if row.id in needed:
-            raise conflict(f"Crawl {needed[row.id]} is being compared with job {row.id}. Wait for it, or cancel it.")
+            raise conflict(
+                f"Job {needed[row.id]} is searching job {row.id}, or being compared with it. Wait for it, or cancel it."
+            )
     connection.execute(
         jobs.update().where(family).values(deleted=True, scope_key=None, idempotency_key=None, pending=0)
     )

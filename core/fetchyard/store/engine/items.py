@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -9,18 +10,14 @@ from pydantic_core import to_json
 
 from fetchyard.failures import invalid
 from fetchyard.jobs import Item, Job
-from fetchyard.kinds import Result
-from fetchyard.kinds.batch import BatchResult
-from fetchyard.kinds.crawl import CrawlResult
-from fetchyard.kinds.fetch import FetchResult
-from fetchyard.kinds.search import SearchResult
-from fetchyard.kinds.summarize import SummaryResult
-from fetchyard.results import Error, Listing, Progress, SkippedLink, Snapshot
+from fetchyard.kinds.base import KINDS, unknown_kind
+from fetchyard.results import Change, Error, Listing, Progress, Snapshot
 from fetchyard.store.db import bulk
 from fetchyard.store.db.database import Connection, Row
-from fetchyard.store.db.tables import NOT_DELETED, in_state, jobs, skipped_links, steps, with_keys
-from fetchyard.store.engine.jobs import no_such_job
+from fetchyard.store.db.tables import NOT_DELETED, in_state, jobs, steps, with_keys
+from fetchyard.store.engine.jobs import child_key, no_such_job
 from fetchyard.store.pages import page_store
+from fetchyard.work import ItemPayload, JobContext
 
 _JOB = sa.select(jobs).where(jobs.c.id == sa.bindparam("job"), NOT_DELETED)
 _NOT_STARTED = {"held": "queued", "waiting": "running"}
@@ -29,15 +26,22 @@ _RESULTS_AT_ONCE = 25
 
 
 class Ending(NamedTuple):
+    result: dict[str, Any]
     snapshot_id: str | None
     error: Error | None
 
 
 def endings(connection: Connection, job_id: str, keys: Iterable[str]) -> dict[str, Ending]:
     """How the steps that a snooze waited for ended."""
-    columns = sa.select(steps.c.key, steps.c.snapshot_id, steps.c.error_code, steps.c.error_message)
+    columns = sa.select(steps.c.key, steps.c.result, steps.c.snapshot_id, steps.c.error_code, steps.c.error_message)
     rows = connection.execute(columns.where(with_keys(bulk.each_text())), {"job": job_id, "among": keys})
-    return {row.key: Ending(row.snapshot_id, _error(row)) for row in rows}
+    return {row.key: Ending(row.result or {}, row.snapshot_id, _error(row)) for row in rows}
+
+
+def read_child(connection: Connection, job_id: str, key: str) -> Job | None:
+    """The job that a snooze started under this key, unless that has been deleted."""
+    child_id = connection.scalar(sa.select(jobs.c.id).where(jobs.c.idempotency_key == child_key(job_id, key)))
+    return read_job(connection, child_id) if child_id else None
 
 
 def job_result(connection: Connection, job_id: str) -> dict[str, Any] | None:
@@ -52,18 +56,20 @@ def job_row(connection: Connection, job_id: str) -> Row:
     return row
 
 
+def request_of(connection: Connection, job_id: str) -> dict[str, Any]:
+    """Without its webhook, whose path is often a secret."""
+    return {name: value for name, value in job_row(connection, job_id).spec.items() if name != "webhook_url"}
+
+
 def read_job(connection: Connection, job_id: str) -> Job:
     row = job_row(connection, job_id)
     job = _job(row)
-    if row.result is not None:
-        stored = {**row.result, **job.progress.model_dump()} if row.kind in ("crawl", "batch") else row.result
-        if row.kind == "fetch":
-            job.result = _fetch_result(
-                job_id, stored, page_store.read_snapshots(connection, [row.snapshot_id])[row.snapshot_id]
-            )
-        else:
-            job.result = _result(connection, row.kind, job_id, row.spec, stored)
-        warnings = [*row.context.get("warnings", ()), *job.warnings, *job.result.warnings]
+    if row.result is not None and row.kind in KINDS:
+        kind, stored = KINDS[row.kind], _with_ids(row.result, job_id, row.snapshot_id)
+        if kind.has_items:
+            stored |= job.progress.model_dump()
+        job.result = kind.read_result(stored, row.spec, partial(page_store.read_snapshots, connection))
+        warnings = [*JobContext.model_validate(row.context).warnings, *job.warnings, *job.result.warnings]
         job.warnings = job.result.warnings = list(dict.fromkeys(warnings))
     return job
 
@@ -97,30 +103,24 @@ def list_items(
 ) -> Listing[Item]:
     """In the order of discovery, or of the batch's input. With results, a page may end before `limit`."""
     job = job_row(connection, job_id)
+    if job.kind not in KINDS:
+        raise unknown_kind(job_id, job.kind)
     if cursor and not re.fullmatch(r"[0-9]{1,18}", cursor):
         raise _bad_cursor()
     query = sa.select(steps).where(steps.c.job_id == job_id, steps.c.is_item, steps.c.id > int(cursor or 0))
     if state:
         stored_as = [state, *(stored for stored, shown in _NOT_STARTED.items() if shown == state)]
         query = query.where(steps.c.state.in_(stored_as))
-    compared = bool(job.context.get("earlier"))
+    change_if_done = KINDS[job.kind].change_of_done_items(job.context)
     if change:
-        query = query.where(steps.c.change == change if compared or change != "new" else in_state("done"))
+        query = query.where(in_state("done") if change == change_if_done else steps.c.change == change)
     rows = connection.execute(query.order_by(steps.c.id).limit(limit + 1)).all()
-    items = [_item(row, compared) for row in rows[:limit]]
+    items = [_item(row, change_if_done) for row in rows[:limit]]
     if with_results:
         items = _fitting_with_results(connection, job_id, rows, items)
     if not rows and not cursor and job.snapshot_id and state in (None, "done") and not change:
         items = [_stored_page_item(connection, job, with_results)]
     return Listing[Item](items=items, next=str(rows[len(items) - 1].id) if len(rows) > len(items) else None)
-
-
-def list_skipped_links(connection: Connection, job_id: str, *, cursor: str | None, limit: int) -> Listing[SkippedLink]:
-    job_row(connection, job_id)
-    query = sa.select(skipped_links).where(skipped_links.c.job_id == job_id, skipped_links.c.key > (cursor or ""))
-    rows = connection.execute(query.order_by(skipped_links.c.key).limit(limit + 1)).all()
-    links = [SkippedLink(url=row.url, reason=row.reason) for row in rows[:limit]]
-    return Listing[SkippedLink](items=links, next=rows[limit - 1].key if len(rows) > limit else None)
 
 
 def _job(row: Row) -> Job:
@@ -133,25 +133,25 @@ def _job(row: Row) -> Job:
             total=row.total, done=row.done, failed=row.failed, skipped=row.skipped, cancelled=row.cancelled
         ),
         error=_error(row),
-        warnings=row.warnings,
+        warnings=row.warnings if row.kind in KINDS else [unknown_kind(row.id, row.kind).message],
         **{name: page_store.moment(getattr(row, name)) for name in ("created_at", "started_at", "finished_at")},
     )
 
 
-def _item(row: Row, compared: bool) -> Item:
-    payload, crawled = row.payload, row.handler == "crawl"
+def _item(row: Row, change_if_done: Change | None) -> Item:
+    payload = ItemPayload.model_validate(row.payload)
     return Item(
-        kind="fetch" if crawled else payload["kind"],
-        url=(row.result or payload)["url"] if crawled else payload.get("spec", {}).get("url"),
-        input=payload.get("input"),
+        kind=payload.kind,
+        url=(row.result or {}).get("url") or payload.address,
+        input=payload.input,
         state=_NOT_STARTED.get(row.state, row.state),
         error=_error(row),
         title=row.title,
         snippet=row.snippet,
         snapshot_id=row.snapshot_id,
-        change="new" if crawled and not compared and row.state == "done" else row.change,
-        line=payload.get("line"),
-        columns=payload.get("columns"),
+        change=row.change or (change_if_done if row.state == "done" else None),
+        line=payload.line,
+        columns=payload.columns,
     )
 
 
@@ -170,44 +170,34 @@ def _fitting_with_results(connection: Connection, job_id: str, rows: Sequence[Ro
 
 
 def _add_results(connection: Connection, job_id: str, rows: Sequence[Row], items: list[Item]) -> None:
-    stored = page_store.read_snapshots(connection, {row.snapshot_id for row in rows if row.state == "done"} - {None})
+    read = page_store.read_snapshots(connection, {row.snapshot_id for row in rows if row.state == "done"} - {None})
+
+    def snapshots(ids: Iterable[str]) -> dict[str, Snapshot]:
+        wanted = set(ids)
+        return (
+            {id: read[id] for id in wanted} if wanted <= read.keys() else page_store.read_snapshots(connection, wanted)
+        )
+
     for row, item in zip(rows, items, strict=True):
-        if row.state != "done":
-            continue
-        if item.kind == "fetch":
-            item.result = _fetch_result(job_id, row.result or {"url": item.url}, stored[row.snapshot_id])
-        else:
-            item.result = _result(connection, item.kind, job_id, row.payload["spec"], row.result)
-        item.result.warnings[:0] = row.payload.get("warnings", ())
+        if row.state == "done" and item.kind in KINDS:
+            payload = ItemPayload.model_validate(row.payload)
+            stored = _with_ids({"url": item.url, **(row.result or {})}, job_id, row.snapshot_id)
+            item.result = KINDS[item.kind].read_result(stored, payload.spec, snapshots)
+            item.result.warnings[:0] = payload.warnings
 
 
 def _stored_page_item(connection: Connection, job: Row, with_results: bool) -> Item:
+    """A job that a stored page answered has no step."""
     snapshot = page_store.read_snapshots(connection, [job.snapshot_id])[job.snapshot_id]
-    result = _fetch_result(job.id, job.result, snapshot) if with_results else None
-    if result:
-        result.warnings[:0] = job.context.get("warnings", ())
+    result = read_job(connection, job.id).result if with_results else None
     return Item(
-        kind="fetch", url=job.result["url"], state="done", title=snapshot.title, snapshot_id=snapshot.id, result=result
+        kind=job.kind, url=job.result["url"], state="done", title=snapshot.title, snapshot_id=snapshot.id, result=result
     )
 
 
-def _result(connection: Connection, kind: str, job_id: str, spec: dict[str, Any], stored: dict[str, Any]) -> Result:
-    stored = {**stored, "job_id": stored.get("job_id") or job_id}
-    if kind == "search":
-        found = SearchResult.model_validate(stored)
-        if spec.get("content") == "full":
-            whole = page_store.read_snapshots(connection, {hit.snapshot_id for hit in found.results if hit.snapshot_id})
-            for hit in found.results:
-                hit.markdown = whole[hit.snapshot_id].markdown if hit.snapshot_id in whole else None
-        return found
-    if kind == "summarize":
-        return SummaryResult.model_validate(stored)
-    return CrawlResult.model_validate(stored) if kind == "crawl" else BatchResult.model_validate(stored)
-
-
-def _fetch_result(job_id: str, stored: dict[str, Any], snapshot: Snapshot) -> FetchResult:
-    page = {**vars(snapshot), "cached": False, **stored, "job_id": job_id, "snapshot_id": snapshot.id}
-    return FetchResult.model_validate(page)
+def _with_ids(stored: dict[str, Any], job_id: str, snapshot_id: str | None) -> dict[str, Any]:
+    """The result of a child job keeps that job's id."""
+    return {**stored, "job_id": stored.get("job_id") or job_id, "snapshot_id": snapshot_id}
 
 
 def _error(row: Row) -> Error | None:

@@ -1,8 +1,6 @@
 """Creating, cancelling and retrying jobs."""
 
-import secrets
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from typing import Any
 
 import sqlalchemy as sa
@@ -15,26 +13,9 @@ from fetchyard.store.engine import conclusion
 from fetchyard.store.engine.leases import NO_LEASE
 from fetchyard.store.engine.open_job import JobRow, OpenJob
 from fetchyard.store.engine.waiting import OPEN_STATES
-from fetchyard.work import AFTER_ALL_LINKS, NewStep
+from fetchyard.work import LAST, JobFacts, NewJob
 
 _LONG_PAUSE_SECONDS = 10
-
-
-@dataclass
-class NewJob:
-    kind: str
-    label: str
-    spec: dict[str, Any]
-    pool: str
-    private_hosts: list[str]
-    steps: list[tuple[NewStep, FetchyardError | None]] = field(default_factory=list)
-    """A step with an error has failed already."""
-    context: dict[str, Any] = field(default_factory=dict)
-    idempotency_key: str | None = None
-    request_digest: str | None = None
-    parent_id: str | None = None
-    trace: str | None = None
-    id: str = field(default_factory=lambda: secrets.token_hex(12))
 
 
 def no_such_job(job_id: str) -> FetchyardError:
@@ -45,14 +26,13 @@ def conflict(message: str) -> FetchyardError:
     return FetchyardError("conflict", message, blame="us")
 
 
-def create(connection: Connection, new: NewJob, *, queue_limit: int | None = None) -> str:
-    """The new job's id, or that of the job which already has its idempotency key."""
+def create(connection: Connection, new: NewJob, *, queue_limit: int | None = None) -> OpenJob:
+    """The new job, or the one that already has its idempotency key."""
     now = clock(connection)
-    job_id = _insert(connection, new, now, state="queued", admitted=int(new.kind == "crawl"))
-    if job_id is None:
-        return _same_request(connection, new)
+    if not _insert(connection, new, now, state="queued"):
+        return _lock(connection, _same_request(connection, new))
     _check_room(connection, queue_limit)
-    job = OpenJob.lock(connection, [job_id], now)[job_id]
+    job = OpenJob.lock(connection, [new.id], now)[new.id]
     for step, error in new.steps:
         if error:
             job.add_ended(step, "failed", error=error)
@@ -60,30 +40,34 @@ def create(connection: Connection, new: NewJob, *, queue_limit: int | None = Non
             job.add(step)
     _warn_of_pause(job, new.steps[0][0].host)
     if not job.row.pending:
-        conclusion.conclude(job, "failed")
+        conclusion.conclude(job)
     job.save()
-    return job_id
+    return job
 
 
-def create_child(connection: Connection, new: NewJob) -> str:
-    """Start a batch's crawl, or take it up again if the batch is being retried."""
-    assert new.parent_id
-    parent = sa.select(jobs.c.pool, jobs.c.finished_at).where(jobs.c.id == new.parent_id)
-    new.pool, parent_ended = connection.execute(parent.with_for_update(key_share=True)).one()
-    if parent_ended:
-        raise conflict("The batch was cancelled.")
-    child_id = create(connection, new)
-    if connection.scalar(sa.select(jobs.c.state).where(jobs.c.id == child_id)) in ("failed", "cancelled"):
-        retry(connection, child_id, new.pool)
-    return child_id
+def child_key(parent_id: str, key: str) -> str:
+    """A child's idempotency key, so that a step that runs again finds the job that it started."""
+    return f"{parent_id}:{key}"
+
+
+def start_child(parent: OpenJob, facts: JobFacts, key: str, new: NewJob) -> JobRow:
+    """Start a job under its parent's permissions, or take it up again if the parent is being retried."""
+    connection = parent.connection
+    new.parent_id, new.idempotency_key, new.pool = facts.id, child_key(facts.id, key), pool_of(connection, facts.id)
+    new.private_hosts, new.trace = list(facts.private_hosts), facts.trace
+    child = create(connection, new)
+    if child.row.state in ("failed", "cancelled") and child.row.id != new.id:
+        child = retry(connection, child.row.id, new.pool)
+    parent.ready |= child.ready
+    return child.row
 
 
 def create_answered(connection: Connection, new: NewJob, result: dict[str, Any], snapshot_id: str) -> str:
     """A fetch that a stored page answers: it is finished at once, and has no step."""
     now = clock(connection)
     ended = {"state": "succeeded", "total": 1, "done": 1, "started_at": now, "finished_at": now}
-    job_id = _insert(connection, new, now, **ended, result=result, snapshot_id=snapshot_id)
-    return job_id or _same_request(connection, new)
+    inserted = _insert(connection, new, now, **ended, result=result, snapshot_id=snapshot_id)
+    return new.id if inserted else _same_request(connection, new)
 
 
 def cancel(connection: Connection, job_id: str) -> list[JobRow]:
@@ -93,28 +77,29 @@ def cancel(connection: Connection, job_id: str) -> list[JobRow]:
     job = _lock(connection, job_id)
     if job.row.finished_at is not None:
         return []
+    # Children go first: one that is ending holds its own lock, and then wakes this job's steps.
+    ended_children = [row for child in children(connection, job_id) for row in cancel(connection, child)]
     _cancel_open_steps(job)
-    conclusion.conclude(job, "cancelled")
+    conclusion.conclude(job, cancelled=True)
     job.save()
-    return [job.row, *(row for child in children(connection, job_id) for row in cancel(connection, child))]
+    return [job.row, *ended_children]
 
 
-def retry(connection: Connection, job_id: str, pool: str, *, queue_limit: int | None = None) -> None:
+def retry(connection: Connection, job_id: str, pool: str, *, queue_limit: int | None = None) -> OpenJob:
     job = _lock(connection, job_id)
-    row = job.row
+    row, kind = job.row, job.kind
     if row.finished_at is None:
         raise conflict(f"Job {job_id} is still {row.state}. Wait for it to end, or cancel it, and then retry.")
     ours = steps.c.job_id == job_id
-    unread_list = sa.select(steps.c.id).where(ours, in_state("failed"), steps.c.handler == "url_list").limit(1)
-    if row.state == "succeeded" and not (row.failed or connection.scalar(unread_list)):
+    vital = sa.select(steps.c.id).where(ours, in_state("failed"), steps.c.handler.in_(kind.vital_handlers)).limit(1)
+    if row.state == "succeeded" and not (row.failed or connection.scalar(vital)):
         raise conflict(f"Job {job_id} has nothing to retry: none of it failed or was cancelled.")
     _check_room(connection, queue_limit)
     _cancel_open_steps(job)
     blank = dict.fromkeys(("saved", "error_code", "error_message", "finished_at", "change"))
     # A row that was never a valid request would only fail again.
     again = (ours, in_state("failed", "cancelled"), steps.c.handler.not_in((conclusion.WEBHOOK, "invalid")))
-    # What must come last, or depth by depth, takes its turn again.
-    in_turn = sa.true() if row.spec.get("max_depth") is not None else steps.c.priority >= AFTER_ALL_LINKS
+    in_turn = sa.true() if kind.keeps_order(row.spec) else steps.c.priority >= LAST
     hold = steps.update().where(*again, in_turn)
     connection.execute(hold.values(state="held", attempts=0, losses=0, **blank))
     row.pending = job.requeue(*again, attempts=0, losses=0, **blank)
@@ -125,6 +110,7 @@ def retry(connection: Connection, job_id: str, pool: str, *, queue_limit: int | 
     conclusion.conclude_if_drained(job)
     job.save()
     adopt(connection, job_id, pool)
+    return job
 
 
 def pool_of(connection: Connection, job_id: str) -> str:
@@ -140,7 +126,6 @@ def adopt(connection: Connection, job_id: str, pool: str) -> None:
 
 
 def children(connection: Connection, job_id: str) -> Iterable[str]:
-    """The crawls that a batch started."""
     return connection.scalars(sa.select(jobs.c.id).where(jobs.c.parent_id == job_id)).all()
 
 
@@ -155,10 +140,10 @@ def _check_room(connection: Connection, limit: int | None) -> None:
         raise FetchyardError("rate_limited", message, blame="us", transient=True)
 
 
-def _insert(connection: Connection, new: NewJob, now: float, **columns: Any) -> str | None:
+def _insert(connection: Connection, new: NewJob, now: float, **columns: Any) -> bool:
     given = {name: value for name, value in vars(new).items() if name != "steps"}
-    row = {**given, "warnings": [], "created_at": now, **columns}
-    return new.id if bulk.insert(connection, jobs, [row], "skip", returning=("id",)) else None
+    row = {**given, "context": new.context.as_stored(), "warnings": [], "created_at": now, **columns}
+    return bool(bulk.insert(connection, jobs, [row], "skip", returning=("id",)))
 
 
 def _same_request(connection: Connection, new: NewJob) -> str:

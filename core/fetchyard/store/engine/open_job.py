@@ -2,15 +2,17 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import sqlalchemy as sa
 
 from fetchyard.failures import FetchyardError
+from fetchyard.kinds.base import KINDS, Kind, unknown_kind
 from fetchyard.store.db import bulk
 from fetchyard.store.db.database import Connection
 from fetchyard.store.db.tables import NOT_DELETED, hosts, in_state, jobs, of_step, steps
-from fetchyard.work import Lane, NewStep, Ready
+from fetchyard.work import JobContext, Lane, NewStep, Outcome, Ready, Step
 
 _MAX_WARNINGS = 20
 _STEPS_AT_ONCE = 2000
@@ -21,6 +23,7 @@ class JobRow:
     id: str
     kind: str
     spec: dict[str, Any]
+    parent_id: str | None
     state: str
     context: dict[str, Any]
     warnings: list[str]
@@ -40,13 +43,18 @@ class JobRow:
     finished_at: float | None
 
 
+class Settled(NamedTuple):
+    """A step that is being committed, and the columns that its row is about to get."""
+
+    step: Step
+    outcome: Outcome
+    row: dict[str, Any]
+
+
 _COLUMNS = [field.name for field in fields(JobRow)]
-_LOCK = (
-    sa.select(*(jobs.c[name] for name in _COLUMNS))
-    .where(bulk.among(jobs.c.id), NOT_DELETED)
-    .order_by(jobs.c.id)
-    .with_for_update(key_share=True)
-)
+_CHANGING = _COLUMNS[_COLUMNS.index("state") :]
+_READ = sa.select(*(jobs.c[name] for name in _COLUMNS)).where(bulk.among(jobs.c.id), NOT_DELETED)
+_LOCK = _READ.order_by(jobs.c.id).with_for_update(key_share=True)
 _SAVE = jobs.update().where(jobs.c.id == sa.bindparam("job"))
 _OPEN_QUEUE = sa.text(
     "INSERT INTO queues (job_id, lane, host, due_at) VALUES (:job, :lane, :host, :at)"
@@ -85,6 +93,22 @@ class OpenJob:
         rows = connection.execute(_LOCK, {"among": ids})
         return {row.id: cls(connection, JobRow(*row), now) for row in rows}
 
+    @property
+    def kind(self) -> Kind[Any]:
+        if self.row.kind not in KINDS:
+            raise unknown_kind(self.row.id, self.row.kind)
+        return KINDS[self.row.kind]
+
+    @cached_property
+    def context(self) -> JobContext:
+        """Of the type that its kind names. Changes to it are saved with the job."""
+        return self.kind.context.model_validate(self.row.context)
+
+    def parent(self) -> "OpenJob | None":
+        """Not locked, since parents are locked before their children. Queue its steps, but do not save it."""
+        row = self.row.parent_id and self.connection.execute(_READ, {"among": [self.row.parent_id]}).first()
+        return OpenJob(self.connection, JobRow(*row), self.now) if row else None
+
     def states(self, keys: Collection[str]) -> dict[str, str]:
         self.flush()
         return step_states(self.connection, self.row.id, keys)
@@ -95,6 +119,15 @@ class OpenJob:
         if not step.held:
             self.row.pending += 1
             self.queued(step.lane, step.host, self.now)
+
+    def add_new(self, new_steps: Sequence[NewStep]) -> dict[str, str]:
+        """Add those whose keys the job does not have yet, and give the state of each."""
+        states = self.states({step.key for step in new_steps})
+        for step in new_steps:
+            if step.key not in states:
+                self.add(step)
+                states[step.key] = "held" if step.held else "queued"
+        return states
 
     def add_ended(
         self, step: NewStep, state: str, *, error: FetchyardError | None = None, snapshot_id: str | None = None
@@ -134,14 +167,19 @@ class OpenJob:
         bulk.insert(self.connection, steps, self._new_steps)
         self._new_steps = []
 
-    def save(self) -> None:
-        self.flush()
+    def open_queues(self) -> None:
         open_queues(self.connection, self._due)
         self._due = {}
-        self.connection.execute(_SAVE, {"job": self.row.id, **{name: getattr(self.row, name) for name in _COLUMNS[3:]}})
+
+    def save(self) -> None:
+        self.flush()
+        self.open_queues()
+        self.row.context = self.context.as_stored()
+        self.connection.execute(_SAVE, {"job": self.row.id, **{name: getattr(self.row, name) for name in _CHANGING}})
 
     def _insert(self, step: NewStep, state: str, **ending: Any) -> None:
-        self.row.total += step.is_item
+        if step.is_item:
+            self.row.total += 1
         self._new_steps.append(
             {
                 "job_id": self.row.id,
@@ -150,7 +188,7 @@ class OpenJob:
                 "lane": step.lane.value,
                 "host": step.host,
                 "resource": step.resource,
-                "payload": step.payload,
+                "payload": step.payload.as_stored(),
                 "is_item": step.is_item,
                 "priority": step.priority,
                 "state": state,

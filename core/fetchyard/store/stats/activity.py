@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from fetchyard.store.db.database import Connection, clock, is_postgres
 from fetchyard.store.db.tables import HAS_PENDING, in_state, jobs, library, snapshots, steps
 from fetchyard.store.pages import page_store
+from fetchyard.work import ItemPayload
 
 _EXAMPLES = 5
 _FEWEST_INTERVALS = 20
@@ -102,7 +103,8 @@ def causes(connection: Connection, job_id: str) -> list[Cause]:
     found: dict[tuple[str, str], Cause] = {}
     for row in connection.execute(first):
         cause = found.setdefault((row.state, row.error_code), Cause(row.state, row.error_code, row.size, []))
-        cause.examples.append((row.payload.get("input") or row.payload.get("url", ""), row.error_message))
+        payload = ItemPayload.model_validate(row.payload)
+        cause.examples.append((payload.input or payload.url or "", row.error_message))
     return list(found.values())
 
 

@@ -8,10 +8,7 @@ from fetchyard.store.db.database import Connection, clock
 from fetchyard.store.db.tables import HAS_PENDING, in_state, jobs, queues, steps, workers
 from fetchyard.store.stats.metric_tables import metric_totals
 from fetchyard.telemetry import catalog
-from fetchyard.telemetry.catalog import Labels, Metric
-
-Series = tuple[str, Labels, str]
-"""A metric's name, its labels' values, and the part of a histogram."""
+from fetchyard.telemetry.catalog import Labels, Metric, Series
 
 # As text, because SQLAlchemy compiles an upsert anew on each use.
 _ADD = sa.text(

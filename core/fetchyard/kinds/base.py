@@ -1,0 +1,123 @@
+"""What a kind of job must say of itself. The defaults suit a job that is one step with one result."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+from pydantic import ValidationError
+
+from fetchyard.failures import FetchyardError, invalid
+from fetchyard.results import BaseResult, Change, Snapshot
+from fetchyard.settings import Settings
+from fetchyard.specs import Spec
+from fetchyard.work import ItemPayload, JobContext, Lane, NewJob, NewStep
+
+if TYPE_CHECKING:
+    from fetchyard.store.engine.open_job import OpenJob, Settled
+
+SpecType = TypeVar("SpecType", bound=Spec)
+ReadSnapshots = Callable[[Iterable[str]], Mapping[str, Snapshot]]
+
+KINDS: dict[str, "Kind[Any]"] = {}
+"""Every kind by its name. The package fills it."""
+
+
+class Kind(Generic[SpecType]):
+    name: ClassVar[str]
+    spec: type[SpecType]
+    result: ClassVar[type[BaseResult]]
+    context: ClassVar[type[JobContext]] = JobContext
+    has_items: ClassVar[bool] = False
+    """It is long work, which succeeds if any item does, and whose items callers list."""
+    items_are_pages: ClassVar[bool] = False
+    in_batches: ClassVar[bool] = True
+    vital_handlers: ClassVar[tuple[str, ...]] = ()
+    """A failed step of these is no item, but leaves the result partial, so the job can be retried."""
+
+    def label(self, spec: SpecType) -> str:
+        raise NotImplementedError
+
+    def plan(self, spec: SpecType, settings: Settings) -> NewJob:
+        """The job for a request, with its first steps."""
+        self.check_limits(spec, settings)
+        context = self.context(warnings=list(spec._warnings), reads=self.jobs_read(spec))
+        request = spec.model_dump(exclude_defaults=True, exclude={"items"})
+        job = NewJob(self.name, self.label(spec)[:300], request, context, [])
+        self.add_first_steps(job, spec, settings)
+        return job
+
+    def check_limits(self, spec: SpecType, settings: Settings) -> None:
+        for url in filter(None, (getattr(spec, "url", None), *getattr(spec, "urls", ()), spec.webhook_url)):
+            at_most("The URL's length", len(url), settings.max_url_length, "FETCHYARD_MAX_URL_LENGTH")
+        for query in getattr(spec, "query", ()):
+            at_most("The query's length", len(query), settings.max_query_length, "FETCHYARD_MAX_QUERY_LENGTH")
+
+    def jobs_read(self, spec: SpecType) -> list[str]:
+        """The jobs whose pages or results the request names."""
+        return []
+
+    def add_first_steps(self, job: NewJob, spec: SpecType, settings: Settings) -> None:
+        job.steps.append((self.step("row:0", spec, self.payload(spec), bulk=False), None))
+
+    def payload(self, spec: SpecType) -> ItemPayload:
+        request = spec.model_dump(exclude_defaults=True)
+        return ItemPayload(kind=self.name, input=self.label(spec), spec=request, warnings=list(spec._warnings))
+
+    def step(self, key: str, spec: SpecType, payload: ItemPayload, *, bulk: bool) -> NewStep:
+        """The step that carries a request, as a job's first step or as a batch's row."""
+        return NewStep(key, self.name, Lane.RESEARCH_BULK if bulk else Lane.RESEARCH, payload, is_item=True)
+
+    def settle(self, job: "OpenJob", settled: list["Settled"]) -> None:
+        """Called in each commit, before the steps' rows are written. It may change those and add steps."""
+
+    def report(self, job: "OpenJob") -> dict[str, Any]:
+        """The result of a job with items, less its counts. It is made when the job ends, however it ends."""
+        return {}
+
+    def keeps_order(self, request: Mapping[str, Any]) -> bool:
+        """Whether a retry must run the job's steps one priority after the other."""
+        return False
+
+    def change_of_done_items(self, context: Mapping[str, Any]) -> Change | None:
+        """The `change` that all done items have, where none is stored with each."""
+        return None
+
+    def read_result(self, stored: dict[str, Any], request: Mapping[str, Any], snapshots: ReadSnapshots) -> BaseResult:
+        """The result, from what its step stored and its `job_id` and `snapshot_id`."""
+        return self.result.model_validate(stored)
+
+
+def at_most(what: str, size: int, limit: int, setting: str) -> None:
+    if size > limit:
+        raise invalid(f"{what} is {size:,}, over the limit of {limit:,}. Ask for less, or raise {setting}.")
+
+
+def one_of(names: Iterable[str]) -> str:
+    *first, last = names
+    return f"kind: give one of {', '.join(first)} or {last}."
+
+
+def unknown_kind(job_id: str, name: str) -> FetchyardError:
+    message = f"Job {job_id} is of the kind {name!r}, which this version does not know, so it is left as it is."
+    return FetchyardError("conflict", f"{message} Upgrade Fetchyard to read or run it.", blame="us")
+
+
+def parse_spec(request: Mapping[str, Any]) -> Spec:
+    """The validated request, or an `invalid_request` error that names the field."""
+    if not isinstance(request, Mapping):
+        raise invalid(f"Give a request, such as a FetchSpec or a dict, not a value of type {type(request).__name__}.")
+    name = request.get("kind")
+    if not (isinstance(name, str) and name in KINDS):
+        raise invalid(one_of(KINDS))
+    try:
+        spec: Spec = KINDS[name].spec.model_validate(request)
+    except ValidationError as error:
+        raise invalid(" ".join(_describe(name, problem) for problem in error.errors()[:3])) from None
+    return spec
+
+
+def _describe(kind: str, problem: Mapping[str, Any]) -> str:
+    field = ".".join(str(part) for part in problem["loc"])
+    if problem["type"] == "extra_forbidden":
+        return f"{field}: a {kind} request has no such field; remove it or check its spelling."
+    reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
+    return f"{field}: {reason}." if field else f"{reason[:1].upper()}{reason[1:]}."

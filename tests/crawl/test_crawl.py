@@ -328,7 +328,7 @@ def test_a_crawl_that_is_being_compared_with_is_kept(running, crawl, make_site):
     site.routes |= {"/a": lambda _: go_on.wait(60) and page("A", text="Other words."), "/b": page("B")}
     second = running.client.submit({"kind": "crawl", "url": site.url})
     until(lambda: site.requests.count("/a") == 2)
-    with pytest.raises(FetchyardError, match=f"Crawl {second.id} is being compared"):
+    with pytest.raises(FetchyardError, match=f"Job {second.id} is .* being compared"):
         running.client.delete(first.job_id)
     go_on.set()
     running.client.wait(second.id)

@@ -10,7 +10,7 @@ from fetchyard import Client, FetchyardError
 from fetchyard.store.db.tables import jobs, steps
 from fetchyard.store.engine import claims
 from fetchyard.work import Lane
-from tests.mcp.clients import over_http
+from tests.mcp.clients import connect
 from tests.support.claiming import claim_any
 from tests.support.deployment import Deployment
 from tests.support.servers import free_port, until
@@ -89,7 +89,7 @@ def test_a_new_kind_is_its_own_modules_and_one_line(tmp_path, make_site):
     site = make_site({"/": page("Start", "/a", "/gone", "/b", "/c"), **{f"/{name}": page(name * 3) for name in "abc"}})
     port, request = free_port(), {"kind": "hop", "url": site.url + "/"}
     server = f"http://127.0.0.1:{port}"
-    with Deployment(tmp_path / "home", FETCHYARD_RERANKER="off", **copy.variables) as deployment:
+    with Deployment(tmp_path / "home", FETCHYARD_RERANKER_MODEL="off", **copy.variables) as deployment:
         deployment.start("serve", "--port", str(port))
         until(lambda: is_up(server), what="the server")
         job = requests.post(f"{server}/v1/jobs?wait=100", json=request, timeout=110).json()
@@ -100,7 +100,7 @@ def test_a_new_kind_is_its_own_modules_and_one_line(tmp_path, make_site):
 
         assert "bbb" in requests.get(f"{server}/jobs/{job['id']}", timeout=30).text
         assert json.loads(deployment.run("jobs", "show", job["id"]).stdout)["titles"] == job["result"]["titles"]
-        with over_http(f"{server}/mcp") as caller:
+        with connect(f"{server}/mcp") as caller:
             assert "bbb" in caller.ok("get_job", job_id=job["id"]).text
         batch = requests.post(f"{server}/v1/jobs?wait=100", json={"kind": "batch", "items": [request]}, timeout=110)
         rows = requests.get(f"{server}/v1/jobs/{batch.json()['id']}/items?results=true", timeout=30).json()["items"]

@@ -39,7 +39,7 @@ def any_outcome(chance, step, settings):
         outcomes += [Snooze(after=tuple(pages)), Done(effects=Effects(steps=pages))]
         if "defaults" not in step.job.spec:
             child = parse_spec({"kind": "batch", "items": [url(chance)], "defaults": {"whole_page": True}})
-            outcomes.append(Snooze(jobs={f"{step.key}:{at}": KINDS["batch"].plan(child, settings) for at in "ab"}))
+            outcomes += [Snooze(jobs={f"{step.key}:{at}": KINDS["batch"].plan(child, settings) for at in "ab"})] * 3
     return chance.choice(outcomes)
 
 

@@ -22,7 +22,7 @@ from fetchyard.store.db.tables import (
     texts,
     waits,
 )
-from fetchyard.store.engine.jobs import conflict, no_such_job
+from fetchyard.store.engine.jobs import conflict, family, no_such_job
 from fetchyard.store.search import passage_index
 
 _AT_ONCE = 200
@@ -79,8 +79,8 @@ def _needed_jobs(connection: Connection) -> dict[str, str]:
 
 def _mark(connection: Connection, job_id: str) -> None:
     """The job goes at once and whole, so a deletion that is cut short leaves nothing that looks like a result."""
-    family = sa.or_(jobs.c.id == job_id, jobs.c.parent_id == job_id)
-    rows = connection.execute(sa.select(jobs.c.id, jobs.c.kind, jobs.c.state, jobs.c.finished_at).where(family)).all()
+    ours = jobs.c.id.in_(family(connection, job_id))
+    rows = connection.execute(sa.select(jobs.c.id, jobs.c.kind, jobs.c.state, jobs.c.finished_at).where(ours)).all()
     if not rows:
         raise no_such_job(job_id)
     needed = _needed_jobs(connection)
@@ -93,9 +93,7 @@ def _mark(connection: Connection, job_id: str) -> None:
             raise conflict(
                 f"Job {needed[row.id]} is searching job {row.id}, or being compared with it. Wait for it, or cancel it."
             )
-    connection.execute(
-        jobs.update().where(family).values(deleted=True, scope_key=None, idempotency_key=None, pending=0)
-    )
+    connection.execute(jobs.update().where(ours).values(deleted=True, scope_key=None, idempotency_key=None, pending=0))
     connection.execute(queues.delete().where(among(queues.c.job_id, (row.id for row in rows))))
 
 

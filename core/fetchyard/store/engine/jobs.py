@@ -122,11 +122,18 @@ def pool_of(connection: Connection, job_id: str) -> str:
 
 def adopt(connection: Connection, job_id: str, pool: str) -> None:
     """Hand a job to the on-demand workers of `pool`."""
-    connection.execute(jobs.update().where(jobs.c.id.in_([job_id, *children(connection, job_id)])).values(pool=pool))
+    connection.execute(jobs.update().where(jobs.c.id.in_(family(connection, job_id))).values(pool=pool))
 
 
 def children(connection: Connection, job_id: str) -> Iterable[str]:
     return connection.scalars(sa.select(jobs.c.id).where(jobs.c.parent_id == job_id)).all()
+
+
+def family(connection: Connection, job_id: str) -> list[str]:
+    """The job and all that descend from it."""
+    found = sa.select(jobs.c.id).where(jobs.c.id == job_id).cte(recursive=True)
+    found = found.union_all(sa.select(jobs.c.id).where(jobs.c.parent_id == found.c.id))
+    return list(connection.scalars(sa.select(found.c.id)))
 
 
 def _check_room(connection: Connection, limit: int | None) -> None:

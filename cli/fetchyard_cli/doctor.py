@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from fetchyard.settings import Settings
     from fetchyard.status import Capability
 
-_LABELS = {"on": ("works", "green"), "unverified": ("FAILS", "red"), "off": ("off", None)}
+_LABELS = {"on": ("works", "green"), "failing": ("FAILS", "red"), "off": ("off", None)}
 
 
 def doctor(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
@@ -21,7 +21,7 @@ def doctor(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] 
 
     from fetchyard.settings import load_settings
     from fetchyard.telemetry import status as telemetry
-    from fetchyard_worker.fetching.tiers import lineup
+    from fetchyard_worker.fetching import capabilities as fetching
     from fetchyard_worker.research import status as research
 
     settings = load_settings()
@@ -30,10 +30,10 @@ def doctor(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] 
     with ThreadPoolExecutor() as pool:
         groups = [
             pool.submit(diagnose, settings)
-            for diagnose in (_diagnose_engine, lineup.diagnose, research.diagnose, telemetry.diagnose)
+            for diagnose in (_diagnose_engine, fetching.diagnose, research.diagnose, telemetry.diagnose)
         ]
     parts = [part for group in groups for part in group.result()]
-    failing = [part.name for part in parts if part.state == "unverified"]
+    failing = [part.name for part in parts if part.state == "failing"]
     if as_json:
         show(json.dumps({"ok": not failing, "items": [part.model_dump() for part in parts]}))
     else:
@@ -56,22 +56,22 @@ def _diagnose_engine(settings: "Settings") -> list["Capability"]:
         with Client(settings) as client:
             workers, health, full = client.workers(), client.health(), client._dispatcher.disk_is_full()
     except FetchyardError as error:
-        return [Capability(name="database", state="unverified", detail=error.message)]
+        return [Capability(name="database", state="failing", detail=error.message)]
     store = "Postgres" if settings.database_url else f"SQLite in {settings.home}"
     database = Capability(name="database", state="on", detail=store)
     if full:
-        database.state, database.detail = "unverified", f"{store}. {disk_full().message}"
+        database.state, database.detail = "failing", f"{store}. {disk_full().message}"
     broker = Capability(name="broker", state="on", detail="Redis" if settings.broker_url else "embedded")
     if health.broker != "ok":
-        broker.state, broker.detail = "unverified", "Cannot reach Redis. Start it, or correct FETCHYARD_BROKER_URL."
+        broker.state, broker.detail = "failing", "Cannot reach Redis. Start it, or correct FETCHYARD_BROKER_URL."
     running = Capability(name="workers", state="on", detail=f"{count(len(workers), 'worker')} alive")
     if not workers and settings.autostart and not settings.broker_url:
         running.detail = "None is running. They start with the first job."
     elif not workers:
-        running.state, running.detail = "unverified", "None is alive. Run `fetchyard worker` or `fetchyard serve`."
+        running.state, running.detail = "failing", "None is alive. Run `fetchyard worker` or `fetchyard serve`."
     elif health.missing_roles:
         role = health.missing_roles[0]
-        running.state = "unverified"
+        running.state = "failing"
         running.detail = f"Jobs wait for a {role} worker, and none is alive. Run `fetchyard worker --role {role}`."
     elif absent := [role for role in ROLES if not any(role in worker.roles for worker in workers)]:
         running.detail += f". None has the {absent[0]} role, so such work would wait."

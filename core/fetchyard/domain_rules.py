@@ -14,7 +14,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 from fetchyard import urls
 from fetchyard.failures import FetchyardError, invalid
 from fetchyard.settings import Settings
-from fetchyard.settings.fetching import FAST_PATHS, TIERS
+from fetchyard.settings.fetching import known_tier
 
 log = logging.getLogger(__name__)
 
@@ -87,10 +87,7 @@ def _pattern(text: str) -> str:
 
 
 def _tier(name: str) -> str:
-    name = _NUMBERED_TIERS.get(name, name)
-    if name not in (*TIERS, *FAST_PATHS):
-        raise ValueError(f"there is no tier {name!r}; choose from {', '.join((*TIERS, *FAST_PATHS))}")
-    return name
+    return known_tier(_NUMBERED_TIERS.get(name, name))
 
 
 _Pattern = Annotated[str, AfterValidator(_pattern)]

@@ -8,11 +8,6 @@ from fetchyard.results import Model
 
 WINDOW_DAYS = 30
 
-# The names of tallies that are not a tier's success or failure.
-SEARCH, ROBOTS_TXT, LLMS_TXT = "search", "robots.txt", "llms.txt"
-EXCUSED = "/excused"
-"""Follows a tier's name where the try ended through no fault of the tier."""
-
 
 class TierStats(Model):
     attempts: int = 0

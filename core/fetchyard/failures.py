@@ -8,23 +8,25 @@ Blame = Literal["page", "host", "tier", "us"]
 class FetchyardError(Exception):
     """Something could not be done. `code` is stable; `message` names the cause and the cure.
 
-    The other attributes are private. `transient` says that another try may succeed, no sooner than `retry_after`
-    seconds where that is known.
+    The other attributes are private. `cause` and `cure` are the two parts of `message`, each in whole sentences, for
+    code that passes on only one. `transient` says that another try may succeed, no sooner than `retry_after` seconds
+    where that is known.
     """
 
     def __init__(
         self,
         code: str,
         message: str,
+        cure: str = "",
         *,
         blame: Blame = "page",
         transient: bool = False,
         retry_after: float | None = None,
         status: int | None = None,
     ) -> None:
-        super().__init__(message)
-        self.code = code
-        self.message = message
+        self.code, self.cause, self.cure = code, message, cure
+        self.message = f"{message} {cure}" if cure else message
+        super().__init__(self.message)
         self.blame = blame
         self.transient = transient
         self.retry_after = retry_after
@@ -35,5 +37,5 @@ class FetchyardError(Exception):
         return type(self), (self.code, self.message), self.__dict__
 
 
-def invalid(message: str) -> FetchyardError:
-    return FetchyardError("invalid_request", message, blame="us")
+def invalid(cause: str, cure: str = "") -> FetchyardError:
+    return FetchyardError("invalid_request", cause, cure, blame="us")

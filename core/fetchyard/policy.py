@@ -23,14 +23,14 @@ class Policy:
     def __init__(
         self, settings: Settings, *, private_hosts: tuple[str, ...] = (), domain_profile: str | None = None
     ) -> None:
-        self._settings = settings
+        self.settings = settings
         self.private_hosts = private_hosts
         self.rules = rules_for(settings, domain_profile)
 
     def check_url(self, url: str) -> None:
         """All that can be checked without looking the host up."""
-        if len(url) > self._settings.max_url_length:
-            limit = self._settings.max_url_length
+        if len(url) > self.settings.max_url_length:
+            limit = self.settings.max_url_length
             raise invalid(f"The URL is over the limit of {limit:,} characters (FETCHYARD_MAX_URL_LENGTH). Shorten it.")
         host = _host_of(url)
         literal = parse_address(host) is not None
@@ -38,7 +38,7 @@ class Policy:
             self.check_address(host, host)
         elif urls.is_loopback(host) and not self._opens(host, "::1"):
             self.check_address(host, "127.0.0.1")
-        if self._settings.only_hosts and not _is_listed(host, self._settings.only_hosts):
+        if self.settings.only_hosts and not _is_listed(host, self.settings.only_hosts):
             message = f"{host} is not among the hosts that may be fetched. Add it to FETCHYARD_ONLY_HOSTS."
             raise FetchyardError("blocked_address" if literal else "blocked_domain", message, blame="us")
         if self.rules.blocks(url):
@@ -54,10 +54,10 @@ class Policy:
 
     def opens_name(self, host: str) -> bool:
         """Whether the host may be fetched whatever its address is."""
-        return host in self.private_hosts or _is_listed(host, self._settings.allow_private)
+        return host in self.private_hosts or _is_listed(host, self.settings.allow_private)
 
     def _opens(self, host: str, address: str) -> bool:
-        return self.opens_name(host) or _is_listed(address, self._settings.allow_private)
+        return self.opens_name(host) or _is_listed(address, self.settings.allow_private)
 
 
 @lru_cache(maxsize=4096)

@@ -1,15 +1,28 @@
 """What the service says of itself: its workers, their capabilities, and its health."""
 
+from collections.abc import Callable
 from datetime import datetime
 from typing import Literal
 
+from fetchyard.failures import FetchyardError
 from fetchyard.results import Model
 
 
 class Capability(Model):
     name: str
-    state: Literal["on", "unverified", "off"]
+    state: Literal["on", "unverified", "failing", "off"]
+    """`unverified` is set up, and has not been tried. `failing` is set up, and does not work."""
     detail: str = ""
+
+
+def verify(part: Capability, check: Callable[[], str | None]) -> Capability:
+    """Try a part that is set up. `check` may say what it found, and raises FetchyardError if the part fails."""
+    if part.state in ("off", "failing"):
+        return part
+    try:
+        return Capability(name=part.name, state="on", detail=check() or part.detail)
+    except FetchyardError as error:
+        return Capability(name=part.name, state="failing", detail=error.message)
 
 
 class Worker(Model):

@@ -168,13 +168,24 @@ class Step:
     """No page was stored under its resource when it was claimed, which spares it a look."""
 
 
+TallyOutcome = Literal["ok", "failed", "excused"]
+
+
 class Tally(NamedTuple):
-    """One count for the per-domain statistics. `name` is a tier, or "search" for an appearance in results."""
+    """One try of a tier, for the per-domain statistics. It is excused if it ended through no fault of the tier."""
 
     host: str
-    name: str
-    ok: bool
+    tier: str
+    outcome: TallyOutcome
     seconds: float = 0
+
+
+class Sighting(NamedTuple):
+    """The host appeared in search results, or was asked for a well-known file."""
+
+    host: str
+    of: Literal["search", "robots.txt", "llms.txt"]
+    found: bool = True
 
 
 @dataclass
@@ -186,7 +197,7 @@ class Effects:
     """More work for the job, which the step does not wait for."""
     discovery: object = None
     """What the step found, for its job's kind to settle."""
-    tallies: list[Tally] = field(default_factory=list)
+    tallies: list[Tally | Sighting] = field(default_factory=list)
     host_pause: float | None = None
     """Seconds for which no worker may ask the step's host for anything."""
     host_reply: Literal["answer", "outage", "refusal"] | None = None

@@ -23,7 +23,7 @@ Expected = Callable[[Settings], list[Capability]]
 _JSON = "application/json"
 _CONFIG, _CONFIG_ALIAS, _DOMAINS, _JOBS = "config://fetchyard", "config://searxng-mcp", "stats://domains", "job://"
 _MOST_DOMAINS = 20
-_BEST_FIRST = ("on", "unverified", "off")
+_BEST_FIRST = ("on", "unverified", "failing", "off")
 
 # Allowlists, so that a new setting stays hidden until someone has decided that it is safe to show.
 _SHOWN = (
@@ -43,7 +43,11 @@ _SET_OR_NOT = (
 RESOURCES = [
     types.Resource(uri=uri, name=name, description=description, mime_type=_JSON)
     for uri, name, description in (
-        (_CONFIG, "config", "Settings, and whether each capability is on, unverified or off. It holds no secret."),
+        (
+            _CONFIG,
+            "config",
+            "Settings, and whether each capability is on, unverified, failing or off. It holds no secret.",
+        ),
         (_CONFIG_ALIAS, "searxng-mcp config", f"The same as {_CONFIG}."),
         (_DOMAINS, "domain statistics", "How well each way of fetching has worked."),
     )
@@ -97,7 +101,7 @@ async def _config(call: Call, expected: Expected | None) -> dict[str, Any]:
         "workers": len(workers),
         "capabilities": {name: capability.state for name, capability in best.items()},
         # Only how to turn one on. The detail of a configured service holds its address.
-        "capability_details": {name: each.detail for name, each in best.items() if each.detail and each.state == "off"},
+        "capability_details": {name: each.detail for name, each in best.items() if each.state in ("failing", "off")},
         "settings": {variable_name(name): getattr(settings, name) for name in _SHOWN},
         "is_set": {variable_name(name): bool(getattr(settings, name)) for name in _SET_OR_NOT},
     }

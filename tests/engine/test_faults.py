@@ -201,7 +201,7 @@ def assert_all_say_the_disk_is_full(deployment, job):
     said = "disk that holds the database is full"
     assert deployment.run("jobs", "show", job.id).stderr.count(said) == 1
     database = _diagnose_engine(deployment.settings)[0]
-    assert (database.state, said in database.detail) == ("unverified", True)
+    assert (database.state, said in database.detail) == ("failing", True)
     assert deployment.client.health().status == "degraded"
     assert said in asyncio.run(status_page(deployment.settings))
 

@@ -15,7 +15,8 @@ from fetchyard.policy import Policy
 from fetchyard.settings import Settings
 from fetchyard.store.db.schema import open_database
 from fetchyard.store.stats import domains
-from fetchyard_worker.fetching.cascade import Cascade, PageRequest
+from fetchyard_worker.fetching.cascade import Cascade
+from fetchyard_worker.fetching.tiers.base import Request
 from tests.support.site import Site
 
 HTML = {"Content-Type": "text/html"}
@@ -70,16 +71,17 @@ class Fetcher:
         self.policy = Policy(self.settings)
 
     def visit(self, url, *, request=None, **spec):
-        visit = self.cascade.fetch(
-            PageRequest(FetchSpec(url=url, **spec), **{"policy": self.policy, **(request or {})})
+        options = {"policy": self.policy, "robots": self.cascade.robots_cache, **(request or {})}
+        visit = self.cascade.fetch(Request(FetchSpec(url=url, **spec), **options))
+        self.database.transact(
+            lambda connection: domains.record(connection, visit.request.tallies, time.time()), durable=False
         )
-        self.database.transact(lambda connection: domains.record(connection, visit.tallies, time.time()), durable=False)
         return visit
 
     def page(self, url, **options):
         visit = self.visit(url, **options)
-        assert visit.page, (visit.error, visit.attempts)
-        return visit.page
+        assert visit.response, (visit.error, visit.attempts)
+        return visit.response
 
     def text(self, url, **options):
         return self.page(url, **options).document.markdown

@@ -140,8 +140,8 @@ def test_a_script_shell_is_rendered_and_the_next_page_skips_http(browsing, make_
     site = make_site(app() | {"/notes.json": (200, {"Content-Type": "application/json"}, '{"kept": 1}')})
     first = browsing.visit(f"{site.url}/one")
     assert outcomes(first) == [("http", "failed"), ("browser", "ok")]
-    assert first.page.document.markdown == f"# Rendered\n\n{PROSE.strip()}"
-    assert (first.page.address, first.page.warnings) == ("127.0.0.1", [])
+    assert first.response.document.markdown == f"# Rendered\n\n{PROSE.strip()}"
+    assert (first.response.address, first.response.warnings) == ("127.0.0.1", [])
     second = browsing.visit(f"{site.url}/two")
     assert outcomes(second) == [("http", "skipped"), ("browser", "ok")]
     assert site.requests.count("/two") == 1
@@ -159,11 +159,11 @@ def test_a_script_shell_is_rendered_and_the_next_page_skips_http(browsing, make_
 )
 def test_a_download_from_a_host_that_needs_the_browser_is_read_over_http(browsing, make_site, reply):
     site = make_site({"/": reply})
-    tallies = [Tally(site.url, "http", False), Tally(site.url, "browser", True)]
+    tallies = [Tally(site.url, "http", "failed"), Tally(site.url, "browser", "ok")]
     browsing.database.transact(lambda connection: domains.record(connection, tallies, time.time()))
     visit = browsing.visit(site.url)
     assert [attempt.tier for attempt in visit.attempts] == ["http", "browser", "http"]
-    assert "Tide" in visit.page.document.markdown
+    assert "Tide" in visit.response.document.markdown
 
 
 def test_slow_data_is_waited_for_but_not_a_worker_or_an_unread_body(browsing, make_site):
@@ -262,8 +262,8 @@ def test_a_selector_is_waited_for_and_a_screenshot_taken(browsing, make_site):
     site = make_site({"/": page("Early", text=PROSE, head=late)})
     visit = browsing.visit(site.url, wait_for_selector="#late", screenshot=True)
     assert outcomes(visit) == [("http", "skipped"), ("browser", "ok")]
-    assert "Late news." in visit.page.document.markdown
-    assert visit.page.screenshot.startswith(b"\x89PNG")
+    assert "Late news." in visit.response.document.markdown
+    assert visit.response.screenshot.startswith(b"\x89PNG")
     never = browsing.page(site.url, wait_for_selector="#never", timeout_seconds=4)
     assert "matched nothing" in never.warnings[0]
 
@@ -368,5 +368,5 @@ def test_a_browser_that_cannot_start_degrades_to_http(browsing, make_fetcher, ma
     visit = fetcher.visit(site.url, screenshot=True)
     assert outcomes(visit)[1:] == [("browser", "failed"), ("http", "ok")]
     assert "FETCHYARD_BROWSER_PATH" in visit.attempts[1].reason
-    assert "No browser rendered" in visit.page.warnings[0]
+    assert "No browser rendered" in visit.response.warnings[0]
     assert fetcher.stats(f"127.0.0.1:{port_of(site)}").tiers["browser"].fail == 0

@@ -10,12 +10,12 @@ from typer.testing import CliRunner
 from fetchyard.settings import Settings
 from fetchyard.status import Capability
 from fetchyard.store.stats import domains
-from fetchyard.work import Tally
+from fetchyard.work import Sighting, Tally
 from fetchyard_cli.doctor import doctor
 from fetchyard_cli.domains import show_domains
-from fetchyard_worker.fetching.capabilities import capabilities, named_tiers
+from fetchyard_worker.fetching.capabilities import capabilities, diagnose
 from fetchyard_worker.fetching.tiers.chromium.locate import find_chromium
-from fetchyard_worker.fetching.tiers.lineup import diagnose
+from fetchyard_worker.fetching.tiers.lineup import chosen_tiers
 from fetchyard_worker.research import status as research
 from tests.fetching.helpers import as_json
 from tests.support.servers import free_port
@@ -51,7 +51,7 @@ def test_capabilities_follow_the_settings():
     assert states == {"http": "on", "firecrawl": "unverified", "solver": "off", "browser": "off", "kiwix": "off"}
     assert "SOLVER_ENABLED" in parts["solver"].detail
     assert "FETCHYARD_TIERS" in parts["browser"].detail
-    assert named_tiers(Settings(tiers="browser,github,http")) == ["github", "browser", "http"]
+    assert [tier.name for tier in chosen_tiers(Settings(tiers="browser,github,http"))] == ["browser", "github", "http"]
 
 
 def test_playwrights_own_chromium_is_found(tmp_path, monkeypatch):
@@ -61,7 +61,7 @@ def test_playwrights_own_chromium_is_found(tmp_path, monkeypatch):
     monkeypatch.setenv("PLAYWRIGHT_BROWSERS_PATH", str(tmp_path))
     monkeypatch.setattr("shutil.which", lambda _: None)
     assert find_chromium(Settings()) == str(program)
-    assert by_name(diagnose(Settings(browser_path=tmp_path / "none")))["browser"].state == "unverified"
+    assert by_name(diagnose(Settings(browser_path=tmp_path / "none")))["browser"].state == "failing"
 
 
 def test_each_service_is_tried(make_site):
@@ -83,7 +83,7 @@ def test_each_service_is_tried(make_site):
     assert "CRAWL4AI_API_TOKEN" in refused["browser"].detail
     down = by_name(diagnose(services_at(f"http://127.0.0.1:{free_port()}")))
     for name in SERVICES:
-        assert down[name].state == "unverified"
+        assert down[name].state == "failing"
         assert SERVICES[name] in down[name].detail
 
 
@@ -104,8 +104,8 @@ def test_doctor_names_the_cure_and_fails(run, monkeypatch):
 
 def test_domains(run, fetcher):
     assert "no statistics yet" in run("domains").stderr
-    tallies = [Tally("a.org", "http", worked, 0.02) for worked in (True, True, True, False)]
-    tallies += [Tally("a.org", "robots.txt", True), Tally("b.org", "search", True)]
+    tallies = [Tally("a.org", "http", outcome, 0.02) for outcome in ("ok", "ok", "ok", "failed")]
+    tallies += [Sighting("a.org", "robots.txt", True), Sighting("b.org", "search", True)]
     fetcher.database.transact(lambda connection: domains.record(connection, tallies, time.time()))
     assert run("domains").stdout.splitlines()[1].split() == ["a.org", "http", "4", "3", "1", "75%", "20", "ms", "0"]
     assert "robots.txt: found" in run("domains", "a.org").stdout

@@ -10,7 +10,7 @@ from fetchyard.failures import FetchyardError
 from fetchyard.store.pages import robots_files
 from fetchyard.store.stats import domains
 from fetchyard.store.stats.domain_tables import domain_counts
-from fetchyard.work import Tally
+from fetchyard.work import Sighting, Tally
 
 DAY = 86_400
 
@@ -20,7 +20,11 @@ def record(database, *tallies, ago=0):
 
 
 def test_concurrent_workers_lose_no_count(database):
-    tallies = [Tally("a.org", "http", True, 0.5), Tally("b.org", "http", False), Tally("a.org", "http", False, 1.5)]
+    tallies = [
+        Tally("a.org", "http", "ok", 0.5),
+        Tally("b.org", "http", "failed"),
+        Tally("a.org", "http", "failed", 1.5),
+    ]
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(lambda turn: record(database, *tallies[:: (-1) ** turn]), range(60)))
     with database.read() as connection:
@@ -31,9 +35,11 @@ def test_concurrent_workers_lose_no_count(database):
 
 
 def test_only_the_last_30_days_count_and_older_rows_are_pruned(database):
-    record(database, Tally("a.org", "http", False), Tally("old.org", "http", True), ago=31 * DAY)
-    record(database, Tally("a.org", "http", True), Tally("a.org", "llms.txt", True), ago=28 * DAY)
-    record(database, *(Tally("a.org", name, name != "llms.txt") for name in ("llms.txt", "search", "http/excused")))
+    record(database, Tally("a.org", "http", "failed"), Tally("old.org", "http", "ok"), ago=31 * DAY)
+    record(database, Tally("a.org", "http", "ok"), Sighting("a.org", "llms.txt", True), ago=28 * DAY)
+    record(
+        database, Sighting("a.org", "llms.txt", False), Sighting("a.org", "search"), Tally("a.org", "http", "excused")
+    )
     with database.write() as connection:
         stats = domains.read(connection, "https://a.org/page")
         assert (stats.llms_txt, stats.robots_txt, stats.search_appearances) == (False, None, 1)
@@ -47,7 +53,7 @@ def test_only_the_last_30_days_count_and_older_rows_are_pruned(database):
 
 def test_hosts_are_listed_in_pages_and_a_bare_name_covers_its_ports(database):
     hosts = {"a.org", "a.org:8080", "b.org", "[::1]:81", "c.org"}
-    record(database, *(Tally(host, name, True) for host in [*hosts, "", "no host"] for name in ("http", "browser")))
+    record(database, *(Tally(host, name, "ok") for host in [*hosts, "", "no host"] for name in ("http", "browser")))
     with database.read() as connection:
         listed, cursor = [], None
         for _ in range(3):

@@ -83,7 +83,7 @@ def test_a_fast_path_that_hangs_is_passed_over(make_fetcher, make_site, monkeypa
     server = make_site({"/catalog/v2/entries": (200, {}, catalog), "*": lambda _: server.closed.wait() and None})
     fetcher, site = make_fetcher(**{f"{name}_url": server.url}), make_site({"/": page("Live")})
     with ThreadPoolExecutor(3) as pool:
-        assert [live.tier for live in pool.map(fetcher.page, [site.url] * 3)] == ["http"] * 3
+        assert [live.tier for live in pool.map(fetcher.response, [site.url] * 3)] == ["http"] * 3
     visit = fetcher.visit(site.url)
     assert outcomes(visit) == [(name, "failed"), ("http", "ok")] and "passed over" in visit.attempts[0].reason
 
@@ -109,7 +109,7 @@ def test_hister(make_fetcher, make_site):
     assert site.requests == []
     for path in ("/new", "/early"):
         assert outcomes(fetcher.visit(site.url + path)) == [("hister", "miss"), ("http", "ok")]
-    assert fetcher.page(f"{site.url}/text", request={"whole_site": True}).tier == "http"
+    assert fetcher.page(f"{site.url}/text", request={"needs_links": True}).tier == "http"
     assert "HISTER_TOKEN" in make_fetcher(hister_url=hister.url).visit(f"{site.url}/text").attempts[0].reason
 
 
@@ -173,7 +173,7 @@ def test_llms_txt_serves_the_listed_domains(make_fetcher, make_site, tmp_path):
     assert fetcher.error(f"{site.url}/docs/usage").code == "robots_disallowed"
     assert pages_asked(site) == ["/docs/llms-full.txt", "/docs/llms.txt", "/docs/copy/index.html.md"]
     assert outcomes(fetcher.visit(f"{site.url}/docs/other")) == [("llms_txt", "miss"), ("http", "ok")]
-    assert fetcher.page(f"{site.url}/docs/install", request={"whole_site": True}).tier == "http"
+    assert fetcher.page(f"{site.url}/docs/install", request={"needs_links": True}).tier == "http"
     assert fetcher.page(f"{bare.url}/a").tier == "http"
     assert (fetcher.stats(site.url).llms_txt, fetcher.stats(bare.url).llms_txt) == (True, False)
 

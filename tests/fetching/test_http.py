@@ -12,6 +12,7 @@ import pytest
 import zstandard
 
 from fetchyard.failures import FetchyardError
+from fetchyard_worker.fetching.page_reading import validators_of
 from fetchyard_worker.net import connections
 from tests.fetching.helpers import CHALLENGE, HTML, PDF, PROSE, SHELL, endless, outcomes, pages_asked
 from tests.support.servers import free_port
@@ -110,7 +111,7 @@ def test_conditional_requests(fetcher, make_site):
 
     site = make_site({"/": versioned, "/latest": redirect("/")})
     first = fetcher.page(site.url)
-    known = {"etag": first.etag, "last_modified": first.last_modified}
+    known = {"validators": validators_of(first)}
     again = fetcher.visit(site.url, request=known)
     assert again.not_modified and outcomes(again) == [("http", "not_modified")]
     assert site.headers[-1]["If-Modified-Since"] == formatdate(0, usegmt=True)
@@ -125,7 +126,7 @@ def test_validators_go_only_to_the_url_that_issued_them(fetcher, make_site, lead
         return 200, {**HTML, "ETag": '"1"'}, page(request.path)
 
     site = make_site({"/latest": lead_to("/v1"), "*": versioned})
-    known = {"etag": fetcher.page(f"{site.url}/latest").etag}
+    known = {"validators": validators_of(fetcher.page(f"{site.url}/latest"))}
     assert fetcher.visit(f"{site.url}/latest", request=known).not_modified
     assert [headers["If-None-Match"] for headers in site.headers[-2:]] == [None, '"1"']
     for route, title in ((lead_to("/v2"), "/v2"), (versioned, "/latest")):
@@ -208,7 +209,7 @@ def test_the_deadline_covers_headers_body_and_redirects(fetcher, make_site):
     assert fetcher.page(site.url)
     with ThreadPoolExecutor(5) as slots:
         stuck = [slots.submit(fetcher.error, site.url + path, timeout_seconds=0.6) for path in (*routes, "/hop")]
-        assert slots.submit(fetcher.page, site.url).result().document.title == "Normal"
+        assert slots.submit(fetcher.response, site.url).result().document.title == "Normal"
     assert {(future.result().code, future.result().transient) for future in stuck} == {("timeout", True)}
 
 

@@ -114,7 +114,7 @@ def test_a_weak_tier_is_skipped_probed_and_taken_back(using, make_site):
 @pytest.mark.parametrize(("ok", "fail", "ago", "outcome"), [(3, 7, 0, "ok"), (2, 8, 0, "skipped"), (0, 50, 3600, "ok")])
 def test_the_threshold_and_the_probe_after_a_while(using, make_site, ok, fail, ago, outcome):
     fetcher, site = using("http,firecrawl"), make_site({"/": page("Open")})
-    tallies = [Tally(site.url, "http", worked) for worked in [True] * ok + [False] * fail]
+    tallies = [Tally(site.url, "http", outcome) for outcome in ["ok"] * ok + ["failed"] * fail]
     fetcher.database.transact(lambda connection: domains.record(connection, tallies, time.time() - ago))
     assert fetcher.visit(site.url).attempts[0].outcome == outcome
 
@@ -128,7 +128,7 @@ def test_the_tiers_are_never_all_skipped(using, services, make_site):
 
 def test_an_error_says_why_a_tier_that_might_have_helped_was_skipped(using, make_site):
     fetcher, site = using("http,browser"), make_site({"/": SHELL})
-    tallies = [Tally(site.url, "browser", False)] * 10
+    tallies = [Tally(site.url, "browser", "failed")] * 10
     fetcher.database.transact(lambda connection: domains.record(connection, tallies, time.time()))
     assert "browser: It worked in only 0 of 10" in fetcher.error(site.url).message
 
@@ -256,7 +256,7 @@ def test_the_archive_as_a_fallback(make_fetcher, archive, resolver, make_site):
     archive.routes["archive.org/wayback/available"] = as_json({"archived_snapshots": {}})
     fetcher = make_fetcher(hosts=archive.HOSTS, tiers="http,wayback", wayback_enabled=True)
     assert outcomes(fetcher.visit("https://example.org/gone")) == [("http", "failed"), ("wayback", "ok")]
-    assert fetcher.error("https://example.org/gone", request={"whole_site": True}).code == "not_found"
+    assert fetcher.error("https://example.org/gone", request={"needs_links": True}).code == "not_found"
     archive.routes["other.example/robots.txt"] = (200, {}, "User-agent: *\nDisallow: /")
     archive.seen.clear()
     assert fetcher.error("https://other.example/").code == "robots_disallowed"

@@ -129,5 +129,5 @@ def test_an_outlet_that_cannot_start_says_why_and_fails_no_job(tmp_path, monkeyp
     with Client(settings) as client:
         assert client.submit({"kind": "search", "query": "anything"}).state == "queued"
     assert cure in caplog.text
-    [failing] = [part for part in status.diagnose(settings) if part.state == "unverified"]
+    [failing] = [part for part in status.diagnose(settings) if part.state == "failing"]
     assert cure in failing.detail

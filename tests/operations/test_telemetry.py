@@ -174,7 +174,7 @@ def test_the_doctor_tries_both_outlets(it):
 
     assert [part.state for part in diagnose(PASSWORD, "")] == ["on", "on"]
     collector, events = diagnose("wrong-password", "/elsewhere")
-    assert (collector.state, events.state) == ("unverified", "unverified")
+    assert (collector.state, events.state) == ("failing", "failing")
     assert "404" in collector.detail
     assert "Authorization" in events.detail
 

@@ -227,7 +227,7 @@ def test_capabilities_ask_nobody_and_the_diagnosis_tries_each_part(make_bench, c
     ]
     assert searxng.requests == chat.requests == []
     found = diagnose(settings)
-    assert [each.state for each in found] == ["on", "unverified", "off", "off", "on", "off"]
+    assert [each.state for each in found] == ["on", "failing", "off", "off", "on", "off"]
     assert "Start it" in found[1].detail
 
 

@@ -51,7 +51,7 @@ def test_results_come_in_the_engines_order_and_are_tallied(bench):
         ["docs"],
         "engine",
     )
-    assert [(tally.host, tally.name) for tally in outcome.effects.tallies] == [("127.0.0.1:18102", "search")] * 2
+    assert [(tally.host, tally.of) for tally in outcome.effects.tallies] == [("127.0.0.1:18102", "search")] * 2
 
 
 def test_answers_infoboxes_and_corrections(bench, searxng):

@@ -59,7 +59,7 @@ async def status_page(request: Request, service: Served) -> Response:
     workers = await service.workers() if health.database == "ok" else []
     # Workers can differ, so each state that any of them reports is shown.
     reported = {(each.name, each.state): each for worker in workers for each in worker.capabilities}
-    capabilities = sorted(reported.values(), key=lambda each: ("on", "unverified", "off").index(each.state))
+    capabilities = sorted(reported.values(), key=lambda each: ("failing", "on", "unverified", "off").index(each.state))
     url = service.settings.broker_url
     parts = {
         "database": "Postgres" if service.settings.database_url else "SQLite",

@@ -10,8 +10,20 @@ from pydantic_settings import NoDecode
 from fetchyard import urls
 from fetchyard.settings._fields import CommaList, ServiceUrl, SettingsGroup, usual_name
 
-FAST_PATHS = ("kiwix", "hister", "github", "llms_txt", "youtube", "reddit")
-TIERS = ("http", "browser", "firecrawl", "solver", "wayback")
+# Each has a module of its name in the worker's fetching/tiers. Tiers of one kind are tried in this order.
+TIERS = (
+    "http",
+    "browser",
+    "firecrawl",
+    "solver",
+    "wayback",
+    "kiwix",
+    "hister",
+    "github",
+    "llms_txt",
+    "youtube",
+    "reddit",
+)
 
 
 def _host_or_network(entry: str) -> str:
@@ -25,10 +37,10 @@ def _host_or_network(entry: str) -> str:
         return entry.removesuffix(name) + urls.hostname(url)
 
 
-def _known_tiers(names: tuple[str, ...]) -> tuple[str, ...]:
-    if unknown := [name for name in names if name not in (*TIERS, *FAST_PATHS)]:
-        raise ValueError(f"there is no tier {unknown[0]!r}; choose from {', '.join((*TIERS, *FAST_PATHS))}")
-    return tuple(dict.fromkeys(names))
+def known_tier(name: str) -> str:
+    if name not in TIERS:
+        raise ValueError(f"there is no tier {name!r}; choose from {', '.join(TIERS)}")
+    return name
 
 
 def _split_lists(value: object) -> object:
@@ -43,7 +55,7 @@ class FetchingSettings(SettingsGroup):
     allow_private: _Hosts = ()
     only_hosts: _Hosts = ()
     domains_file: Path | None = None
-    tiers: Annotated[CommaList, AfterValidator(_known_tiers)] = ()
+    tiers: Annotated[CommaList, AfterValidator(lambda names: tuple(dict.fromkeys(map(known_tier, names))))] = ()
     user_agent: str | None = Field(None, pattern=r"^[!-~][ -~]*$")
     fetch_timeout_seconds: float = Field(30, gt=0)
     fetch_cache_ttl_seconds: float = usual_name("FETCH_CACHE_TTL_SECONDS", 86_400, ge=0)

@@ -98,7 +98,7 @@ def diagnose(settings: Settings) -> Capability:
             await _connect(connection, settings)
             return Capability(name="nats", state="on", detail=f"events under {settings.nats_subject_prefix}.>")
         except Exception as error:
-            return Capability(name="nats", state="unverified", detail=Redactor(settings)(_trouble(error)))
+            return Capability(name="nats", state="failing", detail=Redactor(settings)(_trouble(error)))
         finally:
             await _hang_up(connection)
 

@@ -76,7 +76,7 @@ def diagnose(settings: Settings) -> Capability:
     if measurements := _exporter(OTLPMetricExporter, settings, "metrics", troubles.append, _TRIAL_SECONDS):
         measurements.export(MetricsData([]))
     if trouble := next(filter(None, troubles), None):
-        return Capability(name="opentelemetry", state="unverified", detail=trouble)
+        return Capability(name="opentelemetry", state="failing", detail=trouble)
     signals = [name for name, exporter in (("traces", spans), ("metrics", measurements)) if exporter]
     return Capability(name="opentelemetry", state="on", detail=" and ".join(signals))
 

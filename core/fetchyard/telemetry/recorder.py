@@ -11,7 +11,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from fetchyard import logs
-from fetchyard.domain_stats import EXCUSED, LLMS_TXT, ROBOTS_TXT, SEARCH
 from fetchyard.failures import FetchyardError
 from fetchyard.results import Attempt
 from fetchyard.store.db.database import Database
@@ -20,7 +19,7 @@ from fetchyard.telemetry.catalog import Metric
 from fetchyard.telemetry.outlets import Outlets
 from fetchyard.telemetry.redaction import Redactor
 from fetchyard.telemetry.totals import Totals
-from fetchyard.work import Done, Fail, ItemPayload, JobFacts, NewJob, Outcome, Retry, Skip, Snooze, Step
+from fetchyard.work import Done, Fail, ItemPayload, JobFacts, NewJob, Outcome, Retry, Skip, Snooze, Step, Tally
 
 if TYPE_CHECKING:
     from fetchyard.store.engine.commits import Committed
@@ -131,12 +130,9 @@ class Recorder:
 
     def _count_tiers(self, outcome: Outcome) -> None:
         for tally in outcome.effects.tallies:
-            if tally.name not in (SEARCH, ROBOTS_TXT, LLMS_TXT):
-                tier = tally.name.removesuffix(EXCUSED)
-                self._add(
-                    catalog.TIER_ATTEMPTS, tier, "excused" if tier != tally.name else "ok" if tally.ok else "failed"
-                )
-                self._add(catalog.TIER_DURATION, tier, value=tally.seconds)
+            if isinstance(tally, Tally):
+                self._add(catalog.TIER_ATTEMPTS, tally.tier, tally.outcome)
+                self._add(catalog.TIER_DURATION, tally.tier, value=tally.seconds)
 
     def _step_ended(self, step: Step, outcome: Outcome) -> None:
         ending, url = self._ending(step, outcome), _url(step)

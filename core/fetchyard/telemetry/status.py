@@ -45,31 +45,32 @@ def nats_obstacle(settings: Settings) -> str | None:
 
 def capabilities(settings: Settings) -> list[Capability]:
     otel_cure = "OTEL_SDK_DISABLED is true." if settings.otel_sdk_disabled else "Set OTEL_EXPORTER_OTLP_ENDPOINT."
-    cures = {
-        "opentelemetry": otel_obstacle(settings) if wants_otel(settings) else otel_cure,
-        "nats": nats_obstacle(settings) if settings.nats_url else "Set NATS_URL to publish events.",
-    }
     return [
-        Capability(name=name, state="off" if cure else "unverified", detail=cure or "") for name, cure in cures.items()
+        _set_up("opentelemetry", otel_obstacle(settings))
+        if wants_otel(settings)
+        else Capability(name="opentelemetry", state="off", detail=otel_cure),
+        _set_up("nats", nats_obstacle(settings))
+        if settings.nats_url
+        else Capability(name="nats", state="off", detail="Set NATS_URL to publish events."),
     ]
 
 
 def diagnose(settings: Settings) -> list[Capability]:
-    """Tries each that is set up. One that is set up and cannot start counts as failing, not as off."""
+    """Tries each that is set up."""
     collector, events = capabilities(settings)
-    if collector.state != "off":
+    if collector.state == "unverified":
         from fetchyard.telemetry import otlp
 
         collector = otlp.diagnose(settings)
-    elif wants_otel(settings):
-        collector.state = "unverified"
-    if events.state != "off":
+    if events.state == "unverified":
         from fetchyard.telemetry import events as publishing
 
         events = publishing.diagnose(settings)
-    elif settings.nats_url:
-        events.state = "unverified"
     return [collector, events]
+
+
+def _set_up(name: str, obstacle: str | None) -> Capability:
+    return Capability(name=name, state="failing" if obstacle else "unverified", detail=obstacle or "")
 
 
 def _installed(*modules: str) -> bool:

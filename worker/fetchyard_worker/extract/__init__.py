@@ -25,10 +25,12 @@ def extract(
     target_selector: str | None = None,
     whole_page: bool = False,
     size_checked: bool = False,
+    rendered: bool = False,
 ) -> Document:
     """Read a response body. `content_type` is the whole header, with its charset.
 
     `size_checked` says that the caller has held the body to its own limits, which then replace the ones here.
+    `rendered` says that the page's scripts have run.
 
     Raises FetchyardError with the code `unsupported_type`, `too_large`, `challenge`, `no_content` (as ScriptShell where
     a browser would help) or, for a bad selector, `invalid_request`.
@@ -42,6 +44,8 @@ def extract(
         sniffing.refuse_binary(body, content_type)
         _check_size(body, None if size_checked else _MAX_TEXT_BYTES)
         document = _read_text(body, url, content_type, target_selector, whole_page)
+    if document.needs_browser and not rendered:
+        document.warnings.append("The page has little text until its scripts run, so content may be missing.")
     if target_selector and document.media_type != sniffing.HTML:
         document.warnings.append(f"target_selector applies to HTML only, and this is {document.media_type}.")
     document.markdown, document.title = _storable(document.markdown), _storable(document.title)

@@ -58,7 +58,7 @@ def read(html: str, url: str, selector: str | None, whole_page: bool) -> Documen
     if not text or (own_text is not None and not scoped):
         _judge_thin(document, own_text or "", dom, resolver)
     elif not scoped and root.size - root.linked < _THIN_CHARS and dom.css_first(_SCRIPTS) and _has_empty_mount(dom):
-        _ask_for_browser(document)  # only the menus came with the page
+        document.needs_browser = True  # only the menus came with the page
     return document
 
 
@@ -129,16 +129,11 @@ def _judge_thin(document: Document, text: str, dom: LexborHTMLParser, resolver: 
     elif not document.markdown:
         raise FetchyardError("no_content", "The page has no text. Check the address, or try whole_page.")
     elif scripted and _awaits_scripts(dom, text):
-        _ask_for_browser(document)
+        document.needs_browser = True
     elif not text:
         document.warnings.append("The page has pictures but no text.")
     elif (body := tree.build([dom.body])).size - body.linked > 8 * _THIN_CHARS:
         document.warnings.append("Little of the page looked like main content. Use whole_page to get all of it.")
-
-
-def _ask_for_browser(document: Document) -> None:
-    document.needs_browser = True
-    document.warnings.append("The page has little text until its scripts run, so content may be missing.")
 
 
 def _has_empty_mount(dom: LexborHTMLParser) -> bool:

@@ -26,7 +26,8 @@ from fetchyard.work import (
     usual_delay,
 )
 from fetchyard_worker.context import Context
-from fetchyard_worker.fetching.cascade import Fetched, PageRequest, Visit
+from fetchyard_worker.fetching.fetch import Fetch
+from fetchyard_worker.fetching.tiers.base import Request, Response
 
 _MOST_SLOW_DOWNS = 8
 _LONGEST_PAUSE_SECONDS = 3600
@@ -39,6 +40,8 @@ _NOT_PROSE = re.compile(r"```.*?(```|\Z)|^[ \t]*[#|][^\n]*|!\[[^\]]*\]\([^)]*\)|
 
 @dataclass
 class Page:
+    """A page that was read, with what its commit will write."""
+
     snapshot_id: str
     final_url: str
     title: str
@@ -73,29 +76,33 @@ def read_page(
     stored: StoredPage | None,
     *,
     may_redirect: Callable[[str], bool] | None = None,
+    needs_links: bool = False,
 ) -> Page | Outcome:
     """The page, or the outcome of not getting it."""
     check_host_may_be_asked(step)
-    request = PageRequest(
+    request = Request(
         spec=spec,
         policy=policy_for(step, context, spec.domain_profile),
+        robots=context.cascade.robots_cache,
         host_delay=step.host_delay,
         may_redirect=may_redirect,
-        whole_site=step.job.kind == "crawl",
+        needs_links=needs_links,
     )
-    if stored and not (spec.fresh or stored.stale or spec.screenshot):
-        request.etag, request.last_modified = stored.etag, stored.last_modified
-    visit = context.cascade.fetch(request)
-    effects = _effects(step, context, visit)
-    attempts = [attempt.model_dump() for attempt in visit.attempts]
-    if visit.too_soon:
+    if stored and not (stored.stale or spec.screenshot):
+        request.validators = validators_of(stored)
+    fetch = context.cascade.fetch(request)
+    effects = _effects(step, context, fetch)
+    attempts = [attempt.model_dump() for attempt in fetch.attempts]
+    if fetch.too_soon:
         effects.host_unused = True
         return Snooze(effects=effects)
-    if visit.error:
-        return outcome_of_error(step, visit.error, effects)
-    if visit.page:
-        effects.page, facts = _prepare(spec, visit.page, stored, attempts)
-        return Page(effects.page.snapshot_id, visit.page.final_url, visit.page.document.title, facts, attempts, effects)
+    if fetch.error:
+        return outcome_of_error(step, fetch.error, effects)
+    if fetch.response:
+        effects.page, facts = _prepare(spec, fetch.response, stored, attempts)
+        return Page(
+            effects.page.snapshot_id, fetch.response.final_url, fetch.response.document.title, facts, attempts, effects
+        )
     assert stored
     effects.page = PageWrite(
         page_key(spec),
@@ -109,6 +116,13 @@ def read_page(
     with context.database.read() as connection:
         facts = page_store.read_facts(connection, stored.snapshot_id)
     return Page(stored.snapshot_id, stored.final_url, stored.title, facts, attempts, effects)
+
+
+def validators_of(page: StoredPage | Response) -> dict[str, dict[str, str]]:
+    """They hold only for the URL that issued them, which is the one that the page was read from."""
+    headers = {"If-None-Match": page.etag, "If-Modified-Since": page.last_modified}
+    sent = {name: value for name, value in headers.items() if value}
+    return {page.final_url: sent} if sent else {}
 
 
 def outcome_of_error(step: Step, error: FetchyardError, effects: Effects) -> Outcome:
@@ -139,10 +153,12 @@ def outcome_of_error(step: Step, error: FetchyardError, effects: Effects) -> Out
     return Snooze(seconds=pause * 1.2 + 0.2, payload=payload, effects=effects)
 
 
-def _effects(step: Step, context: Context, visit: Visit) -> Effects:
-    answered = visit.page or visit.not_modified or (visit.error and visit.error.status and not visit.error.transient)
-    effects = Effects(tallies=visit.tallies, host_reply="answer" if answered else None)
-    asked = visit.crawl_delay
+def _effects(step: Step, context: Context, fetch: Fetch) -> Effects:
+    answered = (
+        fetch.response or fetch.not_modified or (fetch.error and fetch.error.status and not fetch.error.transient)
+    )
+    effects = Effects(tallies=fetch.request.tallies, host_reply="answer" if answered else None)
+    asked = fetch.crawl_delay
     if asked is not None and max(asked, usual_delay(context.settings, step.host)) != step.host_delay:
         effects.crawl_delay = asked
     if asked and asked >= _NOTABLE_DELAY_SECONDS and step.lane.bulk:
@@ -157,7 +173,7 @@ def _library_key(spec: FetchSpec, final_url: str) -> str | None:
 
 
 def _prepare(
-    spec: FetchSpec, page: Fetched, stored: StoredPage | None, attempts: list[dict[str, Any]]
+    spec: FetchSpec, page: Response, stored: StoredPage | None, attempts: list[dict[str, Any]]
 ) -> tuple[PageWrite, PageFacts]:
     document = page.document
     markdown = document.markdown

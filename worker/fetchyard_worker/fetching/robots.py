@@ -5,7 +5,6 @@ import re
 from protego import Protego
 
 from fetchyard import urls
-from fetchyard.domain_stats import ROBOTS_TXT
 from fetchyard.failures import FetchyardError
 from fetchyard.policy import Policy
 from fetchyard.settings import Settings
@@ -13,7 +12,7 @@ from fetchyard.store.db.database import Connection, Database, clock
 from fetchyard.store.pages import robots_files
 from fetchyard.store.stats import domains
 from fetchyard.text.decoding import decode
-from fetchyard.work import Tally
+from fetchyard.work import Sighting
 from fetchyard_worker.extract import is_challenge
 from fetchyard_worker.memo import Memo
 from fetchyard_worker.net.bodies import SizeLimit
@@ -72,7 +71,7 @@ class RobotsCache:
         def save(connection: Connection) -> None:
             now = clock(connection)
             robots_files.save(connection, site, text or "", now)
-            domains.record(connection, [Tally(urls.host_and_port(site), ROBOTS_TXT, text is not None)], now)
+            domains.record(connection, [Sighting(urls.host_and_port(site), "robots.txt", text is not None)], now)
 
         self._database.transact(save, durable=False)
         return Robots(text or "", site), self._lifetime
@@ -89,8 +88,8 @@ class RobotsCache:
             if error.code == "http_error" and not error.transient:
                 return None  # redirects that lead nowhere
             if hops and error.blame == "us":
-                message = f"The site's robots.txt redirects to an address that was refused. {error.message}"
-                raise FetchyardError(error.code, message, blame="us", transient=error.transient) from None
+                message = f"The site's robots.txt redirects to an address that was refused. {error.cause}"
+                raise FetchyardError(error.code, message, error.cure, blame="us", transient=error.transient) from None
             raise
         # Some hosts put a verification page with this status before every path. The page's tiers may get past it.
         if reply.status == 429 and (reply.retry_after is not None or not is_challenge(reply.body)):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from fetchyard.store.db.database import Database
 from fetchyard.store.stats import domains
-from fetchyard.work import Tally
+from fetchyard.work import Sighting, Tally
 from fetchyard_worker.memo import Memo
 
 MIN_TRIES = 10
@@ -60,21 +60,22 @@ class Router:
                     skips[tier] = reason
         return skips
 
-    def learn(self, host: str, tallies: Iterable[Tally]) -> None:
+    def learn(self, host: str, tallies: Iterable[Tally | Sighting]) -> None:
         """Count a page's tries at once, before they have reached the database."""
         records, probing = self._state(host)
         with self._changing:
             for tally in tallies:
-                record = records.setdefault(tally.name, _Record())
-                record.ok, record.fail, record.tried_at = (
-                    record.ok + tally.ok,
-                    record.fail + (not tally.ok),
-                    time.time(),
-                )
-                if tally.ok and tally.name in probing.in_doubt:
-                    probing.recovering.add(tally.name)
+                if isinstance(tally, Sighting) or tally.outcome == "excused":
+                    continue
+                record = records.setdefault(tally.tier, _Record())
+                record.tried_at = time.time()
+                if tally.outcome == "failed":
+                    record.fail += 1
+                    probing.recovering.discard(tally.tier)
                 else:
-                    probing.recovering.discard(tally.name)
+                    record.ok += 1
+                    if tally.tier in probing.in_doubt:
+                        probing.recovering.add(tally.tier)
 
     def _state(self, host: str) -> tuple[dict[str, _Record], _Probing]:
         records = self._records.get(host, lambda: (self._read(host), _REREAD_SECONDS))

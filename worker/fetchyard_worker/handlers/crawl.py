@@ -26,7 +26,7 @@ def run(step: Step, context: Context) -> Outcome:
     stored = stored_page(step, context, step.key)
     finder = None if page.start else Finder(step, context, CrawlContext.model_validate(step.job.context).scope)
     may_redirect = (lambda target: finder.scope.judge(target)[1] is None) if finder else None
-    read = read_page(step, context, spec, stored, may_redirect=may_redirect)
+    read = read_page(step, context, spec, stored, may_redirect=may_redirect, needs_links=True)
     if not isinstance(read, Page):
         return _skipped_if_rightly(page, read) if finder else read
 

@@ -50,7 +50,7 @@ def _read(step: Step, context: Context, wanted: ListPayload, max_pages: int) -> 
     if wanted.mapped:
         return url_lists.UrlList(context.cascade.map_site(url, policy, limit=max_pages))
     download = context.cascade.download(url, policy, max_bytes=limit)
-    return url_lists.parse(download.body, download.final_url, limit)
+    return url_lists.parse(download.body, download.url, limit)
 
 
 def _without_the_list(step: Step, context: Context, wanted: ListPayload, error: FetchyardError) -> Outcome:

@@ -32,9 +32,9 @@ class Breaker:
         last, left = self._last, self._open_until - time.monotonic()
         if last is None or self._failures < _FAILURES_TO_OPEN or (left <= 0 and not self._trials):
             return None
-        message = f"{last.message.rstrip('.')}. It keeps failing, so it is passed over for now and tried again later."
+        cause = f"{last.cause} It keeps failing, so it is passed over for now and tried again later."
         wait = left if left > 0 else _SHORTEST_PAUSE_SECONDS
-        return FetchyardError(last.code, message, blame="us", transient=True, retry_after=wait)
+        return FetchyardError(last.code, cause, last.cure, blame="us", transient=True, retry_after=wait)
 
     @contextmanager
     def attempt(self, *, insist: bool) -> Iterator[None]:

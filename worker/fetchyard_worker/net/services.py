@@ -56,9 +56,9 @@ def call_service(
         if error.code == "timeout":
             message = f"{name} at {place} did not answer within {timeout:g} s. Check its load and its log."
             raise FetchyardError("timeout", message, blame="tier", transient=True) from None
-        reason = error.message.split(": ", 1)[-1].partition(". ")[0].rstrip(".")
-        message = f"Cannot reach {name} at {place}: {reason}. Start it, or correct its address."
-        raise FetchyardError("unreachable", message, blame="tier", transient=True) from None
+        cure = "Start it, or correct its address." if error.blame == "host" else error.cure
+        cause = f"{name} at {place} failed. {error.cause}"
+        raise FetchyardError("unreachable", cause, cure, blame="tier", transient=True) from None
 
 
 def service_place(url: str) -> str:

@@ -8,14 +8,13 @@ from copy import deepcopy
 from typing import Any, NamedTuple
 
 from fetchyard import urls
-from fetchyard.domain_stats import SEARCH
 from fetchyard.failures import FetchyardError
 from fetchyard.kinds.fetch import FetchSpec, fetch_step
 from fetchyard.kinds.search import SearchHit, SearchResult, SearchSpec
 from fetchyard.kinds.summarize import SummarizeSpec
 from fetchyard.store.engine import items
 from fetchyard.store.pages import library
-from fetchyard.work import Effects, ItemPayload, NewStep, Snooze, Step, Tally
+from fetchyard.work import Effects, ItemPayload, NewStep, Sighting, Snooze, Step
 from fetchyard_worker.research.ranking.passages import Candidate, by_page
 from fetchyard_worker.research.ranking.reranker import BM25, Report
 from fetchyard_worker.research.researcher import Researcher
@@ -116,7 +115,7 @@ class Inquiry:
             result.results = passing[:count]
             self._state.web, self._state.replies = result, {}
             hosts = (urls.host_and_port(hit.url) for hit in result.results[: self._spec.max_results])
-            self.effects.tallies = [Tally(host, SEARCH, True) for host in hosts]
+            self.effects.tallies = [Sighting(host, "search") for host in hosts]
         result = self._state.web.model_copy(deep=True)
         self.report.ranker = result.ranker
         return result

@@ -92,7 +92,15 @@ def new_snapshot_id() -> str:
 
 def find(connection: Connection, key: str) -> StoredPage | None:
     row = connection.execute(_FIND, {"key": key}).first()
-    return StoredPage(*row) if row else None
+    if row is None:
+        return None
+    page = StoredPage(*row)
+    return page._replace(etag=_bare(page.etag), last_modified=_bare(page.last_modified))
+
+
+def _bare(validator: str | None) -> str | None:
+    """Behind a redirect, stores of format 0005 hold the page's final URL and a tab before the validator."""
+    return validator and validator.rpartition("\t")[2]
 
 
 def read_snapshots(connection: Connection, ids: Iterable[str]) -> dict[str, Snapshot]:

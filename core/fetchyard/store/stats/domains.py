@@ -8,25 +8,18 @@ from urllib.parse import urlsplit
 import sqlalchemy as sa
 
 from fetchyard import urls
-from fetchyard.domain_stats import (
-    EXCUSED,
-    LLMS_TXT,
-    ROBOTS_TXT,
-    SEARCH,
-    WINDOW_DAYS,
-    DomainStats,
-    DomainTotals,
-    TierStats,
-)
+from fetchyard.domain_stats import WINDOW_DAYS, DomainStats, DomainTotals, TierStats
 from fetchyard.failures import invalid
 from fetchyard.results import Listing
 from fetchyard.store.db.database import Connection, clock
 from fetchyard.store.pages import robots_files
 from fetchyard.store.pages.page_store import moment
 from fetchyard.store.stats.domain_tables import domain_counts as counts
-from fetchyard.work import Tally
+from fetchyard.work import Sighting, Tally
 
 _DAY = 86_400
+# A row counts sightings of one thing, a tier's tries, or with this ending, its excused tries.
+_SIGHTINGS, _EXCUSED = ("search", "robots.txt", "llms.txt"), "/excused"
 _SUMMED = ("ok", "fail", "seconds")
 _HOST = (counts.c.hostname, counts.c.port)
 # As text, because SQLAlchemy compiles an upsert anew on each use, and this one is part of every commit.
@@ -45,18 +38,25 @@ _SUMS = (
 )
 
 
-def record(connection: Connection, tallies: Sequence[Tally], now: float) -> None:
+def record(connection: Connection, tallies: Sequence[Tally | Sighting], now: float) -> None:
     """Rows go in key order, so that two workers never wait for each other in a circle."""
     rows: dict[tuple[str, int, str], dict[str, Any]] = {}
     for tally in tallies:
         if host := _split(tally.host):
-            blank = {"hostname": host[0], "port": host[1], "name": tally.name, "ok": 0, "fail": 0, "seconds": 0.0}
-            row = rows.setdefault((*host, tally.name), {**blank, "day": int(now // _DAY), "last_at": now})
-            row["ok" if tally.ok else "fail"] += 1
-            row["seconds"] += tally.seconds
-            row["last_ok"] = tally.ok
+            name, ok, seconds = _counted(tally)
+            blank = {"hostname": host[0], "port": host[1], "name": name, "ok": 0, "fail": 0, "seconds": 0.0}
+            row = rows.setdefault((*host, name), {**blank, "day": int(now // _DAY), "last_at": now})
+            row["ok" if ok else "fail"] += 1
+            row["seconds"] += seconds
+            row["last_ok"] = ok
     if rows:
         connection.execute(_ADD, [rows[key] for key in sorted(rows)])
+
+
+def _counted(tally: Tally | Sighting) -> tuple[str, bool, float]:
+    if isinstance(tally, Sighting):
+        return tally.of, tally.found, 0
+    return tally.tier + (_EXCUSED if tally.outcome == "excused" else ""), tally.outcome == "ok", tally.seconds
 
 
 def read(connection: Connection, host: str, *, all_ports: bool = True) -> DomainStats | None:
@@ -115,24 +115,24 @@ def _stats(key: tuple[str, int], rows: Sequence[sa.Row[Any]]) -> DomainStats:
     return DomainStats(
         host=(f"[{hostname}]" if ":" in hostname else hostname) + (f":{port}" if port else ""),
         tiers=_tiers(rows),
-        robots_txt=present.get(ROBOTS_TXT),
-        llms_txt=present.get(LLMS_TXT),
+        robots_txt=present.get("robots.txt"),
+        llms_txt=present.get("llms.txt"),
         search_appearances=_appearances(rows),
         last_seen_at=moment(max(row.last_at for row in rows)),
     )
 
 
 def _appearances(rows: Iterable[sa.Row[Any]]) -> int:
-    return sum(int(row.ok + row.fail) for row in rows if row.name == SEARCH)
+    return sum(int(row.ok + row.fail) for row in rows if row.name == "search")
 
 
 def _tiers(rows: Iterable[sa.Row[Any]]) -> dict[str, TierStats]:
     tiers: dict[str, TierStats] = {}
     for row in sorted(rows, key=lambda row: row.name):
-        if row.name in (SEARCH, ROBOTS_TXT, LLMS_TXT):
+        if row.name in _SIGHTINGS:
             continue
-        tier, tries = tiers.setdefault(row.name.removesuffix(EXCUSED), TierStats()), int(row.ok + row.fail)
-        if row.name.endswith(EXCUSED):
+        tier, tries = tiers.setdefault(row.name.removesuffix(_EXCUSED), TierStats()), int(row.ok + row.fail)
+        if row.name.endswith(_EXCUSED):
             tier.excused = tries
         else:
             tier.attempts, tier.ok, tier.fail = tries, int(row.ok), int(row.fail)

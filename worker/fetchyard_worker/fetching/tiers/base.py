@@ -4,15 +4,16 @@ import contextlib
 import itertools
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
 from fetchyard.failures import FetchyardError
 from fetchyard.kinds.fetch import FetchSpec
 from fetchyard.policy import Policy
-from fetchyard.settings import Settings
-from fetchyard.work import Tally
+from fetchyard.settings import Settings, variable_name
+from fetchyard.status import Capability
+from fetchyard.work import Sighting, Tally
 from fetchyard_worker.extract import Document, extract, is_challenge
 from fetchyard_worker.extract.challenge import challenge_error
 from fetchyard_worker.extract.inline import escape
@@ -25,29 +26,16 @@ _one_large_body = threading.Lock()
 
 
 @dataclass
-class PageRequest:
-    spec: FetchSpec
-    policy: Policy
-    etag: str | None = None
-    last_modified: str | None = None
-    host_delay: float = 0.0
-    """The pause between requests to the host that was in force when the step was claimed."""
-    may_redirect: Callable[[str], bool] | None = None
-    whole_site: bool = False
-    """The page is one of a crawl's, which needs its links."""
-
-
-@dataclass
-class Fetched:
+class Response:
     document: Document
     final_url: str
-    tier: str
     etag: str | None = None
     last_modified: str | None = None
     address: str | None = None
     screenshot: bytes | None = None
     archived_at: float | None = None
     warnings: list[str] = field(default_factory=list)
+    tier: str = field(default="", init=False)
 
 
 class Miss(Exception):
@@ -59,48 +47,53 @@ class NotModified(Exception):
 
 
 @dataclass
-class Errand:
-    """One page on its way through the cascade."""
+class Request:
+    """A page that is asked for, with what a tier needs to get it politely and to read it."""
 
-    request: PageRequest
+    spec: FetchSpec
+    policy: Policy
     robots: RobotsCache
-    timeout: float
-    """Seconds that each tier may take."""
-    tallies: list[Tally] = field(default_factory=list)
+    validators: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """The headers of a conditional request, by the URL that they hold for."""
+    host_delay: float = 0.0
+    """The pause between requests to the host that was in force when the step was claimed."""
+    may_redirect: Callable[[str], bool] | None = None
+    needs_links: bool = False
+    """The page's links will be followed, so only the live page will do."""
+    tallies: list[Tally | Sighting] = field(default_factory=list)
 
     @property
     def url(self) -> str:
-        return self.request.spec.url
+        return self.spec.url
 
     @property
-    def policy(self) -> Policy:
-        return self.request.policy
+    def timeout(self) -> float:
+        """Seconds that each tier may take."""
+        return self.spec.timeout_seconds or self.policy.settings.fetch_timeout_seconds
 
     @property
     def wants_text_only(self) -> bool:
         """Neither the page's own markup nor its links are asked for, so another source of its text will do."""
-        spec = self.request.spec
-        return not (spec.target_selector or spec.whole_page or self.request.whole_site)
+        return not (self.spec.target_selector or self.spec.whole_page or self.needs_links)
 
     def robots_allow(self, url: str) -> bool:
         return self.robots.get(url, self.policy, self.timeout).allows(url)
 
     def check_redirect(self, target: str) -> None:
         """Raises unless the page may lead on to `target`, a clean URL."""
-        if self.request.may_redirect and not self.request.may_redirect(target):
+        if self.may_redirect and not self.may_redirect(target):
             raise FetchyardError("out_of_scope", f"The page redirects to {target}, which is outside the crawl.")
         try:
             self.policy.check_url(target)
         except FetchyardError as error:
             code = "http_error" if error.code == "invalid_request" else error.code
-            raise FetchyardError(
-                code, f"The page redirects to a refused address. {error.message}", blame="us"
-            ) from None
+            cause = f"The page redirects to a refused address. {error.cause}"
+            raise FetchyardError(code, cause, error.cure, blame="us") from None
         self.robots.get(target, self.policy, self.timeout).check(target)
 
-    def redirect_checker(self, limit: int) -> Callable[[str], None]:
-        """`check_redirect` for one tier's try, which may be sent on `limit` times."""
-        hops = itertools.count(1)
+    def redirect_checker(self) -> Callable[[str], None]:
+        """`check_redirect` for one tier's try, which may be sent on only so often."""
+        hops, limit = itertools.count(1), self.policy.settings.max_redirects
 
         def check(target: str) -> None:
             if next(hops) > limit:
@@ -109,16 +102,16 @@ class Errand:
 
         return check
 
-    def read(self, body: bytes, url: str, content_type: str | None) -> Document:
-        spec = self.request.spec
+    def read(self, body: bytes, url: str, content_type: str | None, *, rendered: bool = False) -> Document:
         with _one_large_body if len(body) > _LARGE_BODY_BYTES else contextlib.nullcontext():
             return extract(
                 body,
                 url,
                 content_type=content_type,
-                target_selector=spec.target_selector,
-                whole_page=spec.whole_page,
+                target_selector=self.spec.target_selector,
+                whole_page=self.spec.whole_page,
                 size_checked=True,
+                rendered=rendered,
             )
 
     def compose(self, title: str, *blocks: str) -> Document:
@@ -138,11 +131,23 @@ class Tier(ABC):
     """A live tier asks the site itself, after robots.txt. The others read a copy or an API."""
     renders: ClassVar[bool] = False
     """It can wait for a selector and take a screenshot."""
+    needs: ClassVar[tuple[str, ...]] = ()
+    """The settings that turn it on."""
+    use_while_off: ClassVar[str] = ""
+    """What it still serves without them, if anything."""
 
     def __init__(self, settings: Settings, web: Web) -> None:
         self.settings, self.web = settings, web
 
-    def applies(self, errand: Errand) -> bool:
+    @classmethod
+    def capability(cls, settings: Settings) -> Capability:
+        """From the settings alone."""
+        if missing := [name for name in cls.needs if not getattr(settings, name)]:
+            cure = " and ".join(variable_name(n) + ("=true" if getattr(settings, n) is False else "") for n in missing)
+            return Capability(name=cls.name, state="off", detail=f"{cls.use_while_off} Set {cure}.".lstrip())
+        return Capability(name=cls.name, state="unverified" if cls.needs else "on")
+
+    def applies(self, request: Request) -> bool:
         """Whether this is a page that the tier could have. No request is made to find out."""
         return True
 
@@ -151,7 +156,7 @@ class Tier(ABC):
         return None
 
     @abstractmethod
-    def fetch(self, errand: Errand) -> Fetched:
+    def fetch(self, request: Request) -> Response:
         """Raises FetchyardError, Miss or NotModified."""
 
     def check(self) -> str | None:

@@ -2,80 +2,21 @@
 
 import base64
 import binascii
+from importlib.util import find_spec
 from typing import Any
 
 from fetchyard.failures import FetchyardError
 from fetchyard.settings import Settings
+from fetchyard.status import Capability
 from fetchyard_worker.extract import ScriptShell
-from fetchyard_worker.fetching.tiers.base import Errand, Fetched, Miss, Tier, check_status
+from fetchyard_worker.fetching.tiers.base import Miss, Request, Response, Tier, check_status
+from fetchyard_worker.fetching.tiers.chromium.locate import find_chromium
 from fetchyard_worker.fetching.tiers.chromium.messages import Order, Rendering
 from fetchyard_worker.fetching.tiers.chromium.process import Chromium
 from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, Shape, bearer, landing, parse, service_error
 from fetchyard_worker.net.services import HttpResponse, call_service
 from fetchyard_worker.net.transport import parse_retry_after
 from fetchyard_worker.net.web import Web, redirect_target
-
-
-class _BrowserTier(Tier):
-    name = "browser"
-    renders = True
-
-    def declines(self, failures: list[FetchyardError]) -> str | None:
-        if any(error.blame == "host" and error.code != "challenge" for error in failures):
-            return "The host is failing, and a browser would fare no better."
-        return None
-
-    def _read(self, errand: Errand, page: Rendering) -> Fetched:
-        html = page.html.encode(errors="replace")
-        check_status(page.status, html, parse_retry_after(page.headers))
-        if "html" not in page.headers.get("content-type", "html").lower():
-            raise Miss("This is a file, not a page for a browser.")
-        if len(html) > self.web.page_limit.size:
-            raise self.web.page_limit.error()
-        try:
-            document = errand.read(html, page.url, "text/html; charset=utf-8")
-            if not document.markdown:
-                raise ScriptShell("no_content", "")
-        except ScriptShell:
-            message = "The page is still empty after its scripts have run. Try wait_for_selector, or another source."
-            raise ScriptShell("no_content", message) from None
-        if document.needs_browser:
-            document.warnings = [warning for warning in document.warnings if "scripts run" not in warning]
-        try:
-            screenshot = base64.b64decode(page.screenshot or "") or None
-        except binascii.Error:
-            screenshot = None
-        if errand.request.spec.screenshot and not screenshot:
-            page.warnings.append("The browser could not take the screenshot.")
-        return Fetched(
-            document, page.url, self.name, address=page.address, screenshot=screenshot, warnings=page.warnings
-        )
-
-
-class LocalBrowserTier(_BrowserTier):
-    def __init__(self, settings: Settings, web: Web) -> None:
-        super().__init__(settings, web)
-        self._chromium = Chromium(settings, web.user_agent)
-
-    def fetch(self, errand: Errand) -> Fetched:
-        spec = errand.request.spec
-        order = Order(
-            url=spec.url,
-            seconds=errand.timeout,
-            wait_for_selector=spec.wait_for_selector,
-            screenshot=spec.screenshot,
-            private_hosts=errand.policy.private_hosts,
-            domain_profile=spec.domain_profile,
-        )
-        follow = errand.redirect_checker(self.settings.max_redirects)
-        page = self._chromium.render(order, lambda target: follow(redirect_target(spec.url, target)))
-        return self._read(errand, page)
-
-    def check(self) -> str:
-        return self._chromium.describe()
-
-    def close(self) -> None:
-        self._chromium.close()
 
 
 class _Result(Shape):
@@ -91,30 +32,95 @@ class _Crawl(Shape):
     results: tuple[_Result]
 
 
-class RemoteBrowserTier(_BrowserTier):
-    def fetch(self, errand: Errand) -> Fetched:
-        spec, address = errand.request.spec, self.web.check_remote(errand.url, errand.policy)
-        options: dict[str, Any] = {"page_timeout": int(errand.timeout * 1000), "screenshot": spec.screenshot}
+class BrowserTier(Tier):
+    name = "browser"
+    renders = True
+
+    def __init__(self, settings: Settings, web: Web) -> None:
+        super().__init__(settings, web)
+        self._chromium = Chromium(settings, web.user_agent)
+
+    @classmethod
+    def capability(cls, settings: Settings) -> Capability:
+        if not settings.crawl4ai_url and find_spec("crawl4ai") is None:
+            cure = "Run `pip install 'fetchyard[browser]'`, or set CRAWL4AI_URL."
+            return Capability(name=cls.name, state="off", detail=cure)
+        if settings.crawl4ai_url or find_chromium(settings):
+            return Capability(name=cls.name, state="unverified")
+        if settings.browser_path:
+            cure = f"{settings.browser_path} is not a program. Correct FETCHYARD_BROWSER_PATH."
+            return Capability(name=cls.name, state="failing", detail=cure)
+        cure = "No Chromium was found. Install it, run `playwright install chromium`, or set FETCHYARD_BROWSER_PATH."
+        return Capability(name=cls.name, state="off", detail=cure)
+
+    def declines(self, failures: list[FetchyardError]) -> str | None:
+        if any(error.blame == "host" and error.code != "challenge" for error in failures):
+            return "The host is failing, and a browser would fare no better."
+        return None
+
+    def fetch(self, request: Request) -> Response:
+        page = self._render_remotely(request) if self.settings.crawl4ai_url else self._render(request)
+        html = page.html.encode(errors="replace")
+        check_status(page.status, html, parse_retry_after(page.headers))
+        if "html" not in page.headers.get("content-type", "html").lower():
+            raise Miss("This is a file, not a page for a browser.")
+        if len(html) > self.web.page_limit.size:
+            raise self.web.page_limit.error()
+        try:
+            document = request.read(html, page.url, "text/html; charset=utf-8", rendered=True)
+            if not document.markdown:
+                raise ScriptShell("no_content", "")
+        except ScriptShell:
+            message = "The page is still empty after its scripts have run. Try wait_for_selector, or another source."
+            raise ScriptShell("no_content", message) from None
+        try:
+            screenshot = base64.b64decode(page.screenshot or "") or None
+        except binascii.Error:
+            screenshot = None
+        if request.spec.screenshot and not screenshot:
+            page.warnings.append("The browser could not take the screenshot.")
+        return Response(document, page.url, address=page.address, screenshot=screenshot, warnings=page.warnings)
+
+    def check(self) -> str:
+        if not self.settings.crawl4ai_url:
+            return self._chromium.describe()
+        # A request without URLs is refused as such only once the token has passed.
+        self._call({"urls": []}, GRACE_SECONDS, (400, 422))
+        return "on the Crawl4AI server"
+
+    def close(self) -> None:
+        self._chromium.close()
+
+    def _render(self, request: Request) -> Rendering:
+        spec = request.spec
+        order = Order(
+            url=spec.url,
+            seconds=request.timeout,
+            wait_for_selector=spec.wait_for_selector,
+            screenshot=spec.screenshot,
+            private_hosts=request.policy.private_hosts,
+            domain_profile=spec.domain_profile,
+        )
+        follow = request.redirect_checker()
+        return self._chromium.render(order, lambda target: follow(redirect_target(spec.url, target)))
+
+    def _render_remotely(self, request: Request) -> Rendering:
+        spec, address = request.spec, self.web.check_remote(request.url, request.policy)
+        options: dict[str, Any] = {"page_timeout": int(request.timeout * 1000), "screenshot": spec.screenshot}
         if spec.wait_for_selector:
             options["wait_for"] = f"css:{spec.wait_for_selector}"
         else:
             options["delay_before_return_html"] = 1.0
         body = {"urls": [spec.url], "crawler_config": {"type": "CrawlerRunConfig", "params": options}}
-        (result,) = parse(self._call(body, errand.timeout + GRACE_SECONDS, (200,)), _Crawl, "Crawl4AI").results
+        (result,) = parse(self._call(body, request.timeout + GRACE_SECONDS, (200,)), _Crawl, "Crawl4AI").results
         # Its `success` is true for a 404 and false for a short page, so the status and the HTML decide.
         status = result.redirected_status_code or result.status_code or 200
         status = 200 if 300 <= status < 400 else status
         if not result.html and status == 200:
-            reason = " ".join((result.error_message or "no reason given").split())[:200].replace(". ", "; ")
+            reason = " ".join((result.error_message or "no reason given").split())[:200]
             raise FetchyardError("no_content", f"Crawl4AI sent no page ({reason}). Check its log.", blame="tier")
-        url, address = landing(errand, self.web, result.redirected_url, address)
-        page = Rendering(url=url, status=status, html=result.html or "", screenshot=result.screenshot, address=address)
-        return self._read(errand, page)
-
-    def check(self) -> str:
-        # A request without URLs is refused as such only once the token has passed.
-        self._call({"urls": []}, GRACE_SECONDS, (400, 422))
-        return "on the Crawl4AI server"
+        url, address = landing(request, self.web, result.redirected_url, address)
+        return Rendering(url=url, status=status, html=result.html or "", screenshot=result.screenshot, address=address)
 
     def _call(self, body: dict[str, Any], timeout: float, expected: tuple[int, ...]) -> HttpResponse:
         url, token = f"{self.settings.crawl4ai_url}/crawl", self.settings.crawl4ai_api_token

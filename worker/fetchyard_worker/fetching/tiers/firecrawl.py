@@ -6,7 +6,7 @@ from pydantic import Field
 
 from fetchyard import urls
 from fetchyard.policy import Policy
-from fetchyard_worker.fetching.tiers.base import Errand, Fetched, Tier, check_status
+from fetchyard_worker.fetching.tiers.base import Request, Response, Tier, check_status
 from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, Shape, bearer, landing, parse, service_error
 from fetchyard_worker.net.services import HttpResponse, call_service
 
@@ -47,26 +47,31 @@ class _Map(Shape):
 
 class FirecrawlTier(Tier):
     name = "firecrawl"
+    needs = ("firecrawl_url", "firecrawl_enabled")
 
-    def fetch(self, errand: Errand) -> Fetched:
-        address = self.web.check_remote(errand.url, errand.policy)
-        body = {"url": errand.url, "formats": ["markdown", "rawHtml"], "timeout": max(1000, int(errand.timeout * 1000))}
+    def fetch(self, request: Request) -> Response:
+        address = self.web.check_remote(request.url, request.policy)
+        body = {
+            "url": request.url,
+            "formats": ["markdown", "rawHtml"],
+            "timeout": max(1000, int(request.timeout * 1000)),
+        }
         if self.settings.firecrawl_api_version == "v2":
             # Its defaults there are a copy up to four hours old, and no check of certificates.
             body |= {"maxAge": 0, "skipTlsVerification": False}
-        page = parse(self._call("scrape", body, errand.timeout + GRACE_SECONDS), _Scrape, "Firecrawl").data
-        final_url, address = landing(errand, self.web, _first(page.metadata.url), address)
+        page = parse(self._call("scrape", body, request.timeout + GRACE_SECONDS), _Scrape, "Firecrawl").data
+        final_url, address = landing(request, self.web, _first(page.metadata.url), address)
         html = (page.html or "").encode(errors="replace")
         check_status(page.metadata.status, html)
         # Our own converter keeps code and tables better. Firecrawl's markdown is for what it could not give as HTML.
         if html.lstrip().startswith(b"<") and "pdf" not in (page.metadata.content_type or ""):
-            document = errand.read(html, final_url, "text/html; charset=utf-8")
+            document = request.read(html, final_url, "text/html; charset=utf-8")
         else:
-            document = errand.read(
+            document = request.read(
                 (page.markdown or "").encode(errors="replace"), final_url, "text/markdown; charset=utf-8"
             )
             document.title = _first(page.metadata.title) or document.title
-        return Fetched(document, final_url, self.name, address=address)
+        return Response(document, final_url, address=address)
 
     def map_site(self, url: str, policy: Policy, limit: int) -> list[str]:
         self.web.check_remote(url, policy)

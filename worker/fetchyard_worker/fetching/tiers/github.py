@@ -8,12 +8,12 @@ from fetchyard import urls
 from fetchyard.failures import FetchyardError
 from fetchyard.policy import Policy
 from fetchyard.settings import Settings
+from fetchyard.status import Capability
 from fetchyard_worker.extract import Document
 from fetchyard_worker.fetching.tiers import github_pages as pages
-from fetchyard_worker.fetching.tiers.base import Errand, Fetched, Miss, Tier
+from fetchyard_worker.fetching.tiers.base import Miss, Request, Response, Tier
 from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, bearer, parse, service_error
 from fetchyard_worker.net.transport import HttpResponse
-from fetchyard_worker.net.web import Web
 
 _API, _RAW = "https://api.github.com", "https://raw.githubusercontent.com"
 _OPENED_BY_TOKEN = (f"{_RAW}/", f"{_API}/repos/", f"{_API}/repositories/", f"{_API}/rate_limit")
@@ -31,26 +31,29 @@ _MAX_FOLDER_ENTRIES = 1000
 class GitHubTier(Tier):
     name = "github"
     kind = "fast_path"
+    _limited_until = 0.0
 
-    def __init__(self, settings: Settings, web: Web) -> None:
-        super().__init__(settings, web)
-        self._limited_until = 0.0
+    @classmethod
+    def capability(cls, settings: Settings) -> Capability:
+        if settings.github_token:
+            return Capability(name=cls.name, state="unverified")
+        return Capability(name=cls.name, state="on", detail="60 API requests an hour; GITHUB_TOKEN raises that.")
 
-    def applies(self, errand: Errand) -> bool:
-        if "github" not in errand.url or not errand.wants_text_only:
+    def applies(self, request: Request) -> bool:
+        if "github" not in request.url or not request.wants_text_only:
             return False
-        return errand.url.startswith((f"{_API}/", f"{_RAW}/")) or bool(_REPOSITORY_PAGE.fullmatch(errand.url))
+        return request.url.startswith((f"{_API}/", f"{_RAW}/")) or bool(_REPOSITORY_PAGE.fullmatch(request.url))
 
-    def fetch(self, errand: Errand) -> Fetched:
-        reader = _Reader(self, errand)
-        if page := _REPOSITORY_PAGE.fullmatch(errand.url):
+    def fetch(self, request: Request) -> Response:
+        reader = _Reader(self, request)
+        if page := _REPOSITORY_PAGE.fullmatch(request.url):
             document = reader.page(page["repository"], page["view"], page["rest"] or "", page["query"])
-        elif errand.url.startswith(_RAW):
-            document = pages.file(errand, reader.get(errand.url).body)
+        elif request.url.startswith(_RAW):
+            document = pages.file(request, reader.get(request.url).body)
         else:
-            reply = reader.get(errand.url)
-            document = errand.read(reply.body, errand.url, reply.headers.get("Content-Type"))
-        return Fetched(document, errand.url, self.name, warnings=reader.warnings)
+            reply = reader.get(request.url)
+            document = request.read(reply.body, request.url, reply.headers.get("Content-Type"))
+        return Response(document, request.url, warnings=reader.warnings)
 
     def check(self) -> str:
         if not self.settings.github_token:
@@ -79,16 +82,16 @@ class GitHubTier(Tier):
         return reply
 
     def _limited(self) -> FetchyardError:
-        cure = "" if self.settings.github_token else " Set GITHUB_TOKEN for a higher limit."
-        message = f"GitHub's API allows no more requests for {max(0, self._limited_until - time.time()):.0f} s.{cure}"
-        return FetchyardError("rate_limited", message, blame="us", transient=True)
+        cure = "" if self.settings.github_token else "Set GITHUB_TOKEN for a higher limit."
+        message = f"GitHub's API allows no more requests for {max(0, self._limited_until - time.time()):.0f} s."
+        return FetchyardError("rate_limited", message, cure, blame="us", transient=True)
 
 
 class _Reader:
     """The requests for one page, under one deadline."""
 
-    def __init__(self, tier: GitHubTier, errand: Errand) -> None:
-        self._tier, self._errand, self._deadline = tier, errand, tier.web.deadline(errand.timeout)
+    def __init__(self, tier: GitHubTier, request: Request) -> None:
+        self._tier, self._errand, self._deadline = tier, request, tier.web.deadline(request.timeout)
         self.warnings: list[str] = []
 
     def get(self, url: str, accept: str = _JSON) -> HttpResponse:

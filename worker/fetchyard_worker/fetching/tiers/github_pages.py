@@ -8,7 +8,7 @@ from fetchyard.text.decoding import decode
 from fetchyard_worker.extract import Document
 from fetchyard_worker.extract.inline import escape, link
 from fetchyard_worker.extract.markdown import fenced
-from fetchyard_worker.fetching.tiers.base import Errand
+from fetchyard_worker.fetching.tiers.base import Request
 from fetchyard_worker.fetching.tiers.remote import Shape
 
 _PROSE_SUFFIXES = {"", "md", "markdown", "mdx", "rst", "txt", "adoc", "csv", "tsv", "pdf"}
@@ -78,7 +78,7 @@ class Issue(Comment):
     pull_request: dict[str, Any] | None = None
 
 
-def repository(errand: Errand, facts: Repository, readme: str) -> Document:
+def repository(request: Request, facts: Repository, readme: str) -> Document:
     listed = {
         "Homepage": facts.homepage,
         "Language": facts.language,
@@ -89,26 +89,26 @@ def repository(errand: Errand, facts: Repository, readme: str) -> Document:
         "Archived": facts.archived and "yes",
     }
     lines = "\n".join(f"- {name}: {escape(str(value))}" for name, value in listed.items() if value)
-    return errand.compose(facts.full_name, escape(facts.description or ""), lines, readme)
+    return request.compose(facts.full_name, escape(facts.description or ""), lines, readme)
 
 
-def file(errand: Errand, body: bytes) -> Document:
-    path = PurePosixPath(unquote(urlsplit(errand.url).path))
+def file(request: Request, body: bytes) -> Document:
+    path = PurePosixPath(unquote(urlsplit(request.url).path))
     suffix = path.suffix[1:].lower()
     if suffix in _PROSE_SUFFIXES or b"\0" in body[:4096] or not body:
-        return errand.read(body, errand.url, None)
+        return request.read(body, request.url, None)
     # Source is shown as source, even when it is HTML.
-    return errand.compose(path.name, fenced(decode(body).rstrip("\n"), suffix * suffix.isalnum()))
+    return request.compose(path.name, fenced(decode(body).rstrip("\n"), suffix * suffix.isalnum()))
 
 
-def folder(errand: Errand, title: str, entries: list[FolderEntry], readme: str) -> Document:
+def folder(request: Request, title: str, entries: list[FolderEntry], readme: str) -> Document:
     names = ((escape(entry.name) + "/" * (entry.type == "dir"), entry.html_url) for entry in entries)
-    return errand.compose(
+    return request.compose(
         unquote(title), "\n".join(f"- {link(name, url) if url else name}" for name, url in names), readme
     )
 
 
-def releases(errand: Errand, repository: str, found: list[Release]) -> Document:
+def releases(request: Request, repository: str, found: list[Release]) -> Document:
     blocks = []
     for release in found:
         facts = [f"Tag {release.tag_name}", (release.published_at or "")[:10], "pre-release" * release.prerelease]
@@ -116,16 +116,16 @@ def releases(errand: Errand, repository: str, found: list[Release]) -> Document:
         heading = f"## {escape(release.name or release.tag_name)}"
         blocks += [heading, escape(", ".join(filter(None, facts))), release.body or "", assets]
     title = f"{repository} {found[0].tag_name}" if len(found) == 1 else f"Releases of {repository}"
-    return errand.compose(title, *(blocks or ["There are no releases."]))
+    return request.compose(title, *(blocks or ["There are no releases."]))
 
 
-def issue_list(errand: Errand, repository: str, found: list[Issue]) -> Document:
+def issue_list(request: Request, repository: str, found: list[Issue]) -> Document:
     issues = (issue for issue in found if issue.pull_request is None)
     lines = "\n".join(f"- {link(escape(issue.title), issue.html_url)} (#{issue.number})" for issue in issues)
-    return errand.compose(f"Open issues of {repository}", lines or "There are no open issues.")
+    return request.compose(f"Open issues of {repository}", lines or "There are no open issues.")
 
 
-def issue(errand: Errand, issue: Issue, comments: list[Comment]) -> Document:
+def issue(request: Request, issue: Issue, comments: list[Comment]) -> Document:
     kind = "Issue" if issue.pull_request is None else "Pull request"
     state = "merged" if (issue.pull_request or {}).get("merged_at") else issue.state
     facts = f"{kind} #{issue.number}, {state}. Opened by {issue.author} on {issue.created_at[:10]}."
@@ -134,6 +134,6 @@ def issue(errand: Errand, issue: Issue, comments: list[Comment]) -> Document:
     blocks = [escape(facts), issue.body or ""]
     for comment in comments:
         blocks += [f"## {escape(comment.author)} on {comment.created_at[:10]}", comment.body or ""]
-    document = errand.compose(issue.title, *blocks)
+    document = request.compose(issue.title, *blocks)
     document.byline, document.published = issue.author, issue.created_at[:10] or None
     return document

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from fetchyard.settings import Settings
-from fetchyard_worker.fetching.tiers.base import Errand, Fetched, Miss, Tier
+from fetchyard_worker.fetching.tiers.base import Miss, Request, Response, Tier
 from fetchyard_worker.fetching.tiers.remote import Shape, address_of_copy, parse, service_error
 from fetchyard_worker.net.breaker import Breaker
 from fetchyard_worker.net.services import HttpResponse, call_service
@@ -23,31 +23,32 @@ class _IndexedPage(Shape):
 class HisterTier(Tier):
     name = "hister"
     kind = "fast_path"
+    needs = ("hister_url",)
 
     def __init__(self, settings: Settings, web: Web) -> None:
         super().__init__(settings, web)
         self._breaker = Breaker()
 
-    def applies(self, errand: Errand) -> bool:
-        return errand.wants_text_only and not errand.request.spec.fresh
+    def applies(self, request: Request) -> bool:
+        return request.wants_text_only and not request.spec.fresh
 
-    def fetch(self, errand: Errand) -> Fetched:
-        address = address_of_copy(errand, self.web)
+    def fetch(self, request: Request) -> Response:
+        address = address_of_copy(request, self.web)
         with self._breaker.attempt(insist=self._breaker.fails_fast):
-            reply = self._look_up(errand.url)
+            reply = self._look_up(request.url)
         entry = parse(reply, _IndexedPage, "Hister") if reply.status == 200 else _IndexedPage()
         content = entry.html or entry.text
         if not content:
             raise Miss("Hister has not indexed this page.")
         media_type = "text/html" if entry.html else "text/plain"
-        document = errand.read(content.encode(errors="replace"), errand.url, f"{media_type}; charset=utf-8")
+        document = request.read(content.encode(errors="replace"), request.url, f"{media_type}; charset=utf-8")
         if not document.markdown:
             raise Miss("Hister's copy of this page has no text.")
         document.title = entry.title or document.title
         seen = max((time.timestamp() for time in (entry.added, entry.updated) if time), default=0) or None
         when = f" from {datetime.fromtimestamp(seen, UTC).date()}" if seen else ""
         warning = f"This is an archived copy{when} in Hister. Use fresh for the live page."
-        return Fetched(document, errand.url, self.name, address=address, archived_at=seen, warnings=[warning])
+        return Response(document, request.url, address=address, archived_at=seen, warnings=[warning])
 
     def check(self) -> None:
         self._look_up("https://example.org/")

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 from fetchyard.failures import FetchyardError
 from fetchyard.settings import Settings
-from fetchyard_worker.fetching.tiers.base import Errand, Fetched, Miss, Tier
+from fetchyard_worker.fetching.tiers.base import Miss, Request, Response, Tier
 from fetchyard_worker.fetching.tiers.remote import service_error
 from fetchyard_worker.memo import Memo
 from fetchyard_worker.net.breaker import Breaker
@@ -31,25 +31,26 @@ class _Book(NamedTuple):
 class KiwixTier(Tier):
     name = "kiwix"
     kind = "fast_path"
+    needs = ("kiwix_url",)
 
     def __init__(self, settings: Settings, web: Web) -> None:
         super().__init__(settings, web)
         self._catalog: Memo[list[_Book] | FetchyardError] = Memo(1)
         self._breaker = Breaker()
 
-    def applies(self, errand: Errand) -> bool:
-        if errand.request.spec.fresh or not errand.wants_text_only or "?" in errand.url:
+    def applies(self, request: Request) -> bool:
+        if request.spec.fresh or not request.wants_text_only or "?" in request.url:
             return False
         try:
-            return bool(self._books_for(errand.url))
+            return bool(self._books_for(request.url))
         except FetchyardError:
             return True  # so that the page's attempts say what is wrong
 
-    def fetch(self, errand: Errand) -> Fetched:
-        for book in self._books_for(errand.url):
-            for path in _locate(errand.url)[1]:
+    def fetch(self, request: Request) -> Response:
+        for book in self._books_for(request.url):
+            for path in _locate(request.url)[1]:
                 if reply := self._entry(book, path):
-                    document = errand.read(reply.body, errand.url, reply.headers.get("Content-Type"))
+                    document = request.read(reply.body, request.url, reply.headers.get("Content-Type"))
                     if not document.markdown:
                         continue
                     date = self._date(book)
@@ -58,7 +59,7 @@ class KiwixTier(Tier):
                         f"This is an archived copy{when} in the Kiwix book {book.stem}. Use fresh for the live page."
                     )
                     archived_at = date.timestamp() if date else None
-                    return Fetched(document, errand.url, self.name, archived_at=archived_at, warnings=[warning])
+                    return Response(document, request.url, archived_at=archived_at, warnings=[warning])
         raise Miss("No Kiwix book has this page.")
 
     def check(self) -> str:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from urllib.parse import unquote, urljoin, urlsplit
 
 from fetchyard import urls
-from fetchyard.domain_stats import LLMS_TXT
 from fetchyard.failures import FetchyardError
 from fetchyard.settings import Settings
+from fetchyard.status import Capability
 from fetchyard.store.db.compression import pack, unpack
-from fetchyard.work import Tally
-from fetchyard_worker.fetching.tiers.base import Errand, Fetched, Miss, Tier
+from fetchyard.work import Sighting
+from fetchyard_worker.fetching.tiers.base import Miss, Request, Response, Tier
 from fetchyard_worker.memo import Memo
 from fetchyard_worker.net.bodies import SizeLimit
 from fetchyard_worker.net.transport import HttpResponse
@@ -49,45 +49,49 @@ class LlmsTxtTier(Tier):
         super().__init__(settings, web)
         self._indexes: Memo[_Index | None] = Memo(_SITES_IN_MEMORY)
 
-    def applies(self, errand: Errand) -> bool:
-        plain = errand.wants_text_only and not errand.request.spec.fresh and "?" not in errand.url
-        return plain and not errand.url.endswith((".txt", ".md")) and errand.policy.rules.has_llms_txt(errand.url)
+    @classmethod
+    def capability(cls, settings: Settings) -> Capability:
+        if settings.domains_file:
+            return Capability(name=cls.name, state="on", detail="for the domains that the domains file lists")
+        return Capability(name=cls.name, state="off", detail="List domains under llms_txt in FETCHYARD_DOMAINS_FILE.")
 
-    def fetch(self, errand: Errand) -> Fetched:
-        robots = errand.robots.get(errand.url, errand.policy, errand.timeout)
-        robots.check(errand.url)
-        if robots.crawl_delay > errand.request.host_delay:
+    def applies(self, request: Request) -> bool:
+        plain = request.wants_text_only and not request.spec.fresh and "?" not in request.url
+        return plain and not request.url.endswith((".txt", ".md")) and request.policy.rules.has_llms_txt(request.url)
+
+    def fetch(self, request: Request) -> Response:
+        robots = request.robots.get(request.url, request.policy, request.timeout)
+        robots.check(request.url)
+        if robots.crawl_delay > request.host_delay:
             raise Miss("The site's Crawl-delay has not been kept yet.")
-        index, key = self._find_index(errand), _path_key(errand.url)
+        index, key = self._find_index(request), _path_key(request.url)
         if index.address:
-            errand.policy.check_address(urls.hostname(errand.url), index.address)
+            request.policy.check_address(urls.hostname(request.url), index.address)
         if key in index.pages:
             body, address = unpack(index.pages[key]).encode(), index.address
-        elif key in index.copies and (copy := self._download(errand, index.copies[key])):
+        elif key in index.copies and (copy := self._download(request, index.copies[key])):
             body, address = copy.body, copy.address
         else:
             raise Miss("The site's llms.txt files do not hold this page.")
-        return Fetched(
-            errand.read(body, errand.url, "text/markdown; charset=utf-8"), errand.url, self.name, address=address
-        )
+        return Response(request.read(body, request.url, "text/markdown; charset=utf-8"), request.url, address=address)
 
-    def _find_index(self, errand: Errand) -> _Index:
-        site = origin(errand.url)
-        top, below, _ = errand.url[len(site) + 1 :].partition("/")
+    def _find_index(self, request: Request) -> _Index:
+        site = origin(request.url)
+        top, below, _ = request.url[len(site) + 1 :].partition("/")
         for folder in (f"{site}/{top}/", f"{site}/") if below else (f"{site}/",):
 
             def load(folder: str = folder) -> tuple[_Index | None, float]:
-                index = self._read_index(errand, folder)
+                index = self._read_index(request, folder)
                 if index or folder == f"{site}/":
-                    errand.tallies.append(Tally(urls.host_and_port(site), LLMS_TXT, index is not None))
+                    request.tallies.append(Sighting(urls.host_and_port(site), "llms.txt", index is not None))
                 return index, min(_KEPT_SECONDS, self.settings.fetch_cache_ttl_seconds)
 
             if index := self._indexes.get(folder, load):
                 return index
         raise Miss("The site has no llms.txt.")
 
-    def _read_index(self, errand: Errand, folder: str) -> _Index | None:
-        full, listing = (self._download(errand, folder + name) for name in ("llms-full.txt", "llms.txt"))
+    def _read_index(self, request: Request, folder: str) -> _Index | None:
+        full, listing = (self._download(request, folder + name) for name in ("llms-full.txt", "llms.txt"))
         if not (either := full or listing):
             return None
         pages = {key: pack(text) for key, text in split_pages(full.text)} if full else {}
@@ -95,12 +99,12 @@ class LlmsTxtTier(Tier):
         copies = (urls.try_normalize(urljoin(folder, link)) for link in links if "[" not in link)
         return _Index(pages, {_path_key(url): url for url in copies if url}, either.address)
 
-    def _download(self, errand: Errand, url: str) -> HttpResponse | None:
+    def _download(self, request: Request, url: str) -> HttpResponse | None:
         try:
-            errand.check_redirect(url)
-            deadline = self.web.deadline(errand.timeout)
+            request.check_redirect(url)
+            deadline = self.web.deadline(request.timeout)
             reply = self.web.get(
-                url, errand.policy, deadline=deadline, limit=_LIMIT, before_redirect=errand.check_redirect
+                url, request.policy, deadline=deadline, limit=_LIMIT, before_redirect=request.check_redirect
             )
         except FetchyardError as error:
             if error.transient:

@@ -8,7 +8,7 @@ from typing import Literal
 
 from fetchyard.policy import Policy
 from fetchyard_worker.extract.inline import escape
-from fetchyard_worker.fetching.tiers.base import Errand, Fetched, Miss, Tier
+from fetchyard_worker.fetching.tiers.base import Miss, Request, Response, Tier
 from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, Shape, parse, service_error
 from fetchyard_worker.net.transport import HttpResponse
 
@@ -47,19 +47,21 @@ class _RedditListing(Shape):
 class RedditTier(Tier):
     name = "reddit"
     kind = "fast_path"
+    needs = ("reddit_ignore_robots",)
+    use_while_off = "It is used only where robots.txt allows."
 
-    def applies(self, errand: Errand) -> bool:
-        return errand.wants_text_only and _THREAD.match(errand.url) is not None
+    def applies(self, request: Request) -> bool:
+        return request.wants_text_only and _THREAD.match(request.url) is not None
 
-    def fetch(self, errand: Errand) -> Fetched:
-        thread = _THREAD.match(errand.url)
+    def fetch(self, request: Request) -> Response:
+        thread = _THREAD.match(request.url)
         assert thread
         url = f"{_SITE}/comments/{thread[1]}.json?raw_json=1&limit=500"
         obeying = not self.settings.reddit_ignore_robots
-        if obeying and not errand.robots_allow(url):
+        if obeying and not request.robots_allow(url):
             raise Miss("Reddit's robots.txt bars the thread's JSON; REDDIT_IGNORE_ROBOTS overrides that.")
-        deadline, check = self.web.deadline(errand.timeout), errand.check_redirect if obeying else None
-        reply = self.web.get(url, errand.policy, deadline=deadline, before_redirect=check)
+        deadline, check = self.web.deadline(request.timeout), request.check_redirect if obeying else None
+        reply = self.web.get(url, request.policy, deadline=deadline, before_redirect=check)
         if reply.status == 404:
             raise Miss("Reddit has no such thread.")
         posts, comments = parse(_accepted(reply), tuple[_RedditListing, _RedditListing], "Reddit")
@@ -68,12 +70,12 @@ class RedditTier(Tier):
         post, tree = posts.data.children[0].data, list(_descend(comments, 0))
         blocks = [_comment(child.data, depth) for child, depth in tree if child.kind == "t1"]
         opening = [escape(f"Posted by {post.author}, {post.score} points."), "" if post.is_self else post.url]
-        document = errand.compose(post.title, *opening, post.selftext, "## Comments" * bool(blocks), *blocks)
+        document = request.compose(post.title, *opening, post.selftext, "## Comments" * bool(blocks), *blocks)
         document.byline = post.author
         document.published = post.created_utc.astimezone(UTC).date().isoformat() if post.created_utc else None
         left_out = sum(max(child.data.count, 1) for child, _ in tree if child.kind == "more")
         warnings = [f"Reddit left out about {left_out} more comments."] if left_out else []
-        return Fetched(document, errand.url, self.name, warnings=warnings)
+        return Response(document, request.url, warnings=warnings)
 
     def check(self) -> None:
         deadline = self.web.deadline(GRACE_SECONDS)

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, SecretStr, TypeAdapter, ValidationEr
 
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
-from fetchyard_worker.fetching.tiers.base import Errand
+from fetchyard_worker.fetching.tiers.base import Request
 from fetchyard_worker.net.transport import HttpResponse
 from fetchyard_worker.net.web import Web
 
@@ -44,30 +44,31 @@ def service_error(
         said = ""
     for secret in filter(None, secrets):
         said = said.replace(secret.get_secret_value().strip(), "***")
-    said = " ".join(said.split())[:200].rstrip(".").replace(". ", "; ")
+    said = " ".join(said.split())[:200].rstrip(".")
     return FetchyardError(
         "timeout" if reply.status in (408, 504) else "http_error",
-        f"{service} answered {reply.status}{f' ({said})' if said else ''}. {cure}",
+        f"{service} answered {reply.status}{f' ({said})' if said else ''}.",
+        cure,
         blame="tier",
         transient=reply.status in (408, 429, 502, 503, 504),
     )
 
 
-def landing(errand: Errand, web: Web, reported: str | None, address: str | None) -> tuple[str, str | None]:
+def landing(request: Request, web: Web, reported: str | None, address: str | None) -> tuple[str, str | None]:
     """The URL and address where a service ended up. Its redirects can only be judged afterwards."""
-    if not reported or urls.try_normalize(reported) == urls.normalize(errand.url):
-        return errand.url, address
-    errand.policy.check_url(reported)
+    if not reported or urls.try_normalize(reported) == urls.normalize(request.url):
+        return request.url, address
+    request.policy.check_url(reported)
     final_url = urls.clean(reported)
-    address = web.check_remote(final_url, errand.policy)
-    errand.check_redirect(final_url)
+    address = web.check_remote(final_url, request.policy)
+    request.check_redirect(final_url)
     return final_url, address
 
 
-def address_of_copy(errand: Errand, web: Web) -> str | None:
+def address_of_copy(request: Request, web: Web) -> str | None:
     """The guard for a page that is read from a copy. Its host may be gone."""
     try:
-        return web.check_remote(errand.url, errand.policy)
+        return web.check_remote(request.url, request.policy)
     except FetchyardError as error:
         if error.blame != "host":
             raise

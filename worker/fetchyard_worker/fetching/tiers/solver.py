@@ -7,7 +7,7 @@ import contextlib
 from pydantic import Field
 
 from fetchyard.failures import FetchyardError
-from fetchyard_worker.fetching.tiers.base import Errand, Fetched, Tier, check_status
+from fetchyard_worker.fetching.tiers.base import Request, Response, Tier, check_status
 from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, Shape, landing, parse, service_error
 from fetchyard_worker.net.services import call_service
 
@@ -28,29 +28,28 @@ class _Answer(Shape):
 
 class SolverTier(Tier):
     name = "solver"
+    needs = ("solver_url", "solver_enabled")
 
     def declines(self, failures: list[FetchyardError]) -> str | None:
         return None if any(error.code == "challenge" for error in failures) else "No verification page was seen."
 
-    def fetch(self, errand: Errand) -> Fetched:
-        address = self.web.check_remote(errand.url, errand.policy)
-        seconds = errand.request.spec.timeout_seconds or max(errand.timeout, _USUAL_SECONDS)
+    def fetch(self, request: Request) -> Response:
+        address = self.web.check_remote(request.url, request.policy)
+        seconds = request.spec.timeout_seconds or max(request.timeout, _USUAL_SECONDS)
         # Byparr reads a number below 1000 as seconds.
-        body = {"cmd": "request.get", "url": errand.url, "maxTimeout": max(1000, int(seconds * 1000))}
+        body = {"cmd": "request.get", "url": request.url, "maxTimeout": max(1000, int(seconds * 1000))}
         reply = call_service("POST", f"{self._base}/v1", name=_NAME, timeout=seconds + GRACE_SECONDS, json=body)
         if reply.status != 200:
             raise service_error("The solver", reply)
         solution = parse(reply, _Answer, "The solver").solution
-        final_url, address = landing(errand, self.web, solution.url, address)
+        final_url, address = landing(request, self.web, solution.url, address)
         content = solution.response.encode(errors="replace")
         if "pdf" in (solution.content_type or ""):
             with contextlib.suppress(binascii.Error):
                 content = base64.b64decode(content)
         # FlareSolverr says 200 whatever happened. An unsolved page is then caught by its content.
         check_status(solution.status, content)
-        return Fetched(
-            errand.read(content, final_url, "text/html; charset=utf-8"), final_url, self.name, address=address
-        )
+        return Response(request.read(content, final_url, "text/html; charset=utf-8"), final_url, address=address)
 
     def check(self) -> None:
         # Not /health, for which Byparr loads an outside page.

@@ -10,7 +10,7 @@ from fetchyard import urls
 from fetchyard.failures import FetchyardError
 from fetchyard.policy import Policy, is_public
 from fetchyard.settings import Settings
-from fetchyard_worker.fetching.tiers.base import Errand, Fetched, Miss, Tier
+from fetchyard_worker.fetching.tiers.base import Miss, Request, Response, Tier
 from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, Shape, address_of_copy, parse, service_error
 from fetchyard_worker.net.transport import HttpResponse, parse_date
 from fetchyard_worker.net.web import Web
@@ -39,36 +39,38 @@ class _Availability(Shape):
 class WaybackTier(Tier):
     name = "wayback"
     kind = "archive"
+    needs = ("wayback_enabled",)
+    use_while_off = "It serves only requests for the archive, and is no fallback."
 
     def __init__(self, settings: Settings, web: Web) -> None:
         super().__init__(settings, web)
         self._paused_until = 0.0
         self._index_calls: deque[float] = deque(maxlen=_INDEX_CALLS_A_MINUTE)
 
-    def applies(self, errand: Errand) -> bool:
+    def applies(self, request: Request) -> bool:
         # A crawl must see that a page has gone.
-        return errand.request.spec.archive or (self.settings.wayback_enabled and not errand.request.whole_site)
+        return request.spec.archive or (self.settings.wayback_enabled and not request.needs_links)
 
-    def fetch(self, errand: Errand) -> Fetched:
-        if self._is_private(errand):
+    def fetch(self, request: Request) -> Response:
+        if self._is_private(request):
             raise Miss("The Wayback Machine is not told of private addresses.")
-        deadline = self.web.deadline(errand.timeout)
-        timestamp = self._available(errand, deadline) or self._indexed(errand, deadline)
+        deadline = self.web.deadline(request.timeout)
+        timestamp = self._available(request, deadline) or self._indexed(request, deadline)
         if not (timestamp and timestamp.isascii() and timestamp.isdigit()):
             raise Miss(_NO_CAPTURE)
         # "id_" asks for the bytes as they were captured, without the archive's toolbar.
-        reply = self._get(f"{_ARCHIVE}/web/{timestamp}id_/{errand.url}", errand.policy, deadline)
+        reply = self._get(f"{_ARCHIVE}/web/{timestamp}id_/{request.url}", request.policy, deadline)
         captured_at = parse_date(reply.headers.get("Memento-Datetime", ""))
         if reply.status == 404 or (captured_at and reply.status != 200):
             raise Miss(_NO_CAPTURE)
         if captured_at is None:  # only a capture has this header; the rest is the archive's own page
             raise service_error(_NAME, reply, "Try again later.")
-        document = errand.read(reply.body, errand.url, reply.headers.get("Content-Type"))
+        document = request.read(reply.body, request.url, reply.headers.get("Content-Type"))
         if not document.markdown:
             raise Miss("The Wayback Machine's capture only redirects to another page.")
         day = datetime.fromtimestamp(captured_at, UTC).date()
         warning = f"This is an archived copy from {day}, not the live page: {reply.url.replace('id_/', '/', 1)}"
-        return Fetched(document, errand.url, self.name, archived_at=captured_at, warnings=[warning])
+        return Response(document, request.url, archived_at=captured_at, warnings=[warning])
 
     def check(self) -> None:
         url = f"{_AVAILABILITY}?url=example.org"
@@ -76,29 +78,29 @@ class WaybackTier(Tier):
         if reply.status != 200:
             raise service_error(_NAME, reply, "Try again later.")
 
-    def _is_private(self, errand: Errand) -> bool:
+    def _is_private(self, request: Request) -> bool:
         """A private name may not resolve just now, which is the very time that the archive is turned to."""
-        host = urls.hostname(errand.url)
+        host = urls.hostname(request.url)
         if urls.is_loopback(host) or _PRIVATE_NAME.fullmatch(host):
             return True
-        address = address_of_copy(errand, self.web)
-        return not is_public(address) if address else errand.policy.opens_name(host)
+        address = address_of_copy(request, self.web)
+        return not is_public(address) if address else request.policy.opens_name(host)
 
-    def _available(self, errand: Errand, deadline: float) -> str | None:
+    def _available(self, request: Request, deadline: float) -> str | None:
         """This API is cheap, but it misses some pages that the index has."""
-        reply = self._get(f"{_AVAILABILITY}?{urlencode({'url': errand.url})}", errand.policy, deadline)
+        reply = self._get(f"{_AVAILABILITY}?{urlencode({'url': request.url})}", request.policy, deadline)
         closest = parse(reply, _Availability, _NAME).archived_snapshots.closest if reply.status == 200 else None
         return closest.timestamp if closest and closest.status == "200" else None
 
-    def _indexed(self, errand: Errand, deadline: float) -> str | None:
+    def _indexed(self, request: Request, deadline: float) -> str | None:
         calls = self._index_calls
         if len(calls) == calls.maxlen and time.monotonic() - calls[0] < 60:
             raise _too_many_calls(calls[0] + 60)
         calls.append(time.monotonic())
         # An asterisk in the URL would make this a search by prefix.
-        query = {"url": errand.url.replace("*", "%2A"), "output": "json", "fl": "timestamp,original"}
+        query = {"url": request.url.replace("*", "%2A"), "output": "json", "fl": "timestamp,original"}
         query |= {"filter": "statuscode:200", "limit": "-1", "fastLatest": "true"}
-        reply = self._get(f"{_ARCHIVE}/cdx/search/cdx?{urlencode(query)}", errand.policy, deadline)
+        reply = self._get(f"{_ARCHIVE}/cdx/search/cdx?{urlencode(query)}", request.policy, deadline)
         if reply.status != 200:
             raise service_error(_NAME, reply, "Try again later.")
         rows = parse(reply, list[tuple[str, str]], _NAME) if reply.body.strip() else []

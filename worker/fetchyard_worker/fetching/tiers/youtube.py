@@ -11,7 +11,7 @@ from fetchyard import urls
 from fetchyard.failures import FetchyardError
 from fetchyard.policy import Policy
 from fetchyard_worker.extract.inline import escape
-from fetchyard_worker.fetching.tiers.base import Errand, Fetched, Miss, Tier
+from fetchyard_worker.fetching.tiers.base import Miss, Request, Response, Tier
 from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, Shape, parse
 from fetchyard_worker.net.sessions import Send, session_through
 from fetchyard_worker.net.transport import HttpResponse
@@ -42,32 +42,34 @@ class _Player(Shape):
 class YouTubeTier(Tier):
     name = "youtube"
     kind = "fast_path"
+    needs = ("youtube_ignore_robots",)
+    use_while_off = "It is used only where robots.txt allows."
 
-    def applies(self, errand: Errand) -> bool:
-        return errand.wants_text_only and _VIDEO.match(errand.url) is not None
+    def applies(self, request: Request) -> bool:
+        return request.wants_text_only and _VIDEO.match(request.url) is not None
 
-    def fetch(self, errand: Errand) -> Fetched:
-        video = _VIDEO.match(errand.url)
+    def fetch(self, request: Request) -> Response:
+        video = _VIDEO.match(request.url)
         assert video
-        obeying, deadline = not self.settings.youtube_ignore_robots, self.web.deadline(errand.timeout)
-        if obeying and not errand.robots_allow(_PLAYER):
+        obeying, deadline = not self.settings.youtube_ignore_robots, self.web.deadline(request.timeout)
+        if obeying and not request.robots_allow(_PLAYER):
             raise Miss(_BARRED)
         details = _Details()
 
         def send(method: str, url: str, headers: Mapping[str, str], body: bytes | None) -> HttpResponse:
             nonlocal details
             url = urls.clean(url)
-            errand.policy.check_url(url)
-            if obeying and not errand.robots_allow(url):
+            request.policy.check_url(url)
+            if obeying and not request.robots_allow(url):
                 raise Miss(_BARRED)
-            reply = self.web.send(method, url, errand.policy, deadline=deadline, headers=headers, body=body)
+            reply = self.web.send(method, url, request.policy, deadline=deadline, headers=headers, body=body)
             # The library gives no title, but one passes by here.
             if url.startswith(_PLAYER) and reply.status == 200:
                 details = parse(reply, _Player, "YouTube").details or details
             return reply
 
         transcript = _transcript(video[1], send)
-        document = errand.compose(
+        document = request.compose(
             details.title or f"YouTube video {video[1]}",
             *map(escape, details.description.splitlines()),
             "## Transcript",
@@ -75,7 +77,7 @@ class YouTubeTier(Tier):
         )
         document.byline, document.language = details.author, transcript.language_code
         warnings = ["The transcript comes from speech recognition, and may have errors."] * transcript.is_generated
-        return Fetched(document, errand.url, self.name, warnings=warnings)
+        return Response(document, request.url, warnings=warnings)
 
     def check(self) -> str:
         self.web.get(f"{_SITE}/robots.txt", Policy(self.settings), deadline=self.web.deadline(GRACE_SECONDS))

@@ -75,8 +75,9 @@ class _BrowserServer:
         except FetchyardError as error:
             self._say(Message(id=id, failure=Failure.of(error)))
         except Exception as error:
-            message = f"The browser failed on this page ({type(error).__name__}). Try again."
-            self._say(Message(id=id, failure=Failure(code="no_content", message=message, blame="tier", transient=True)))
+            cause = f"The browser failed on this page ({type(error).__name__})."
+            failure = Failure(code="no_content", cause=cause, cure="Try again.", blame="tier", transient=True)
+            self._say(Message(id=id, failure=failure))
         finally:
             del self._answers[id]
 

@@ -40,7 +40,11 @@ class AdFilter:
         return bool(self._engine.check_network_urls(url, page_url, _KINDS.get(kind, kind.lower())).matched)
 
 
-def download_list(url: str) -> str:
+def check(settings: Settings) -> str:
+    return f"{sum(len(_download(url).splitlines()) for url in settings.adblock_filters_url):,} lines of filters"
+
+
+def _download(url: str) -> str:
     for _ in range(_MAX_REDIRECTS + 1):
         reply = call_service("GET", url, name=_NAME, timeout=_DOWNLOAD_SECONDS)
         if reply.status == 200 and not reply.body.lstrip().startswith(b"<"):
@@ -56,7 +60,7 @@ def _cached_list(url: str, folder: Path) -> str:
     file = folder / f"{urls.digest(url)}.txt"
     if not file.exists() or time.time() - file.stat().st_mtime > _FRESH_SECONDS:
         try:
-            text = download_list(url)
+            text = _download(url)
         except FetchyardError:
             if not file.exists():  # an old list is better than none
                 raise

@@ -33,16 +33,17 @@ class Rendering(_Wire):
 
 class Failure(_Wire):
     code: str
-    message: str
+    cause: str
+    cure: str
     blame: Blame
     transient: bool
 
     @classmethod
     def of(cls, error: FetchyardError) -> Self:
-        return cls(code=error.code, message=error.message, blame=error.blame, transient=error.transient)
+        return cls(code=error.code, cause=error.cause, cure=error.cure, blame=error.blame, transient=error.transient)
 
     def error(self) -> FetchyardError:
-        return FetchyardError(self.code, self.message, blame=self.blame, transient=self.transient)
+        return FetchyardError(self.code, self.cause, self.cure, blame=self.blame, transient=self.transient)
 
 
 class Message(_Wire):

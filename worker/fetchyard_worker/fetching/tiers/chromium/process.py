@@ -120,7 +120,7 @@ class Chromium:
         self._changing = threading.Lock()
         self._process: _Process | None = None
         self._idle_timer: threading.Timer | None = None
-        self._failed_start: tuple[str, float] | None = None
+        self._failed_start: tuple[FetchyardError, float] | None = None
 
     def render(self, order: Order, check_redirect: Callable[[str], None]) -> Rendering:
         """`check_redirect` raises to keep the page from leading on to a URL."""
@@ -178,5 +178,6 @@ class Chromium:
                 return _Process(self._settings, self._user_agent)
             except FetchyardError as error:
                 log.warning("%s", error.message)
-                self._failed_start = error.message, time.monotonic() + _PAUSE_AFTER_FAILED_START_SECONDS
-        raise FetchyardError("unreachable", self._failed_start[0], blame="us")
+                self._failed_start = error, time.monotonic() + _PAUSE_AFTER_FAILED_START_SECONDS
+        failure = self._failed_start[0]
+        raise FetchyardError("unreachable", failure.cause, failure.cure, blame="us")

@@ -152,5 +152,5 @@ def _outcome(reading: asyncio.Task[tuple[str, str, str | None]], tab: Tab, guard
     if network := re.search(r"net::ERR_\w+", str(crash)):
         message = f"The browser cannot load the page ({network[0]}). Check the address, or try again later."
         raise FetchyardError("unreachable", message, blame="host", transient="ERR_CERT" not in network[0])
-    reason = " ".join(str(crash or "it led nowhere").partition("\n")[0].split())[:200].replace(". ", "; ")
+    reason = " ".join(str(crash or "it led nowhere").partition("\n")[0].split())[:200]
     raise FetchyardError("no_content", f"The browser failed on this page ({reason}).", blame="tier", transient=True)

@@ -39,18 +39,18 @@ class Policy:
         elif urls.is_loopback(host) and not self._opens(host, "::1"):
             self.check_address(host, "127.0.0.1")
         if self.settings.only_hosts and not _is_listed(host, self.settings.only_hosts):
-            message = f"{host} is not among the hosts that may be fetched. Add it to FETCHYARD_ONLY_HOSTS."
-            raise FetchyardError("blocked_address" if literal else "blocked_domain", message, blame="us")
+            cause, cure = f"{host} is not among the hosts that may be fetched.", "Add it to FETCHYARD_ONLY_HOSTS."
+            raise FetchyardError("blocked_address" if literal else "blocked_domain", cause, cure, blame="us")
         if self.rules.blocks(url):
-            message = f"This address of {host} is on the block list. Take it out of FETCHYARD_DOMAINS_FILE to fetch it."
-            raise FetchyardError("blocked_domain", message, blame="us")
+            cure = "Take it out of FETCHYARD_DOMAINS_FILE to fetch it."
+            raise FetchyardError("blocked_domain", f"This address of {host} is on the block list.", cure, blame="us")
 
     def check_address(self, host: str, address: str) -> None:
         """Refuse `address`, which `host` stands for, if it is private and was not allowed."""
         if not is_public(address) and not self._opens(host, address):
             what = f"{host} is a private address" if host == address else f"{host} has the private address {address}"
-            message = f"{what}. To fetch it, add it to FETCHYARD_ALLOW_PRIVATE, or pass --allow-private to the command."
-            raise FetchyardError("blocked_address", message, blame="us")
+            cure = "To fetch it, add it to FETCHYARD_ALLOW_PRIVATE, or pass --allow-private to the command."
+            raise FetchyardError("blocked_address", f"{what}.", cure, blame="us")
 
     def opens_name(self, host: str) -> bool:
         """Whether the host may be fetched whatever its address is."""

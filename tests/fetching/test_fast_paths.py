@@ -83,7 +83,7 @@ def test_a_fast_path_that_hangs_is_passed_over(make_fetcher, make_site, monkeypa
     server = make_site({"/catalog/v2/entries": (200, {}, catalog), "*": lambda _: server.closed.wait() and None})
     fetcher, site = make_fetcher(**{f"{name}_url": server.url}), make_site({"/": page("Live")})
     with ThreadPoolExecutor(3) as pool:
-        assert [live.tier for live in pool.map(fetcher.response, [site.url] * 3)] == ["http"] * 3
+        assert [live.tier for live in pool.map(fetcher.page, [site.url] * 3)] == ["http"] * 3
     visit = fetcher.visit(site.url)
     assert outcomes(visit) == [(name, "failed"), ("http", "ok")] and "passed over" in visit.attempts[0].reason
 

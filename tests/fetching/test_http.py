@@ -209,7 +209,7 @@ def test_the_deadline_covers_headers_body_and_redirects(fetcher, make_site):
     assert fetcher.page(site.url)
     with ThreadPoolExecutor(5) as slots:
         stuck = [slots.submit(fetcher.error, site.url + path, timeout_seconds=0.6) for path in (*routes, "/hop")]
-        assert slots.submit(fetcher.response, site.url).result().document.title == "Normal"
+        assert slots.submit(fetcher.page, site.url).result().document.title == "Normal"
     assert {(future.result().code, future.result().transient) for future in stuck} == {("timeout", True)}
 
 

@@ -62,7 +62,7 @@ def test_one_request_serves_all_threads_and_workers(make_fetcher, make_site):
     site = make_site({"/robots.txt": lambda _: site.closed.wait(0.1) or BAR_PRIVATE, "*": page("Open")})
     first = make_fetcher()
     with ThreadPoolExecutor(8) as pool:
-        assert all(pool.map(first.response, [f"{site.url}/{number}" for number in range(8)]))
+        assert all(pool.map(first.page, [f"{site.url}/{number}" for number in range(8)]))
     assert make_fetcher().error(f"{site.url}/private").code == "robots_disallowed"
     assert site.requests.count("/robots.txt") == 1
     assert first.stats(site.url).robots_txt is True

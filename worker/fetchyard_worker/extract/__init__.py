@@ -56,7 +56,7 @@ def extract(
 def _read_text(body: bytes, url: str, content_type: str | None, selector: str | None, whole_page: bool) -> Document:
     text = decode(body, content_type, url)
     if not text or text.isspace():
-        raise FetchyardError("no_content", "The document is empty. Check the address.")
+        raise FetchyardError("no_content", "The document is empty.", "Check the address.")
     media_type = sniffing.text_type(text, url, content_type)
     if media_type == sniffing.HTML:
         return webpage.read(text, url, selector, whole_page)
@@ -73,7 +73,9 @@ def _read_text(body: bytes, url: str, content_type: str | None, selector: str | 
 
 def _check_size(body: bytes, limit: int | None) -> None:
     if limit and len(body) > limit:
-        raise FetchyardError("too_large", f"The document is over the limit of {limit >> 20} MB. Look for it in parts.")
+        raise FetchyardError(
+            "too_large", f"The document is over the limit of {limit >> 20} MB.", "Look for it in parts."
+        )
 
 
 def _storable(text: str) -> str:

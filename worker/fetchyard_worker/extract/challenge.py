@@ -40,7 +40,8 @@ _DEMAND = re.compile(
 def challenge_error() -> FetchyardError:
     return FetchyardError(
         "challenge",
-        "The site sent a human-verification page instead of the content. Use another source, or configure a solver.",
+        "The site sent a human-verification page instead of the content.",
+        "Use another source, or configure a solver.",
         blame="host",
     )
 

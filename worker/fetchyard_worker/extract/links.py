@@ -41,7 +41,7 @@ class Resolver:
         self._room -= len(resolved)
         if self._room < 0:
             raise FetchyardError(
-                "too_large", "The page's links are too many and too long. Look for a version in parts."
+                "too_large", "The page's links are too many and too long.", "Look for a version in parts."
             )
         return resolved + mark + fragment if resolved and fragment else resolved
 

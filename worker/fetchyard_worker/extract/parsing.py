@@ -115,4 +115,6 @@ def _is_tangled(html: str) -> bool:
 
 
 def _too_large(cause: str) -> FetchyardError:
-    return FetchyardError("too_large", f"The page {cause}, which is too much to convert. Look for a version in parts.")
+    return FetchyardError(
+        "too_large", f"The page {cause}, which is too much to convert.", "Look for a version in parts."
+    )

@@ -40,7 +40,7 @@ def read(body: bytes, url: str) -> Document:
     ]
     if not any(texts):
         raise FetchyardError(
-            "no_content", "The PDF has no text layer: it is probably scanned. Run it through OCR, such as OCRmyPDF."
+            "no_content", "The PDF has no text layer: it is probably scanned.", "Run it through OCR, such as OCRmyPDF."
         )
     warnings = []
     if len(texts) < total:
@@ -73,10 +73,12 @@ def _run_reader(body: bytes) -> tuple[dict[str, Any], list[str]]:
     if pages:
         return details, pages
     if timed_out:
-        raise FetchyardError("too_large", f"The PDF gave no text in {DEADLINE_SECONDS:g} seconds. Split the file.")
+        raise FetchyardError("too_large", f"The PDF gave no text in {DEADLINE_SECONDS:g} seconds.", "Split the file.")
     if details.get("error") == "encrypted":
-        raise FetchyardError("unsupported_type", "The PDF is encrypted with a password. Use a copy without one.")
-    raise FetchyardError("unsupported_type", "The PDF is damaged or cut short, and cannot be read. Get another copy.")
+        raise FetchyardError("unsupported_type", "The PDF is encrypted with a password.", "Use a copy without one.")
+    raise FetchyardError(
+        "unsupported_type", "The PDF is damaged or cut short, and cannot be read.", "Get another copy."
+    )
 
 
 def _opening_line(page: str) -> str:

@@ -104,5 +104,6 @@ def is_json(text: str) -> bool:
 def _unsupported(what: str) -> FetchyardError:
     return FetchyardError(
         "unsupported_type",
-        f"This is {what}. Fetchyard reads HTML, PDF, feeds, JSON, XML, CSV and text; look for one of those.",
+        f"This is {what}.",
+        "Fetchyard reads HTML, PDF, feeds, JSON, XML, CSV and text; look for one of those.",
     )

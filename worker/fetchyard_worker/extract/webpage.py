@@ -120,14 +120,14 @@ def _judge_thin(document: Document, text: str, dom: LexborHTMLParser, resolver: 
     placeholder = 0 < len(text) < 160 and all(map(_PLACEHOLDER.search, text.split("\n")))
     if scripted and (placeholder or not document.markdown or (not text and dom.css_first(_MOUNT_POINTS))):
         raise ScriptShell(
-            "no_content", "The page is empty until its scripts run. Fetch it with the browser tier, which runs them."
+            "no_content", "The page is empty until its scripts run.", "Fetch it with the browser tier, which runs them."
         )
     frames = [url for node in dom.css("frame[src], iframe[src]") if (url := resolver.web(node.attributes["src"]))]
     if frames and not text:
         document.markdown = "\n".join(f"- {link(escape(url), url)}" for url in frames)
         document.warnings.append("The page only frames other pages. Fetch those for the content.")
     elif not document.markdown:
-        raise FetchyardError("no_content", "The page has no text. Check the address, or try whole_page.")
+        raise FetchyardError("no_content", "The page has no text.", "Check the address, or try whole_page.")
     elif scripted and _awaits_scripts(dom, text):
         document.needs_browser = True
     elif not text:

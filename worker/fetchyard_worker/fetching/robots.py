@@ -38,8 +38,8 @@ class Robots:
 
     def check(self, url: str) -> None:
         if not self.allows(url):
-            message = f"The site's robots.txt does not allow {url[:300]} to be fetched. Use another source."
-            raise FetchyardError("robots_disallowed", message)
+            cause = f"The site's robots.txt does not allow {url[:300]} to be fetched."
+            raise FetchyardError("robots_disallowed", cause, "Use another source.")
 
 
 def _exact_agent(line: re.Match[str]) -> str:
@@ -95,10 +95,11 @@ class RobotsCache:
         if reply.status == 429 and (reply.retry_after is not None or not is_challenge(reply.body)):
             raise status_error(reply.status, reply.retry_after)
         if 500 <= reply.status < 600:
-            message = f"The site's robots.txt answered {reply.status}, which bars the site for now. Try again later."
+            cause = f"The site's robots.txt answered {reply.status}, which bars the site for now."
             raise FetchyardError(
                 "robots_disallowed",
-                message,
+                cause,
+                "Try again later.",
                 blame="host",
                 transient=True,
                 retry_after=reply.retry_after,

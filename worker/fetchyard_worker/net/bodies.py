@@ -33,8 +33,8 @@ class SizeLimit(NamedTuple):
 
     def error(self) -> FetchyardError:
         amount = f"{self.size / 1e6:g} MB" if self.size >= 100_000 else f"{self.size} bytes"
-        cure = f" Raise {self.setting} to read it." if self.setting else ""
-        return FetchyardError("too_large", f"The reply is over the limit of {amount}.{cure}")
+        cure = f"Raise {self.setting} to read it." if self.setting else ""
+        return FetchyardError("too_large", f"The reply is over the limit of {amount}.", cure)
 
 
 def read_body(pieces: _Pieces, encoding: str, length: int | None, limit: SizeLimit, deadline: float) -> bytes:
@@ -113,5 +113,5 @@ def _has_ended(decoder: Any) -> bool:
 
 
 def _damaged() -> FetchyardError:
-    message = "The server sent a compressed body that is damaged or cut short. Try again later."
-    return FetchyardError("http_error", message, blame="host", transient=True)
+    cause = "The server sent a compressed body that is damaged or cut short."
+    return FetchyardError("http_error", cause, "Try again later.", blame="host", transient=True)

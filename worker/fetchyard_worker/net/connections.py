@@ -188,6 +188,6 @@ class Adapter(HTTPAdapter):
                 context.load_verify_locations(**{"capath" if Path(added).is_dir() else "cafile": added})
             except OSError as error:
                 reason = "it holds no certificate" if isinstance(error, ssl.SSLError) else describe(error)
-                message = f"Bad value for REQUESTS_CA_BUNDLE: cannot read {added} ({reason}). Name a PEM file."
-                raise FetchyardError("bad_setting", message, blame="us") from None
+                cause = f"Bad value for REQUESTS_CA_BUNDLE: cannot read {added} ({reason})."
+                raise FetchyardError("bad_setting", cause, "Name a PEM file.", blame="us") from None
         return context

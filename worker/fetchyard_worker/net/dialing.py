@@ -56,8 +56,8 @@ def reach_proxy(proxy: Proxy, deadline: float) -> socket.socket:
     try:
         return _connect(_look_up(proxy.host, proxy.port, deadline), deadline)[0]
     except OSError as error:
-        message = f"Cannot reach the proxy: {describe(error)}. Start it, or correct {proxy.setting}."
-        raise FetchyardError("unreachable", message, blame="us", transient=True) from None
+        cause, cure = f"Cannot reach the proxy: {describe(error)}.", f"Start it, or correct {proxy.setting}."
+        raise FetchyardError("unreachable", cause, cure, blame="us", transient=True) from None
 
 
 def check_host(host: str, port: int, policy: Policy, deadline: float) -> str:
@@ -144,5 +144,5 @@ def _tunnel(line: socket.socket, proxy: Proxy, host: str, port: int, deadline: f
     status = reply[9:12].decode() if reply[9:12].isdigit() else "no status"
     if not status.startswith("2"):
         cure = " If it keeps private addresses out by itself, set FETCHYARD_PROXY_RESOLVES=true." if pinned else ""
-        message = f"The proxy refused a tunnel to {target} ({status}). Check {proxy.setting}.{cure}"
-        raise FetchyardError("unreachable", message, blame="us", transient=not status.startswith("4"))
+        cause, cure = f"The proxy refused a tunnel to {target} ({status}).", f"Check {proxy.setting}.{cure}"
+        raise FetchyardError("unreachable", cause, cure, blame="us", transient=not status.startswith("4"))

@@ -54,8 +54,8 @@ def call_service(
         if error.code == "bad_setting":
             raise
         if error.code == "timeout":
-            message = f"{name} at {place} did not answer within {timeout:g} s. Check its load and its log."
-            raise FetchyardError("timeout", message, blame="tier", transient=True) from None
+            cause, cure = f"{name} at {place} did not answer within {timeout:g} s.", "Check its load and its log."
+            raise FetchyardError("timeout", cause, cure, blame="tier", transient=True) from None
         cure = "Start it, or correct its address." if error.blame == "host" else error.cure
         cause = f"{name} at {place} failed. {error.cause}"
         raise FetchyardError("unreachable", cause, cure, blame="tier", transient=True) from None

@@ -148,8 +148,9 @@ def no_reply(host: str, error: BaseException) -> FetchyardError:
     """Our error for a library's. Its text is not quoted, since that can hold a URL and its secrets."""
     causes = list(_causes(error))
     if any(isinstance(cause, TimeoutError) for cause in causes):
-        message = f"{host} did not send a whole reply in time. Try again, or raise FETCHYARD_FETCH_TIMEOUT_SECONDS."
-        return FetchyardError("timeout", message, blame="host", transient=True)
+        cause = f"{host} did not send a whole reply in time."
+        cure = "Try again, or raise FETCHYARD_FETCH_TIMEOUT_SECONDS."
+        return FetchyardError("timeout", cause, cure, blame="host", transient=True)
     root = next((cause for cause in causes if isinstance(cause, OSError) and cause.strerror), None)
     reason, cure, transient = "the connection ended before a whole reply", "Try again later.", True
     if isinstance(root, ssl.SSLCertVerificationError):
@@ -162,7 +163,7 @@ def no_reply(host: str, error: BaseException) -> FetchyardError:
     elif root:
         reason, cure = describe(root), "Check the address, or try again later."
         transient = not (isinstance(root, socket.gaierror) and root.errno == socket.EAI_NONAME)
-    return FetchyardError("unreachable", f"Cannot reach {host}: {reason}. {cure}", blame="host", transient=transient)
+    return FetchyardError("unreachable", f"Cannot reach {host}: {reason}.", cure, blame="host", transient=transient)
 
 
 def _causes(error: BaseException) -> Iterator[BaseException]:

@@ -64,8 +64,8 @@ class Web:
         limit = limit or self.page_limit
         reply = self._transport.send(method, url, sent, body, policy=policy, deadline=deadline, limit=limit)
         if reply.status == 407 and url.startswith("http:") and (proxy := self.proxies.by_scheme.get("http")):
-            message = f"The proxy asks for a login (407). Check the user name and password in {proxy[0]}."
-            raise FetchyardError("unreachable", message, blame="us")
+            cause = "The proxy asks for a login (407)."
+            raise FetchyardError("unreachable", cause, f"Check the user name and password in {proxy[0]}.", blame="us")
         return reply
 
     def get(
@@ -134,8 +134,8 @@ def redirect_target(url: str, location: str) -> str:
             return urls.clean(target)
     except (ValueError, FetchyardError):
         raise FetchyardError("http_error", "The page redirects to an address that is not valid.") from None
-    message = f"The page redirects to a {urlsplit(target).scheme[:20]}: address. Only http and https are fetched."
-    raise FetchyardError("blocked_address", message)
+    cause = f"The page redirects to a {urlsplit(target).scheme[:20]}: address."
+    raise FetchyardError("blocked_address", cause, "Only http and https are fetched.")
 
 
 def _location(reply: HttpResponse) -> str | None:
@@ -155,16 +155,18 @@ def status_error(status: int, retry_after: float | None = None) -> FetchyardErro
     except ValueError:
         answer = f"The server answered {status}"
     if status in (404, 410):
-        return FetchyardError("not_found", f"{answer}. Check the address, or try the archive.", status=status)
+        return FetchyardError("not_found", f"{answer}.", "Check the address, or try the archive.", status=status)
     if status == 429 or (status == 503 and retry_after is not None):
         wait = "" if retry_after is None else f" and asks for a pause of {retry_after:.0f} s"
-        message = f"{answer}{wait}. Try again later, or raise FETCHYARD_HOST_DELAY_SECONDS."
+        cause, cure = f"{answer}{wait}.", "Try again later, or raise FETCHYARD_HOST_DELAY_SECONDS."
         code = "rate_limited" if status == 429 else "http_error"
-        return FetchyardError(code, message, blame="host", transient=True, retry_after=retry_after, status=status)
+        return FetchyardError(code, cause, cure, blame="host", transient=True, retry_after=retry_after, status=status)
     if status == 408 or (500 <= status < 600 and status not in (501, 505)):
-        return FetchyardError("http_error", f"{answer}. Try again later.", blame="host", transient=True, status=status)
+        return FetchyardError(
+            "http_error", f"{answer}.", "Try again later.", blame="host", transient=True, status=status
+        )
     if status in (403, 406, 451, 999):
-        message = f"{answer}: it refuses this client. Use another source, or try the archive."
-        return FetchyardError("http_error", message, blame="tier", status=status)
+        cure = "Use another source, or try the archive."
+        return FetchyardError("http_error", f"{answer}: it refuses this client.", cure, blame="tier", status=status)
     cure = "The page needs a login, which Fetchyard does not do." if status == 401 else "Check the address."
-    return FetchyardError("http_error", f"{answer}. {cure}", status=status)
+    return FetchyardError("http_error", f"{answer}.", cure, status=status)

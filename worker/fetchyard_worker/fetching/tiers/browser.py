@@ -71,8 +71,8 @@ class BrowserTier(Tier):
             if not document.markdown:
                 raise ScriptShell("no_content", "")
         except ScriptShell:
-            message = "The page is still empty after its scripts have run. Try wait_for_selector, or another source."
-            raise ScriptShell("no_content", message) from None
+            cause = "The page is still empty after its scripts have run."
+            raise ScriptShell("no_content", cause, "Try wait_for_selector, or another source.") from None
         try:
             screenshot = base64.b64decode(page.screenshot or "") or None
         except binascii.Error:
@@ -118,7 +118,7 @@ class BrowserTier(Tier):
         status = 200 if 300 <= status < 400 else status
         if not result.html and status == 200:
             reason = " ".join((result.error_message or "no reason given").split())[:200]
-            raise FetchyardError("no_content", f"Crawl4AI sent no page ({reason}). Check its log.", blame="tier")
+            raise FetchyardError("no_content", f"Crawl4AI sent no page ({reason}).", "Check its log.", blame="tier")
         url, address = landing(request, self.web, result.redirected_url, address)
         return Rendering(url=url, status=status, html=result.html or "", screenshot=result.screenshot, address=address)
 

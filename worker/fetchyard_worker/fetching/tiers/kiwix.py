@@ -64,7 +64,9 @@ class KiwixTier(Tier):
 
     def check(self) -> str:
         if not (books := self._read_catalog()):
-            raise FetchyardError("not_found", "Kiwix serves no book. Start kiwix-serve with a ZIM file.", blame="tier")
+            raise FetchyardError(
+                "not_found", "Kiwix serves no book.", "Start kiwix-serve with a ZIM file.", blame="tier"
+            )
         return f"books: {', '.join(book.stem for book in books[:5])}{' and more' * (len(books) > 5)}"
 
     def _books_for(self, url: str) -> list[_Book]:

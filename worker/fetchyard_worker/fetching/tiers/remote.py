@@ -25,8 +25,8 @@ def parse(reply: HttpResponse, shape: type[_Parsed], service: str) -> _Parsed:
     try:
         return TypeAdapter(shape).validate_python(reply.json())
     except (ValidationError, ValueError):
-        message = f"{service} sent a reply that is not in its known form. Check its address and its version."
-        raise FetchyardError("http_error", message, blame="tier") from None
+        cause = f"{service} sent a reply that is not in its known form."
+        raise FetchyardError("http_error", cause, "Check its address and its version.", blame="tier") from None
 
 
 def bearer(token: SecretStr | None) -> dict[str, str]:

@@ -125,5 +125,5 @@ def _stay_in_archive(target: str) -> None:
 
 def _too_many_calls(until: float) -> FetchyardError:
     seconds = until - time.monotonic()
-    message = f"{_NAME} allows no more requests for {seconds:.0f} s. Try again then."
-    return FetchyardError("rate_limited", message, blame="tier", transient=True, retry_after=seconds)
+    cause = f"{_NAME} allows no more requests for {seconds:.0f} s."
+    return FetchyardError("rate_limited", cause, "Try again then.", blame="tier", transient=True, retry_after=seconds)

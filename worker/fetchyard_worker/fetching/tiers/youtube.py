@@ -96,13 +96,13 @@ def _transcript(video_id: str, send: Send) -> "FetchedTranscript":
                 tracks, key=lambda track: (not track.language_code.startswith(spoken), track.is_generated)
             ).fetch()
     except (library.RequestBlocked, library.PoTokenRequired, library.YouTubeRequestFailed) as error:
-        message = f"YouTube refused the transcript ({type(error).__name__}). It blocks many servers' addresses."
-        raise FetchyardError("http_error", message, blame="tier") from None
+        cause = f"YouTube refused the transcript ({type(error).__name__})."
+        raise FetchyardError("http_error", cause, "It blocks many servers' addresses.", blame="tier") from None
     except library.YouTubeTranscriptApiException as error:
         raise Miss(f"YouTube has no transcript to give ({type(error).__name__}).") from None
     except (ParseError, LookupError, ValueError, TypeError, AttributeError, OSError):
-        message = "YouTube's reply is not in its known form. Upgrade the package youtube-transcript-api."
-        raise FetchyardError("http_error", message, blame="tier") from None
+        cure = "Upgrade the package youtube-transcript-api."
+        raise FetchyardError("http_error", "YouTube's reply is not in its known form.", cure, blame="tier") from None
 
 
 def _paragraphs(snippets: Iterable["FetchedTranscriptSnippet"]) -> Iterator[str]:

@@ -114,7 +114,7 @@ class Judge:
             premises = [f"{setting}: {window}" for setting, window in windows[:_WINDOWS_ASKED]]
             return any(self.entails(premise, claim, bulk=report.bulk) for premise in dict.fromkeys([*premises, whole]))
         except FetchyardError as error:
-            report.warn(f"Sentences were checked by their numbers and words, not their meaning: {error.message}.")
+            report.warn(f"Sentences were checked by their numbers and words, not their meaning: {error.message}")
         closest = max((window for _, window in windows), key=lambda text: _likeness(claim, text), default=claim)
         return is_negated(claim) == is_negated(closest) and _shared(wanted, whole) >= _SHARED_WITHOUT_MODEL
 

@@ -74,7 +74,7 @@ class Writer:
         try:
             return self._written(self.chat, question, sources, report)
         except FetchyardError as error:
-            report.warn(f"The language model failed, so the answer quotes its sources: {error.message.rstrip('.')}.")
+            report.warn(f"The language model failed, so the answer quotes its sources: {error.message}")
             return self._quoted(question, sources, report, _marker(error.code, error.message))
 
     def _written(self, chat: Chat, question: str, sources: list[Candidate], report: Report) -> SummaryResult:

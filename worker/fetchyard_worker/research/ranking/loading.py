@@ -30,7 +30,7 @@ def has_models_extra() -> bool:
 
 
 def model_failure(reason: str) -> FetchyardError:
-    return FetchyardError("model_unavailable", reason, blame="us")
+    return FetchyardError("model_unavailable", f"{reason}.", blame="us")
 
 
 def first_line(error: BaseException) -> str:

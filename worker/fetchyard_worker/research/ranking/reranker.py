@@ -59,7 +59,7 @@ class Reranker:
         try:
             scores = self.score(query, texts, bulk=report.bulk)
         except FetchyardError as error:
-            report.warn(f"Ranked without the reranker: {error.message.rstrip('.')}.")
+            report.warn(f"Ranked without the reranker: {error.message}")
             return None
         report.ranker = self.name
         return scores

@@ -52,8 +52,8 @@ def _download(url: str) -> str:
         if "Location" not in reply.headers:
             break
         url = urls.clean(urljoin(reply.url, reply.headers["Location"]))
-    message = f"{service_place(url)} answered {reply.status} without a filter list. Correct ADBLOCK_FILTERS_URL."
-    raise FetchyardError("http_error", message, blame="tier")
+    cause = f"{service_place(url)} answered {reply.status} without a filter list."
+    raise FetchyardError("http_error", cause, "Correct ADBLOCK_FILTERS_URL.", blame="tier")
 
 
 def _cached_list(url: str, folder: Path) -> str:

@@ -89,11 +89,11 @@ class _Process:
             message = inbox.get(timeout=max(0, deadline - time.monotonic())) if self.alive or inbox.qsize() else None
         except queue.Empty:
             self.end()
-            text = "The browser stopped answering, and was restarted. Try again."
-            raise FetchyardError("timeout", text, blame="us", transient=True) from None
+            cause = "The browser stopped answering, and was restarted."
+            raise FetchyardError("timeout", cause, "Try again.", blame="us", transient=True) from None
         if message is None:
-            text = "The browser process ended. Try again, and run `fetchyard doctor` if it keeps happening."
-            raise FetchyardError("unreachable", text, blame="us", transient=True)
+            cure = "Try again, and run `fetchyard doctor` if it keeps happening."
+            raise FetchyardError("unreachable", "The browser process ended.", cure, blame="us", transient=True)
         if message.failure:
             raise message.failure.error()
         return message
@@ -125,8 +125,8 @@ class Chromium:
     def render(self, order: Order, check_redirect: Callable[[str], None]) -> Rendering:
         """`check_redirect` raises to keep the page from leading on to a URL."""
         if not self._slots.acquire(timeout=_QUEUE_SECONDS):
-            message = "The browser is busy with other pages. Try again, or raise FETCHYARD_BROWSER_PAGES."
-            raise FetchyardError("timeout", message, blame="us", transient=True)
+            cure = "Try again, or raise FETCHYARD_BROWSER_PAGES."
+            raise FetchyardError("timeout", "The browser is busy with other pages.", cure, blame="us", transient=True)
         try:
             with self._running() as process:
                 return process.render(order, check_redirect)

@@ -60,8 +60,8 @@ class Renderer:
             except Exception as error:
                 reason = " ".join(str(error).partition("\n")[0].split())[:200].rstrip(".")
         else:
-            message = f"Chromium at {path} did not start ({reason}). Reinstall it, or correct FETCHYARD_BROWSER_PATH."
-            raise FetchyardError("unreachable", message, blame="us")
+            cause = f"Chromium at {path} did not start ({reason})."
+            raise FetchyardError("unreachable", cause, "Reinstall it, or correct FETCHYARD_BROWSER_PATH.", blame="us")
         self._ads = await loading_filters
         browser = self._crawler.browser_manager.browser
         browser.on("disconnected", lambda _: on_exit())
@@ -150,7 +150,7 @@ def _outcome(reading: asyncio.Task[tuple[str, str, str | None]], tab: Tab, guard
     if not reading.done():
         raise no_reply(urls.host_and_port(tab.url), TimeoutError())
     if network := re.search(r"net::ERR_\w+", str(crash)):
-        message = f"The browser cannot load the page ({network[0]}). Check the address, or try again later."
-        raise FetchyardError("unreachable", message, blame="host", transient="ERR_CERT" not in network[0])
+        cause, cure = f"The browser cannot load the page ({network[0]}).", "Check the address, or try again later."
+        raise FetchyardError("unreachable", cause, cure, blame="host", transient="ERR_CERT" not in network[0])
     reason = " ".join(str(crash or "it led nowhere").partition("\n")[0].split())[:200]
     raise FetchyardError("no_content", f"The browser failed on this page ({reason}).", blame="tier", transient=True)

@@ -48,6 +48,8 @@ def doctor(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] 
 
 def _diagnose_engine(settings: "Settings") -> list["Capability"]:
     from fetchyard import Client
+    from fetchyard.broker_check import broker_problem
+    from fetchyard.broker_urls import display_name
     from fetchyard.roles import ROLES
     from fetchyard.status import Capability
     from fetchyard.store.db.database import disk_full
@@ -61,9 +63,10 @@ def _diagnose_engine(settings: "Settings") -> list["Capability"]:
     database = Capability(name="database", state="on", detail=store)
     if full:
         database.state, database.detail = "failing", f"{store}. {disk_full().message}"
-    broker = Capability(name="broker", state="on", detail="Redis" if settings.broker_url else "embedded")
-    if health.broker != "ok":
-        broker.state, broker.detail = "failing", "Cannot reach Redis. Start it, or correct FETCHYARD_BROKER_URL."
+    url = settings.broker_url
+    broker = Capability(name="broker", state="on", detail=display_name(url.get_secret_value()) if url else "embedded")
+    if problem := broker_problem(settings):
+        broker.state, broker.detail = "failing", problem.message
     running = Capability(name="workers", state="on", detail=f"{count(len(workers), 'worker')} alive")
     if not workers and settings.autostart and not settings.broker_url:
         running.detail = "None is running. They start with the first job."

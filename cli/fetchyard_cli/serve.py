@@ -24,6 +24,7 @@ def serve(
     import asyncio
 
     from fetchyard import logs
+    from fetchyard.broker_check import check_broker
     from fetchyard.settings import load_settings
     from fetchyard.telemetry.outlets import trace_doors
     from fetchyard_api import server
@@ -32,6 +33,7 @@ def serve(
 
     settings = load_settings()
     logs.configure(settings)
+    check_broker(settings)
     trace_doors(settings)
     with server.listen(host, port, settings) as listener:
         service = Service(settings.model_copy(update={"server_names": (*settings.server_names, server.name_of(host))}))

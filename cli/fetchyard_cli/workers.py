@@ -21,6 +21,7 @@ def worker(
 ) -> None:
     """Run workers for any job, until stopped."""
     from fetchyard import logs
+    from fetchyard.broker_check import check_broker
     from fetchyard.failures import invalid
     from fetchyard.roles import ROLES
     from fetchyard_worker.runtime.supervisor import supervise
@@ -34,6 +35,7 @@ def worker(
     with connect() as client:  # A database that cannot be used fails here, in one line.
         settings = client.settings.model_copy(update={"worker_processes": processes} if processes else {})
     logs.configure(settings)
+    check_broker(settings)
     supervise(settings, stop.is_set, roles=roles)
 
 

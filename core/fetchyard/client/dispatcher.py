@@ -4,6 +4,7 @@ import time
 from collections.abc import Collection, Iterable, Sequence
 from typing import Literal
 
+from fetchyard import broker_urls
 from fetchyard.broker import Broker
 from fetchyard.client import on_demand
 from fetchyard.failures import FetchyardError
@@ -68,11 +69,11 @@ class Dispatcher:
             if not alive and waited > _START_UP_SECONDS:
                 return f"The workers are slow to start. If this lasts, see {on_demand.log_file(self._settings)}."
             return None
-        if lack := _lack_of_workers(lanes, alive):
-            return lack
-        if waited and not self._broker.reachable():
-            return "Redis is unreachable. The job is safe, and goes on when Redis is back. Check FETCHYARD_BROKER_URL."
-        return None
+        # This comes first, since workers do not start while their broker is away.
+        if waited and (url := self._settings.broker_url) and not self._broker.reachable():
+            name = broker_urls.parse(url.get_secret_value()).name
+            return f"{name} is unreachable. The job is safe, and goes on when it is back. `fetchyard doctor` says why."
+        return _lack_of_workers(lanes, alive)
 
     def warn(self, read: Iterable[Job]) -> None:
         """Add to the warnings of each unfinished job what holds it up."""

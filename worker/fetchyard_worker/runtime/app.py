@@ -10,6 +10,7 @@ from kombu import Queue
 
 from fetchyard import logs
 from fetchyard.broker import Broker, queue_name, task_name
+from fetchyard.broker_check import check_broker
 from fetchyard.failures import FetchyardError
 from fetchyard.kinds import JobKind
 from fetchyard.roles import ROLES
@@ -72,6 +73,8 @@ class WorkerStep(bootsteps.StartStopStep):
         app, roles = parent.app, _roles_of(parent.app)
         claimant = claimant or Claimant(new_worker_id(roles), None)
         try:
+            if database is None:  # Else the supervisor has checked.
+                check_broker(app.fetchyard_settings)
             database = database or open_database(app.fetchyard_settings)
             self._worker = Worker(database, app.fetchyard_broker, claimant, roles, parent.concurrency)
         except FetchyardError as error:

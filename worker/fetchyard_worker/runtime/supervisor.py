@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Collection
 from typing import IO
 
+from fetchyard.broker_check import wait_for_broker
 from fetchyard.roles import ROLES
 from fetchyard.settings import Settings, dump_for_child
 
@@ -79,6 +80,9 @@ def supervise(
     settings: Settings, should_stop: Callable[[], bool], *, roles: Collection[str] = ROLES, pool: str | None = None
 ) -> None:
     """Of these roles, run a fetch worker for each core and one research worker, until `should_stop()`."""
+    wait_for_broker(settings, should_stop)
+    if should_stop():
+        return
     processes = {"fetch": settings.worker_processes or min(core_count(), _MOST_FETCH_WORKERS), "research": 1}
     children = [_Child(settings, role, pool) for role in roles for _ in range(processes[role])]
     tick, longest_silence = 0.1, max(10, 2 * settings.lease_seconds)

@@ -26,7 +26,7 @@ CMD ["serve", "--host", "0.0.0.0", "--port", "8000"]
 
 FROM base AS core
 RUN --mount=from=wheel,source=/dist,target=/dist \
-    pip install --constraint /opt/fetchyard/constraints.txt "$(echo /dist/*.whl)[telemetry]"
+    pip install --constraint /opt/fetchyard/constraints.txt "$(echo /dist/*.whl)[telemetry,flower]"
 USER 10001
 
 

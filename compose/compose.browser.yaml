@@ -1,12 +1,17 @@
-# Rung 2, on top of compose.yaml: the workers get Chromium, the reranker and the model that checks answers.
+# Rung 2, on top of compose.yaml: Chromium for fetching, and the reranker and the model that checks answers.
+
+x-full: &full
+  build:
+    target: full
+  # Models are downloaded when first needed, once for all replicas and for `fetchyard doctor`.
+  volumes: ["models:/home/fetchyard/.cache"]
 
 services:
-  worker:
-    build:
-      target: full
+  fetch-worker:
+    <<: *full
     shm_size: 1gb
-    # Models are downloaded when first needed, once for all replicas.
-    volumes: ["models:/home/fetchyard/.cache"]
+
+  research-worker: *full
 
 volumes:
   models: {}

@@ -23,9 +23,12 @@ services:
   api:
     environment: *settings
 
-  worker:
+  fetch-worker:
     environment: *settings
     networks: [default, store, solver]
+
+  research-worker:
+    environment: *settings
 
   ollama:
     <<: *service
@@ -64,7 +67,7 @@ services:
     <<: *service
     image: ghcr.io/flaresolverr/flaresolverr:latest
     shm_size: 1gb
-    # Its browser runs strangers' scripts outside our address guard, so it shares a network with the workers only.
+    # Its browser runs strangers' scripts outside our address guard, so it shares a network with the fetch workers only.
     networks: [solver]
 
 networks:

@@ -1,4 +1,4 @@
-# Rung 1: Postgres, Redis, SearXNG, the API and a worker. See docs/deployment.md.
+# Rung 1: Postgres, Redis, SearXNG, the API, and fetch and research workers. See docs/deployment.md.
 
 x-fetchyard: &fetchyard
   build:
@@ -31,6 +31,11 @@ x-after-migration: &after-migration
   redis:
     condition: service_healthy
 
+x-worker-check: &worker-check
+  interval: 30s
+  timeout: 20s
+  start_period: 60s
+
 services:
   migrate:
     <<: *fetchyard
@@ -48,14 +53,21 @@ services:
     depends_on: *after-migration
     restart: unless-stopped
 
-  worker:
+  fetch-worker:
     <<: *fetchyard
-    command: [worker]
+    command: [worker, --role, fetch]
     healthcheck:
-      test: [CMD, python, /opt/fetchyard/healthcheck.py, worker]
-      interval: 30s
-      timeout: 20s
-      start_period: 60s
+      <<: *worker-check
+      test: [CMD, python, /opt/fetchyard/healthcheck.py, worker, fetch]
+    depends_on: *after-migration
+    restart: unless-stopped
+
+  research-worker:
+    <<: *fetchyard
+    command: [worker, --role, research]
+    healthcheck:
+      <<: *worker-check
+      test: [CMD, python, /opt/fetchyard/healthcheck.py, worker, research]
     depends_on: *after-migration
     restart: unless-stopped
 
@@ -79,7 +91,7 @@ services:
 
   redis:
     image: redis:7-alpine
-    # It holds only wake-ups, so it keeps nothing on disk.
+    # Its messages are only hints, so it keeps nothing on disk.
     command: [redis-server, --save, "", --requirepass, "${REDIS_PASSWORD:?run ./new-env to make the secrets}"]
     environment:
       REDISCLI_AUTH: ${REDIS_PASSWORD:?run ./new-env to make the secrets}

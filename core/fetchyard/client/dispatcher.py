@@ -9,6 +9,7 @@ from fetchyard.broker import Broker
 from fetchyard.client import on_demand
 from fetchyard.failures import FetchyardError
 from fetchyard.jobs import Job
+from fetchyard.kinds import KINDS
 from fetchyard.roles import ROLES
 from fetchyard.status import Health, Worker
 from fetchyard.store.db.database import Database, disk_full
@@ -77,7 +78,7 @@ class Dispatcher:
 
     def warn(self, read: Iterable[Job]) -> None:
         """Add to the warnings of each unfinished job what holds it up."""
-        unfinished = [job for job in read if not job.finished]
+        unfinished = [job for job in read if not job.finished and job.kind in KINDS]
         if not unfinished:
             return
         if self.disk_is_full():

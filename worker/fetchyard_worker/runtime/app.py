@@ -3,7 +3,7 @@
 import gc
 import logging
 import sys
-from typing import Any, get_args
+from typing import Any
 
 from celery import Celery, Task, bootsteps, signals
 from kombu import Queue
@@ -12,7 +12,7 @@ from fetchyard import logs
 from fetchyard.broker import Broker, queue_name, task_name
 from fetchyard.broker_check import check_broker
 from fetchyard.failures import FetchyardError
-from fetchyard.kinds import JobKind
+from fetchyard.kinds import KINDS
 from fetchyard.roles import ROLES
 from fetchyard.settings import Settings
 from fetchyard.store.db.database import Database
@@ -43,7 +43,7 @@ def create_app(settings: Settings) -> Celery:
     )
     if not broker.shared:
         app.conf.broker_transport = "fetchyard_worker.runtime.memory_transport:Transport"
-    for kind in get_args(JobKind):
+    for kind in KINDS:
         app.task(_run_job, name=task_name(kind), bind=True, shared=False, throws=(JobFailedError,))
     app.task(_work_lane, name="fetchyard.work_lane", shared=False, send_events=False)
     app.steps["worker"].add(WorkerStep)

@@ -6,11 +6,11 @@ import time
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from fetchyard.kinds import JobKind
+from fetchyard.kinds import KINDS
 from fetchyard.settings import Settings
 from fetchyard.store.db.bulk import among, each_text
 from fetchyard.store.db.database import Clock, Connection, Database, Row, clock
@@ -50,7 +50,7 @@ _pool = sa.select(sa.bindparam("pool", type_=sa.Text)).scalar_subquery()
 
 def _is_known(job: sa.FromClause) -> sa.ColumnElement[bool]:
     """A later version may have stored a job of a kind that this one would misread."""
-    return among(job.c.kind, get_args(JobKind))
+    return among(job.c.kind, KINDS)
 
 
 _IS_OURS = sa.and_(_is_known(jobs), sa.or_(_pool.is_(None), jobs.c.pool == _pool))
@@ -158,7 +158,12 @@ _LANES_DUE = sa.select(_LANE).where(_DUE.where(_ITS_JOB_IS_OURS).limit(1).scalar
 _ITS_JOB_IS_KNOWN = sa.select(_is_known(jobs)).where(jobs.c.id == queues.c.job_id).correlate(queues).scalar_subquery()
 _ANY_QUEUED = sa.select(queues.c.due_at).where(queues.c.lane == _LANE, _ITS_JOB_IS_KNOWN).limit(1).scalar_subquery()
 _LANES_IN_USE = sa.select(_LANE).where(_ANY_QUEUED.is_not(None))
-_LANES_OF_JOBS = sa.select(queues.c.job_id, queues.c.lane).where(among(queues.c.job_id), _ITS_JOB_IS_KNOWN).distinct()
+_LANES_OF_JOBS = sa.union(
+    *(
+        sa.select(owner, queues.c.lane).where(among(owner), jobs.c.id == queues.c.job_id, _is_known(jobs))
+        for owner in (jobs.c.id, jobs.c.parent_id)
+    )
+)
 
 
 def lanes_with_due_steps(connection: Connection, lanes: Iterable[Lane], pool: str | None) -> list[Lane]:
@@ -170,7 +175,7 @@ def lanes_with_queued_steps(connection: Connection) -> set[str]:
 
 
 def lanes_of_jobs(connection: Connection, job_ids: Collection[str]) -> dict[str, set[str]]:
-    """The lanes in which each of these jobs has queued steps."""
+    """The lanes in which each of these jobs, or a child of it, has queued steps."""
     lanes: dict[str, set[str]] = {job_id: set() for job_id in job_ids}
     for job_id, lane in connection.execute(_LANES_OF_JOBS, {"among": job_ids}):
         lanes[job_id].add(lane)

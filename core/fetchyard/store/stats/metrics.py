@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import sqlalchemy as sa
 
 from fetchyard.store.db.database import Connection, clock
-from fetchyard.store.db.tables import HAS_PENDING, in_state, jobs, queues, steps, workers
+from fetchyard.store.db.tables import HAS_PENDING, in_state, jobs, queues, steps
+from fetchyard.store.engine import workers
 from fetchyard.store.stats.metric_tables import metric_totals
 from fetchyard.telemetry import catalog
 from fetchyard.telemetry.catalog import Labels, Metric, Series
@@ -39,6 +40,7 @@ def gauges(connection: Connection) -> dict[Metric, dict[Labels, float]]:
         rows = connection.execute(sa.select(*labels, sa.func.count()).where(where).group_by(*labels))
         return {tuple(row[:-1]): float(row[-1]) for row in rows}
 
+    roles = [role for worker in workers.alive(connection) for role in worker.roles]
     depth = count(steps.c.lane, where=in_state("queued"))
     due = connection.execute(sa.select(queues.c.lane, sa.func.min(queues.c.due_at)).group_by(queues.c.lane))
     found: dict[Metric, dict[Labels, float]] = {
@@ -47,6 +49,6 @@ def gauges(connection: Connection) -> dict[Metric, dict[Labels, float]]:
         catalog.QUEUE_AGE: {(lane,): max(0, now - since) for lane, since in due if (lane,) in depth},
         catalog.STEPS_RUNNING: count(steps.c.lane, where=in_state("running")),
         catalog.JOBS_UNFINISHED: count(jobs.c.kind, jobs.c.state, where=HAS_PENDING & jobs.c.finished_at.is_(None)),
-        catalog.WORKERS: count(workers.c.role, where=workers.c.alive_until > now),
+        catalog.WORKERS: {(role,): roles.count(role) for role in roles},
     }
     return {metric: metric.zeros() | values for metric, values in found.items()}

@@ -32,7 +32,7 @@ def report(client: Client, job: Job) -> None:
     for warning in job.warnings:
         say(f"Warning: {warning}", "yellow")
     if job.error:
-        subject = f"{job.label}: " if looks_like_a_url(job.label) and job.label not in job.error.message else ""
+        subject = f"{job.label}: " if looks_like_a_url(job.label) else ""
         say(f"Error ({job.error.code}): {subject}{job.error.message}", "red")
     elif job.state == "cancelled":
         say(f"The job was cancelled. Take it up again: fetchyard jobs retry {job.id}")

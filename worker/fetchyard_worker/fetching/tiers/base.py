@@ -123,9 +123,12 @@ class Request:
         return document
 
 
+@dataclass
 class Tier(ABC):
     """One way to get a page. Thread-safe."""
 
+    settings: Settings
+    web: Web
     name: ClassVar[str]
     kind: ClassVar[Literal["fast_path", "live", "archive"]] = "live"
     """A live tier asks the site itself, after robots.txt. The others read a copy or an API."""
@@ -136,8 +139,8 @@ class Tier(ABC):
     use_while_off: ClassVar[str] = ""
     """What it still serves without them, if anything."""
 
-    def __init__(self, settings: Settings, web: Web) -> None:
-        self.settings, self.web = settings, web
+    def __post_init__(self) -> None:  # noqa: B027
+        """Make the state that the tier keeps between requests."""
 
     @classmethod
     def capability(cls, settings: Settings) -> Capability:

@@ -16,7 +16,7 @@ from fetchyard_worker.fetching.tiers.chromium.process import Chromium
 from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, Shape, bearer, landing, parse, service_error
 from fetchyard_worker.net.services import HttpResponse, call_service
 from fetchyard_worker.net.transport import parse_retry_after
-from fetchyard_worker.net.web import Web, redirect_target
+from fetchyard_worker.net.web import redirect_target
 
 
 class _Result(Shape):
@@ -36,9 +36,8 @@ class BrowserTier(Tier):
     name = "browser"
     renders = True
 
-    def __init__(self, settings: Settings, web: Web) -> None:
-        super().__init__(settings, web)
-        self._chromium = Chromium(settings, web.user_agent)
+    def __post_init__(self) -> None:
+        self._chromium = Chromium(self.settings, self.web.user_agent)
 
     @classmethod
     def capability(cls, settings: Settings) -> Capability:

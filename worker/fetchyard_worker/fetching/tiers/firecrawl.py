@@ -2,12 +2,10 @@
 
 from typing import Any
 
-from pydantic import Field
-
 from fetchyard import urls
 from fetchyard.policy import Policy
 from fetchyard_worker.fetching.tiers.base import Request, Response, Tier, check_status
-from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, Shape, bearer, landing, parse, service_error
+from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, Shape, at, bearer, landing, parse, service_error
 from fetchyard_worker.net.services import HttpResponse, call_service
 
 _MAX_MAP_LINKS = 30_000
@@ -20,21 +18,15 @@ _CURES = {
 }
 
 
-class _ScrapeMetadata(Shape):
-    status: int = Field(200, alias="statusCode")
-    url: str | list[str] | None = None
-    title: str | list[str] | None = None
-    content_type: str | None = Field(None, alias="contentType")
-
-
-class _ScrapedPage(Shape):
-    markdown: str | None = None
-    html: str | None = Field(None, alias="rawHtml")
-    metadata: _ScrapeMetadata
-
-
 class _Scrape(Shape):
-    data: _ScrapedPage
+    markdown: str | None = at("data", "markdown", default=None)
+    html: str | None = at("data", "rawHtml", default=None)
+    metadata: dict[str, Any] = at("data", "metadata")
+    """Required, so that other JSON is not taken for an empty page."""
+    status: int = at("data", "metadata", "statusCode", default=200)
+    url: str | list[str] | None = at("data", "metadata", "url", default=None)
+    title: str | list[str] | None = at("data", "metadata", "title", default=None)
+    content_type: str | None = at("data", "metadata", "contentType", default=None)
 
 
 class _MappedLink(Shape):
@@ -51,26 +43,23 @@ class FirecrawlTier(Tier):
 
     def fetch(self, request: Request) -> Response:
         address = self.web.check_remote(request.url, request.policy)
-        body = {
-            "url": request.url,
-            "formats": ["markdown", "rawHtml"],
-            "timeout": max(1000, int(request.timeout * 1000)),
-        }
+        milliseconds = max(1000, int(request.timeout * 1000))
+        body = {"url": request.url, "formats": ["markdown", "rawHtml"], "timeout": milliseconds}
         if self.settings.firecrawl_api_version == "v2":
             # Its defaults there are a copy up to four hours old, and no check of certificates.
             body |= {"maxAge": 0, "skipTlsVerification": False}
-        page = parse(self._call("scrape", body, request.timeout + GRACE_SECONDS), _Scrape, "Firecrawl").data
-        final_url, address = landing(request, self.web, _first(page.metadata.url), address)
+        page = parse(self._call("scrape", body, request.timeout + GRACE_SECONDS), _Scrape, "Firecrawl")
+        final_url, address = landing(request, self.web, _first(page.url), address)
         html = (page.html or "").encode(errors="replace")
-        check_status(page.metadata.status, html)
+        check_status(page.status, html)
         # Our own converter keeps code and tables better. Firecrawl's markdown is for what it could not give as HTML.
-        if html.lstrip().startswith(b"<") and "pdf" not in (page.metadata.content_type or ""):
+        if html.lstrip().startswith(b"<") and "pdf" not in (page.content_type or ""):
             document = request.read(html, final_url, "text/html; charset=utf-8")
         else:
             document = request.read(
                 (page.markdown or "").encode(errors="replace"), final_url, "text/markdown; charset=utf-8"
             )
-            document.title = _first(page.metadata.title) or document.title
+            document.title = _first(page.title) or document.title
         return Response(document, final_url, address=address)
 
     def map_site(self, url: str, policy: Policy, limit: int) -> list[str]:

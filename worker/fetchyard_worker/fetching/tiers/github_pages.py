@@ -9,13 +9,9 @@ from fetchyard_worker.extract import Document
 from fetchyard_worker.extract.inline import escape, link
 from fetchyard_worker.extract.markdown import fenced
 from fetchyard_worker.fetching.tiers.base import Request
-from fetchyard_worker.fetching.tiers.remote import Shape
+from fetchyard_worker.fetching.tiers.remote import Shape, at
 
 _PROSE_SUFFIXES = {"", "md", "markdown", "mdx", "rst", "txt", "adoc", "csv", "tsv", "pdf"}
-
-
-class _User(Shape):
-    login: str
 
 
 class _Named(Shape):
@@ -32,7 +28,7 @@ class Repository(Shape):
     homepage: str | None = None
     language: str | None = None
     stargazers_count: int | None = None
-    license: _Named | None = None
+    license: str | None = at("license", "name", default=None)
     topics: tuple[str, ...] = ()
     pushed_at: str | None = None
     archived: bool = False
@@ -59,13 +55,9 @@ class Release(Shape):
 
 
 class Comment(Shape):
-    user: _User | None = None
+    author: str = at("user", "login", default="ghost")
     body: str | None = None
     created_at: str = ""
-
-    @property
-    def author(self) -> str:
-        return self.user.login if self.user else "ghost"
 
 
 class Issue(Comment):
@@ -82,7 +74,7 @@ def repository(request: Request, facts: Repository, readme: str) -> Document:
     listed = {
         "Homepage": facts.homepage,
         "Language": facts.language,
-        "License": facts.license and facts.license.name,
+        "License": facts.license,
         "Stars": facts.stargazers_count,
         "Topics": ", ".join(facts.topics),
         "Last push": (facts.pushed_at or "")[:10],

@@ -1,13 +1,11 @@
 """Pages that the operator's Hister has indexed from their own browsing."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 
-from fetchyard.settings import Settings
 from fetchyard_worker.fetching.tiers.base import Miss, Request, Response, Tier
-from fetchyard_worker.fetching.tiers.remote import Shape, address_of_copy, parse, service_error
+from fetchyard_worker.fetching.tiers.remote import Shape, address_of_copy, copy_warning, parse, service_error
 from fetchyard_worker.net.breaker import Breaker
 from fetchyard_worker.net.services import HttpResponse, call_service
-from fetchyard_worker.net.web import Web
 
 _SECONDS = 5
 
@@ -25,8 +23,7 @@ class HisterTier(Tier):
     kind = "fast_path"
     needs = ("hister_url",)
 
-    def __init__(self, settings: Settings, web: Web) -> None:
-        super().__init__(settings, web)
+    def __post_init__(self) -> None:
         self._breaker = Breaker()
 
     def applies(self, request: Request) -> bool:
@@ -46,8 +43,7 @@ class HisterTier(Tier):
             raise Miss("Hister's copy of this page has no text.")
         document.title = entry.title or document.title
         seen = max((time.timestamp() for time in (entry.added, entry.updated) if time), default=0) or None
-        when = f" from {datetime.fromtimestamp(seen, UTC).date()}" if seen else ""
-        warning = f"This is an archived copy{when} in Hister. Use fresh for the live page."
+        warning = copy_warning("Hister", seen)
         return Response(document, request.url, address=address, archived_at=seen, warnings=[warning])
 
     def check(self) -> None:

@@ -8,13 +8,11 @@ from urllib.parse import quote, unquote, urljoin, urlsplit
 from xml.etree import ElementTree
 
 from fetchyard.failures import FetchyardError
-from fetchyard.settings import Settings
 from fetchyard_worker.fetching.tiers.base import Miss, Request, Response, Tier
-from fetchyard_worker.fetching.tiers.remote import service_error
+from fetchyard_worker.fetching.tiers.remote import copy_warning, service_error
 from fetchyard_worker.memo import Memo
 from fetchyard_worker.net.breaker import Breaker
 from fetchyard_worker.net.services import HttpResponse, call_service
-from fetchyard_worker.net.web import Web
 
 _SECONDS = 5
 _CATALOG_SECONDS, _RETRY_CATALOG_SECONDS = 300, 30
@@ -33,8 +31,7 @@ class KiwixTier(Tier):
     kind = "fast_path"
     needs = ("kiwix_url",)
 
-    def __init__(self, settings: Settings, web: Web) -> None:
-        super().__init__(settings, web)
+    def __post_init__(self) -> None:
         self._catalog: Memo[list[_Book] | FetchyardError] = Memo(1)
         self._breaker = Breaker()
 
@@ -53,12 +50,8 @@ class KiwixTier(Tier):
                     document = request.read(reply.body, request.url, reply.headers.get("Content-Type"))
                     if not document.markdown:
                         continue
-                    date = self._date(book)
-                    when = f" from {date.date()}" if date else ""
-                    warning = (
-                        f"This is an archived copy{when} in the Kiwix book {book.stem}. Use fresh for the live page."
-                    )
-                    archived_at = date.timestamp() if date else None
+                    archived_at = self._date(book)
+                    warning = copy_warning(f"the Kiwix book {book.stem}", archived_at)
                     return Response(document, request.url, archived_at=archived_at, warnings=[warning])
         raise Miss("No Kiwix book has this page.")
 
@@ -112,11 +105,12 @@ class KiwixTier(Tier):
                 break
         return None
 
-    def _date(self, book: _Book) -> datetime | None:
+    def _date(self, book: _Book) -> float | None:
         try:
-            return datetime.fromisoformat(self._get(f"/raw/{quote(book.stem)}/meta/Date").text).replace(tzinfo=UTC)
+            date = datetime.fromisoformat(self._get(f"/raw/{quote(book.stem)}/meta/Date").text)
         except ValueError:
             return None
+        return date.replace(tzinfo=UTC).timestamp()
 
     def _get(self, path: str) -> HttpResponse:
         with self._breaker.attempt(insist=self._breaker.fails_fast):

@@ -16,7 +16,7 @@ from fetchyard_worker.fetching.tiers.base import Miss, Request, Response, Tier
 from fetchyard_worker.memo import Memo
 from fetchyard_worker.net.bodies import SizeLimit
 from fetchyard_worker.net.transport import HttpResponse
-from fetchyard_worker.net.web import Web, origin, status_error
+from fetchyard_worker.net.web import origin, status_error
 
 _LIMIT = SizeLimit(32_000_000)
 _SITES_IN_MEMORY = 16
@@ -45,8 +45,7 @@ class LlmsTxtTier(Tier):
     name = "llms_txt"
     kind = "fast_path"
 
-    def __init__(self, settings: Settings, web: Web) -> None:
-        super().__init__(settings, web)
+    def __post_init__(self) -> None:
         self._indexes: Memo[_Index | None] = Memo(_SITES_IN_MEMORY)
 
     @classmethod

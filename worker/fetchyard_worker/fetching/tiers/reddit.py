@@ -9,7 +9,7 @@ from typing import Literal
 from fetchyard.policy import Policy
 from fetchyard_worker.extract.inline import escape
 from fetchyard_worker.fetching.tiers.base import Miss, Request, Response, Tier
-from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, Shape, parse, service_error
+from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, Shape, at, parse, service_error
 from fetchyard_worker.net.transport import HttpResponse
 
 _SITE = "https://www.reddit.com"
@@ -36,12 +36,8 @@ class _Thing(Shape):
     data: _Post
 
 
-class _Children(Shape):
-    children: list[_Thing]
-
-
 class _RedditListing(Shape):
-    data: _Children
+    children: list[_Thing] = at("data", "children")
 
 
 class RedditTier(Tier):
@@ -65,9 +61,9 @@ class RedditTier(Tier):
         if reply.status == 404:
             raise Miss("Reddit has no such thread.")
         posts, comments = parse(_accepted(reply), tuple[_RedditListing, _RedditListing], "Reddit")
-        if not posts.data.children:
+        if not posts.children:
             raise Miss("Reddit has no such thread.")
-        post, tree = posts.data.children[0].data, list(_descend(comments, 0))
+        post, tree = posts.children[0].data, list(_descend(comments, 0))
         blocks = [_comment(child.data, depth) for child, depth in tree if child.kind == "t1"]
         opening = [escape(f"Posted by {post.author}, {post.score} points."), "" if post.is_self else post.url]
         document = request.compose(post.title, *opening, post.selftext, "## Comments" * bool(blocks), *blocks)
@@ -89,7 +85,7 @@ def _accepted(reply: HttpResponse) -> HttpResponse:
 
 
 def _descend(listing: _RedditListing, depth: int) -> Iterator[tuple[_Thing, int]]:
-    for child in listing.data.children:
+    for child in listing.children:
         yield child, depth
         if child.data.replies:
             yield from _descend(child.data.replies, depth + 1)

@@ -1,8 +1,9 @@
 """What the tiers that ask another service have in common."""
 
-from typing import TypeVar
+from datetime import UTC, datetime
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, SecretStr, TypeAdapter, ValidationError
+from pydantic import AliasPath, BaseModel, ConfigDict, Field, SecretStr, TypeAdapter
 
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
@@ -21,10 +22,15 @@ class Shape(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
 
+def at(*path: str | int, default: Any = ...) -> Any:
+    """A field that lies deeper in the JSON, or under another name."""
+    return Field(default, validation_alias=AliasPath(*path))
+
+
 def parse(reply: HttpResponse, shape: type[_Parsed], service: str) -> _Parsed:
     try:
         return TypeAdapter(shape).validate_python(reply.json())
-    except (ValidationError, ValueError):
+    except ValueError:
         cause = f"{service} sent a reply that is not in its known form."
         raise FetchyardError("http_error", cause, "Check its address and its version.", blame="tier") from None
 
@@ -63,6 +69,11 @@ def landing(request: Request, web: Web, reported: str | None, address: str | Non
     address = web.check_remote(final_url, request.policy)
     request.check_redirect(final_url)
     return final_url, address
+
+
+def copy_warning(place: str, archived_at: float | None) -> str:
+    when = f" from {datetime.fromtimestamp(archived_at, UTC).date()}" if archived_at else ""
+    return f"This is an archived copy{when} in {place}. Use fresh for the live page."
 
 
 def address_of_copy(request: Request, web: Web) -> str | None:

@@ -4,11 +4,9 @@ import base64
 import binascii
 import contextlib
 
-from pydantic import Field
-
 from fetchyard.failures import FetchyardError
 from fetchyard_worker.fetching.tiers.base import Request, Response, Tier, check_status
-from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, Shape, landing, parse, service_error
+from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, Shape, at, landing, parse, service_error
 from fetchyard_worker.net.services import call_service
 
 _NAME = "The solver (SOLVER_URL)"
@@ -16,14 +14,10 @@ _USUAL_SECONDS = 60
 
 
 class _Solution(Shape):
-    url: str | None = None
-    status: int = 200
-    response: str
-    content_type: str | None = Field(None, alias="contentType")
-
-
-class _Answer(Shape):
-    solution: _Solution
+    url: str | None = at("solution", "url", default=None)
+    status: int = at("solution", "status", default=200)
+    response: str = at("solution", "response")
+    content_type: str | None = at("solution", "contentType", default=None)
 
 
 class SolverTier(Tier):
@@ -41,7 +35,7 @@ class SolverTier(Tier):
         reply = call_service("POST", f"{self._base}/v1", name=_NAME, timeout=seconds + GRACE_SECONDS, json=body)
         if reply.status != 200:
             raise service_error("The solver", reply)
-        solution = parse(reply, _Answer, "The solver").solution
+        solution = parse(reply, _Solution, "The solver")
         final_url, address = landing(request, self.web, solution.url, address)
         content = solution.response.encode(errors="replace")
         if "pdf" in (solution.content_type or ""):

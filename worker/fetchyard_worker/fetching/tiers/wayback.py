@@ -4,16 +4,15 @@ import re
 import time
 from collections import deque
 from datetime import UTC, datetime
+from typing import Any
 from urllib.parse import urlencode
 
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
 from fetchyard.policy import Policy, is_public
-from fetchyard.settings import Settings
 from fetchyard_worker.fetching.tiers.base import Miss, Request, Response, Tier
-from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, Shape, address_of_copy, parse, service_error
+from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, Shape, address_of_copy, at, parse, service_error
 from fetchyard_worker.net.transport import HttpResponse, parse_date
-from fetchyard_worker.net.web import Web
 
 _NAME = "The Wayback Machine"
 _ARCHIVE = "https://web.archive.org"
@@ -23,17 +22,10 @@ _PRIVATE_NAME = re.compile(r"[^.:]+|.+\.(?:local|lan|home|corp|internal|home\.ar
 _NO_CAPTURE = "The Wayback Machine has no capture of this page."
 
 
-class _Capture(Shape):
-    timestamp: str
-    status: str = "200"
-
-
-class _Captures(Shape):
-    closest: _Capture | None = None
-
-
-class _Availability(Shape):
-    archived_snapshots: _Captures
+class _Closest(Shape):
+    archived_snapshots: dict[str, Any]
+    timestamp: str | None = at("archived_snapshots", "closest", "timestamp", default=None)
+    status: str = at("archived_snapshots", "closest", "status", default="200")
 
 
 class WaybackTier(Tier):
@@ -42,8 +34,7 @@ class WaybackTier(Tier):
     needs = ("wayback_enabled",)
     use_while_off = "It serves only requests for the archive, and is no fallback."
 
-    def __init__(self, settings: Settings, web: Web) -> None:
-        super().__init__(settings, web)
+    def __post_init__(self) -> None:
         self._paused_until = 0.0
         self._index_calls: deque[float] = deque(maxlen=_INDEX_CALLS_A_MINUTE)
 
@@ -89,7 +80,7 @@ class WaybackTier(Tier):
     def _available(self, request: Request, deadline: float) -> str | None:
         """This API is cheap, but it misses some pages that the index has."""
         reply = self._get(f"{_AVAILABILITY}?{urlencode({'url': request.url})}", request.policy, deadline)
-        closest = parse(reply, _Availability, _NAME).archived_snapshots.closest if reply.status == 200 else None
+        closest = parse(reply, _Closest, _NAME) if reply.status == 200 else None
         return closest.timestamp if closest and closest.status == "200" else None
 
     def _indexed(self, request: Request, deadline: float) -> str | None:

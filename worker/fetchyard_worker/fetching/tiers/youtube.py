@@ -5,14 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import ParseError
 
-from pydantic import Field
-
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
 from fetchyard.policy import Policy
 from fetchyard_worker.extract.inline import escape
 from fetchyard_worker.fetching.tiers.base import Miss, Request, Response, Tier
-from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, Shape, parse
+from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, Shape, at, parse
 from fetchyard_worker.net.sessions import Send, session_through
 from fetchyard_worker.net.transport import HttpResponse
 
@@ -30,13 +28,9 @@ _PARAGRAPH_SECONDS = 45
 
 
 class _Details(Shape):
-    title: str = ""
-    author: str | None = None
-    description: str = Field("", alias="shortDescription")
-
-
-class _Player(Shape):
-    details: _Details | None = Field(None, alias="videoDetails")
+    title: str = at("videoDetails", "title", default="")
+    author: str | None = at("videoDetails", "author", default=None)
+    description: str = at("videoDetails", "shortDescription", default="")
 
 
 class YouTubeTier(Tier):
@@ -65,7 +59,7 @@ class YouTubeTier(Tier):
             reply = self.web.send(method, url, request.policy, deadline=deadline, headers=headers, body=body)
             # The library gives no title, but one passes by here.
             if url.startswith(_PLAYER) and reply.status == 200:
-                details = parse(reply, _Player, "YouTube").details or details
+                details = parse(reply, _Details, "YouTube")
             return reply
 
         transcript = _transcript(video[1], send)

@@ -22,28 +22,28 @@ _SECONDS_BETWEEN_LOOKS = 0.5
 _NUMBERED_TIERS = {"tier1": "firecrawl", "tier2": "browser", "tier3": "http", "tier4": "wayback"}
 
 
-class _Place(NamedTuple):
+class _Location(NamedTuple):
     host: str
     port: int | None
     path: str
 
 
 @lru_cache(maxsize=4096)
-def _place(text: str) -> _Place | None:
+def _place(text: str) -> _Location | None:
     """A pattern or a URL, in one spelling."""
     url = urls.try_normalize(text if "://" in text else f"http://{text.strip().lstrip('*.')}")
     if url is None:
         return None
     parts = urlsplit(url)
     path = "".join(f"/{segment}" for segment in unquote(parts.path).split("/") if segment)
-    return _Place(parts.hostname or "", parts.port, path)
+    return _Location(parts.hostname or "", parts.port, path)
 
 
 class Patterns:
     """Domains with optional path prefixes. A domain covers its subdomains, and a path whole segments."""
 
     def __init__(self, patterns: Iterable[str] = ()) -> None:
-        self._by_host: dict[str, list[_Place]] = {}
+        self._by_host: dict[str, list[_Location]] = {}
         for place in filter(None, map(_place, patterns)):
             self._by_host.setdefault(place.host.removeprefix("www."), []).append(place)
 

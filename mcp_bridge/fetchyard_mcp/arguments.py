@@ -44,7 +44,7 @@ class _Asking(Arguments):
     query: _Query
 
 
-class Search(SearchFilters, _Asking):
+class SearchOnly(SearchFilters, _Asking):
     max_results: int = Field(5, ge=1, le=20)
     num_results: int | None = Field(None, ge=1, le=20, description="Same as max_results.")
     content: Literal["snippets", "highlights", "full"] = Field(

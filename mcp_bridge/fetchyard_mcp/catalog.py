@@ -67,7 +67,7 @@ _TOOLS = (
         "Search",
         "Search the web, or pages stored by earlier fetches and crawls. Results are reranked, "
         "and each has a ref that fetch_url accepts.",
-        arguments.Search,
+        arguments.SearchOnly,
         output.SEARCH_FIELDS,
         lean=True,
     ),

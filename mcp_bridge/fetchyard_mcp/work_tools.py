@@ -19,7 +19,7 @@ _LONG_URL = 500
 _WHICH_PAGE = {"target_selector", "wait_for_selector", "archive", "domain_profile"}
 
 
-async def search(call: Call, given: arguments.Search) -> Reply:
+async def search(call: Call, given: arguments.SearchOnly) -> Reply:
     count = given.max_results if "max_results" in given.model_fields_set else given.num_results or given.max_results
     request = {"query": given.query, "max_results": count, "pageno": given.pageno, **given.filters()}
     job = await call.client.submit({"kind": "search", "content": given.content, **request})

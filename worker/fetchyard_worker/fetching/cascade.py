@@ -9,7 +9,7 @@ from fetchyard.settings import Settings
 from fetchyard.store.db.database import Database
 from fetchyard_worker.extract import ScriptShell, check_selector
 from fetchyard_worker.fetching.capabilities import capabilities
-from fetchyard_worker.fetching.fetch import Fetch
+from fetchyard_worker.fetching.fetch import PageFetch
 from fetchyard_worker.fetching.robots import Robots, RobotsCache
 from fetchyard_worker.fetching.routing import Router
 from fetchyard_worker.fetching.tiers.base import Request, Tier, check_status
@@ -35,9 +35,9 @@ class Cascade:
             tier.close()
         self._web.close()
 
-    def fetch(self, request: Request) -> Fetch:
+    def fetch(self, request: Request) -> PageFetch:
         """A page's failure is not raised: it is the `error` of the fetch."""
-        fetch, spec = Fetch(request), request.spec
+        fetch, spec = PageFetch(request), request.spec
         try:
             request.policy.check_url(spec.url)
             for selector in filter(None, (spec.target_selector, spec.wait_for_selector)):
@@ -102,7 +102,7 @@ class Cascade:
             return []
         return firecrawl.map_site(urls.clean(url), policy, limit)
 
-    def _robots_allow(self, fetch: Fetch) -> bool:
+    def _robots_allow(self, fetch: PageFetch) -> bool:
         request = fetch.request
         try:
             robots = self.robots_cache.get(request.url, request.policy, request.timeout)
@@ -114,7 +114,7 @@ class Cascade:
         fetch.too_soon = robots.crawl_delay > request.host_delay
         return not fetch.too_soon
 
-    def _try_live(self, fetch: Fetch, tiers: list[Tier], needs_rendering: bool) -> None:
+    def _try_live(self, fetch: PageFetch, tiers: list[Tier], needs_rendering: bool) -> None:
         rules, url = fetch.request.policy.rules, fetch.request.url
         usable = [tier for tier in tiers if not rules.skips_tier(tier.name, url)]
         if needs_rendering and any(tier.renders for tier in usable):

@@ -13,7 +13,7 @@ from fetchyard_worker.fetching.tiers.base import Miss, NotModified, Request, Res
 _FINAL_CODES = {"blocked_address", "blocked_domain", "out_of_scope", "invalid_request", "too_large", "unsupported_type"}
 
 
-class Fetch:
+class PageFetch:
     """After `finish`, exactly one of `response`, `not_modified`, `error` and `too_soon` is set."""
 
     def __init__(self, request: Request) -> None:

@@ -26,7 +26,7 @@ from fetchyard.work import (
     usual_delay,
 )
 from fetchyard_worker.context import Context
-from fetchyard_worker.fetching.fetch import Fetch
+from fetchyard_worker.fetching.fetch import PageFetch
 from fetchyard_worker.fetching.tiers.base import Request, Response
 
 _MOST_SLOW_DOWNS = 8
@@ -63,10 +63,8 @@ def stored_page(step: Step, context: Context, key: str) -> StoredPage | None:
 
 def check_host_may_be_asked(step: Step) -> None:
     if step.host_wait:
-        message = (
-            f"{step.host} wants fewer requests, so it is not asked for another {step.host_wait:.0f} s. Retry then."
-        )
-        raise FetchyardError("rate_limited", message, blame="host")
+        cause = f"{step.host} wants fewer requests, so it is not asked for another {step.host_wait:.0f} s."
+        raise FetchyardError("rate_limited", cause, "Retry then.", blame="host")
 
 
 def read_page(
@@ -98,21 +96,11 @@ def read_page(
         return Snooze(effects=effects)
     if fetch.error:
         return outcome_of_error(step, fetch.error, effects)
-    if fetch.response:
-        effects.page, facts = _prepare(spec, fetch.response, stored, attempts)
-        return Page(
-            effects.page.snapshot_id, fetch.response.final_url, fetch.response.document.title, facts, attempts, effects
-        )
+    if response := fetch.response:
+        effects.page, facts = _prepare(spec, response, stored, attempts)
+        return Page(effects.page.snapshot_id, response.final_url, response.document.title, facts, attempts, effects)
     assert stored
-    effects.page = PageWrite(
-        page_key(spec),
-        stored.snapshot_id,
-        stored.digest,
-        stored.etag,
-        stored.last_modified,
-        stored.address,
-        _library_key(spec, stored.final_url),
-    )
+    effects.page = _write(spec, stored, stored.snapshot_id, stored.digest)
     with context.database.read() as connection:
         facts = page_store.read_facts(connection, stored.snapshot_id)
     return Page(stored.snapshot_id, stored.final_url, stored.title, facts, attempts, effects)
@@ -153,7 +141,7 @@ def outcome_of_error(step: Step, error: FetchyardError, effects: Effects) -> Out
     return Snooze(seconds=pause * 1.2 + 0.2, payload=payload, effects=effects)
 
 
-def _effects(step: Step, context: Context, fetch: Fetch) -> Effects:
+def _effects(step: Step, context: Context, fetch: PageFetch) -> Effects:
     answered = (
         fetch.response or fetch.not_modified or (fetch.error and fetch.error.status and not fetch.error.transient)
     )
@@ -170,6 +158,13 @@ def _effects(step: Step, context: Context, fetch: Fetch) -> Effects:
 
 def _library_key(spec: FetchSpec, final_url: str) -> str | None:
     return None if spec.target_selector else urls.digest(urls.try_normalize(final_url) or final_url)
+
+
+def _write(
+    spec: FetchSpec, page: StoredPage | Response, id: str, digest: str, new: NewSnapshot | None = None
+) -> PageWrite:
+    library_key = _library_key(spec, page.final_url)
+    return PageWrite(page_key(spec), id, digest, page.etag, page.last_modified, page.address, library_key, new)
 
 
 def _prepare(
@@ -201,14 +196,13 @@ def _prepare(
     }
     text_digest, links = urls.digest(markdown), json.dumps(facts)
     digest = urls.digest(text_digest, links, *columns.values())
-    write = (digest, page.etag, page.last_modified, page.address, _library_key(spec, page.final_url))
     if stored and stored.digest == digest and not page.screenshot:
-        return PageWrite(page_key(spec), stored.snapshot_id, *write), facts
+        return _write(spec, page, stored.snapshot_id, digest), facts
     bulky = {"attempts": attempts, "links": pack(links), "screenshot": page.screenshot}
     snapshot = NewSnapshot(
         columns | bulky, text_digest, pack(markdown), passage_index.prepare(markdown, document.title)
     )
-    return PageWrite(page_key(spec), page_store.new_snapshot_id(), *write, snapshot), facts
+    return _write(spec, page, page_store.new_snapshot_id(), digest, snapshot), facts
 
 
 def _snippet(markdown: str) -> str:

@@ -94,7 +94,7 @@ class _TimedResponse(http.client.HTTPResponse):
         return version, 100 if status in (102, 103) else status, reason
 
 
-class _Connection(HTTPConnection):
+class _HttpConnection(HTTPConnection):
     response_class = _TimedResponse
     _address: str | None = None
     _relay: Proxy | None = None
@@ -130,7 +130,7 @@ class _Connection(HTTPConnection):
         super().request(method, target, body, headers, **options)
 
 
-class _TlsConnection(_Connection, HTTPSConnection):
+class _TlsConnection(_HttpConnection, HTTPSConnection):
     pass
 
 
@@ -175,7 +175,7 @@ class Adapter(HTTPAdapter):
             pool.ConnectionCls = _TlsConnection
         else:
             pool = urllib3.HTTPConnectionPool(host, url.port or 80, maxsize=size)
-            pool.ConnectionCls = _Connection
+            pool.ConnectionCls = _HttpConnection
         return pool
 
     @cached_property

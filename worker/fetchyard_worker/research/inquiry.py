@@ -35,7 +35,7 @@ class Findings(NamedTuple):
     """Of those hits, best first."""
 
 
-class _Progress(ItemPayload):
+class _InquiryState(ItemPayload):
     queries: list[str] | None = None
     replies: dict[str, Any] = {}
     """Of the search back ends, until all are in."""
@@ -48,7 +48,7 @@ class _Progress(ItemPayload):
 class Inquiry:
     def __init__(self, researcher: Researcher, step: Step, spec: SearchSpec | SummarizeSpec) -> None:
         self._researcher, self._step, self._spec = researcher, step, spec
-        self._state = _Progress.model_validate(deepcopy(step.payload))
+        self._state = _InquiryState.model_validate(deepcopy(step.payload))
         self._filters = Filters(researcher.settings, spec)
         self.report = Report(bulk=step.lane.bulk, warnings=self._state.warnings)
         self.effects = Effects()

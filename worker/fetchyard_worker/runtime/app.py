@@ -20,7 +20,7 @@ from fetchyard.store.db.schema import open_database
 from fetchyard.store.engine.claims import Claimant
 from fetchyard.work import Lane
 from fetchyard_worker.runtime.supervisor import new_worker_id
-from fetchyard_worker.runtime.worker import JobFailedError, Worker, pool_size
+from fetchyard_worker.runtime.worker import JobFailedError, RunningWorker, pool_size
 
 _LOOP_TURN_SECONDS = 0.2
 
@@ -42,7 +42,7 @@ def create_app(settings: Settings) -> Celery:
         worker_send_task_events=broker.shared,
     )
     if not broker.shared:
-        app.conf.broker_transport = "fetchyard_worker.runtime.memory_transport:Transport"
+        app.conf.broker_transport = "fetchyard_worker.runtime.memory_transport:MemoryTransport"
     for kind in KINDS:
         app.task(_run_job, name=task_name(kind), bind=True, shared=False, throws=(JobFailedError,))
     app.task(_work_lane, name="fetchyard.work_lane", shared=False, send_events=False)
@@ -54,7 +54,7 @@ def create_app(settings: Settings) -> Celery:
 
 def _run_job(task: "Task[Any, Any]", job_id: str, lane: str) -> dict[str, int]:
     app: Any = task.app
-    worker: Worker = app.fetchyard_worker
+    worker: RunningWorker = app.fetchyard_worker
     return worker.run_task(job_id, Lane(lane))
 
 
@@ -63,7 +63,7 @@ def _work_lane(lane: str) -> None:
 
 
 class WorkerStep(bootsteps.StartStopStep):
-    """Starts and stops a `Worker` with Celery's. A supervisor's child passes its own `database` and `claimant`."""
+    """Starts and stops our worker with Celery's. A supervisor's child passes its own `database` and `claimant`."""
 
     requires = ("celery.worker.components:Pool",)
 
@@ -76,7 +76,7 @@ class WorkerStep(bootsteps.StartStopStep):
             if database is None:  # Else the supervisor has checked.
                 check_broker(app.fetchyard_settings)
             database = database or open_database(app.fetchyard_settings)
-            self._worker = Worker(database, app.fetchyard_broker, claimant, roles, parent.concurrency)
+            self._worker = RunningWorker(database, app.fetchyard_broker, claimant, roles, parent.concurrency)
         except FetchyardError as error:
             sys.exit(error.message)
         app.fetchyard_worker = self._worker

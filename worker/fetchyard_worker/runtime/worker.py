@@ -43,7 +43,7 @@ def pool_size(settings: Settings) -> int:
     return sum(2 * slots if lane.bulk else slots for lane, slots in _slots(settings).items()) + _SPARE_THREADS
 
 
-class Worker:
+class RunningWorker:
     def __init__(
         self, database: Database, broker: Broker, claimant: Claimant, roles: Sequence[str], threads: int
     ) -> None:

@@ -10,7 +10,7 @@ from fetchyard.store.db.database import Connection
 from fetchyard.store.db.tables import jobs, library, snapshots, steps
 
 
-class LibraryPage(NamedTuple):
+class SearchablePage(NamedTuple):
     snapshot_id: str
     text_id: int
     url: str
@@ -21,7 +21,7 @@ class LibraryPage(NamedTuple):
 
 
 _PAGES = sa.select(snapshots.c.id, snapshots.c.text_id, snapshots.c.final_url).add_columns(
-    *(snapshots.c[name] for name in LibraryPage._fields[3:])
+    *(snapshots.c[name] for name in SearchablePage._fields[3:])
 )
 
 
@@ -54,17 +54,19 @@ def text_ids(connection: Connection, family: Family | None, url_parts: Sequence[
     return found
 
 
-def pages_with_texts(connection: Connection, family: Family | None, texts: Collection[int]) -> list[LibraryPage]:
+def pages_with_texts(connection: Connection, family: Family | None, texts: Collection[int]) -> list[SearchablePage]:
     if family is None:
         in_scope: sa.ColumnElement[bool] = sa.exists().where(library.c.snapshot_id == snapshots.c.id)
     else:
         in_scope = sa.or_(*(sa.exists().where(_holds(family, of_steps=choice)) for choice in (True, False)))
-    return [LibraryPage(*row) for row in connection.execute(_PAGES.where(among(snapshots.c.text_id, texts), in_scope))]
+    return [
+        SearchablePage(*row) for row in connection.execute(_PAGES.where(among(snapshots.c.text_id, texts), in_scope))
+    ]
 
 
-def pages_by_id(connection: Connection, snapshot_ids: Collection[str]) -> dict[str, LibraryPage]:
+def pages_by_id(connection: Connection, snapshot_ids: Collection[str]) -> dict[str, SearchablePage]:
     return {
-        row.id: LibraryPage(*row) for row in connection.execute(_PAGES.where(snapshots.c.id.in_(list(snapshot_ids))))
+        row.id: SearchablePage(*row) for row in connection.execute(_PAGES.where(snapshots.c.id.in_(list(snapshot_ids))))
     }
 
 

@@ -147,7 +147,8 @@ class Tier(ABC):
         """From the settings alone."""
         if missing := [name for name in cls.needs if not getattr(settings, name)]:
             cure = " and ".join(variable_name(n) + ("=true" if getattr(settings, n) is False else "") for n in missing)
-            return Capability(name=cls.name, state="off", detail=f"{cls.use_while_off} Set {cure}.".lstrip())
+            detail = f"{cls.use_while_off} {cure} lifts that limit." if cls.use_while_off else f"Set {cure}."
+            return Capability(name=cls.name, state="off", detail=detail)
         return Capability(name=cls.name, state="unverified" if cls.needs else "on")
 
     def applies(self, request: Request) -> bool:

@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from fetchyard.failures import FetchyardError
+from fetchyard.results import Model
 from fetchyard.settings import Settings
 from fetchyard.status import Capability
 from fetchyard_worker.extract import ScriptShell
@@ -13,13 +14,13 @@ from fetchyard_worker.fetching.tiers.base import Miss, Request, Response, Tier, 
 from fetchyard_worker.fetching.tiers.chromium.locate import find_chromium
 from fetchyard_worker.fetching.tiers.chromium.messages import Order, Rendering
 from fetchyard_worker.fetching.tiers.chromium.process import Chromium
-from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, Shape, bearer, landing, parse, service_error
+from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, bearer, landing, parse, service_error
 from fetchyard_worker.net.services import HttpResponse, call_service
 from fetchyard_worker.net.transport import parse_retry_after
 from fetchyard_worker.net.web import redirect_target
 
 
-class _Result(Shape):
+class _Result(Model):
     html: str | None = None
     status_code: int | None = None
     redirected_status_code: int | None = None
@@ -28,7 +29,7 @@ class _Result(Shape):
     error_message: str | None = None
 
 
-class _Crawl(Shape):
+class _CrawlReply(Model):
     results: tuple[_Result]
 
 
@@ -111,7 +112,7 @@ class BrowserTier(Tier):
         else:
             options["delay_before_return_html"] = 1.0
         body = {"urls": [spec.url], "crawler_config": {"type": "CrawlerRunConfig", "params": options}}
-        (result,) = parse(self._call(body, request.timeout + GRACE_SECONDS, (200,)), _Crawl, "Crawl4AI").results
+        (result,) = parse(self._call(body, request.timeout + GRACE_SECONDS, (200,)), _CrawlReply, "Crawl4AI").results
         # Its `success` is true for a 404 and false for a short page, so the status and the HTML decide.
         status = result.redirected_status_code or result.status_code or 200
         status = 200 if 300 <= status < 400 else status

@@ -4,8 +4,9 @@ from typing import Any
 
 from fetchyard import urls
 from fetchyard.policy import Policy
+from fetchyard.results import Model
 from fetchyard_worker.fetching.tiers.base import Request, Response, Tier, check_status
-from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, Shape, at, bearer, landing, parse, service_error
+from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, at, bearer, landing, parse, service_error
 from fetchyard_worker.net.services import HttpResponse, call_service
 
 _MAX_MAP_LINKS = 30_000
@@ -18,7 +19,7 @@ _CURES = {
 }
 
 
-class _Scrape(Shape):
+class _Scrape(Model):
     markdown: str | None = at("data", "markdown", default=None)
     html: str | None = at("data", "rawHtml", default=None)
     metadata: dict[str, Any] = at("data", "metadata")
@@ -29,11 +30,11 @@ class _Scrape(Shape):
     content_type: str | None = at("data", "metadata", "contentType", default=None)
 
 
-class _MappedLink(Shape):
+class _MappedLink(Model):
     url: str
 
 
-class _Map(Shape):
+class _Map(Model):
     links: list[str | _MappedLink]
 
 

@@ -4,25 +4,26 @@ from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from fetchyard.results import Model
 from fetchyard.text.decoding import decode
 from fetchyard_worker.extract import Document
 from fetchyard_worker.extract.inline import escape, link
 from fetchyard_worker.extract.markdown import fenced
 from fetchyard_worker.fetching.tiers.base import Request
-from fetchyard_worker.fetching.tiers.remote import Shape, at
+from fetchyard_worker.fetching.tiers.remote import at
 
 _PROSE_SUFFIXES = {"", "md", "markdown", "mdx", "rst", "txt", "adoc", "csv", "tsv", "pdf"}
 
 
-class _Named(Shape):
+class _Named(Model):
     name: str
 
 
-class Ref(Shape):
+class Ref(Model):
     ref: str
 
 
-class Repository(Shape):
+class Repository(Model):
     full_name: str
     description: str | None = None
     homepage: str | None = None
@@ -34,18 +35,18 @@ class Repository(Shape):
     archived: bool = False
 
 
-class FolderEntry(Shape):
+class FolderEntry(Model):
     name: str
     type: str
     html_url: str | None = None
 
 
-class _Asset(Shape):
+class _Asset(Model):
     name: str
     browser_download_url: str
 
 
-class Release(Shape):
+class Release(Model):
     tag_name: str
     name: str | None = None
     body: str | None = None
@@ -54,7 +55,7 @@ class Release(Shape):
     assets: tuple[_Asset, ...] = ()
 
 
-class Comment(Shape):
+class Comment(Model):
     author: str = at("user", "login", default="ghost")
     body: str | None = None
     created_at: str = ""

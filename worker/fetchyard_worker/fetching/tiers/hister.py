@@ -2,15 +2,16 @@
 
 from datetime import datetime
 
+from fetchyard.results import Model
 from fetchyard_worker.fetching.tiers.base import Miss, Request, Response, Tier
-from fetchyard_worker.fetching.tiers.remote import Shape, address_of_copy, copy_warning, parse, service_error
+from fetchyard_worker.fetching.tiers.remote import address_of_copy, copy_warning, parse, service_error
 from fetchyard_worker.net.breaker import Breaker
 from fetchyard_worker.net.services import HttpResponse, call_service
 
 _SECONDS = 5
 
 
-class _IndexedPage(Shape):
+class _IndexedPage(Model):
     title: str | None = None
     text: str | None = None
     html: str | None = None

@@ -7,9 +7,10 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from fetchyard.policy import Policy
+from fetchyard.results import Model
 from fetchyard_worker.extract.inline import escape
 from fetchyard_worker.fetching.tiers.base import Miss, Request, Response, Tier
-from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, Shape, at, parse, service_error
+from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, at, parse, service_error
 from fetchyard_worker.net.transport import HttpResponse
 
 _SITE = "https://www.reddit.com"
@@ -18,7 +19,7 @@ _THREAD = re.compile(
 )
 
 
-class _Post(Shape):
+class _Post(Model):
     title: str = ""
     author: str | None = None
     selftext: str = ""
@@ -31,12 +32,12 @@ class _Post(Shape):
     replies: "_RedditListing | Literal[''] | None" = None
 
 
-class _Thing(Shape):
+class _Thing(Model):
     kind: str
     data: _Post
 
 
-class _RedditListing(Shape):
+class _RedditListing(Model):
     children: list[_Thing] = at("data", "children")
 
 

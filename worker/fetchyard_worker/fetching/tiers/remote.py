@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
-from pydantic import AliasPath, BaseModel, ConfigDict, Field, SecretStr, TypeAdapter
+from pydantic import AliasPath, Field, SecretStr, TypeAdapter
 
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
@@ -16,13 +16,7 @@ GRACE_SECONDS = 10
 _Parsed = TypeVar("_Parsed")
 
 
-class Shape(BaseModel):
-    """The fields that we read of a service's JSON."""
-
-    model_config = ConfigDict(defer_build=True)
-
-
-def at(*path: str | int, default: Any = ...) -> Any:
+def at(*path: str, default: Any = ...) -> Any:
     """A field that lies deeper in the JSON, or under another name."""
     return Field(default, validation_alias=AliasPath(*path))
 

@@ -5,15 +5,16 @@ import binascii
 import contextlib
 
 from fetchyard.failures import FetchyardError
+from fetchyard.results import Model
 from fetchyard_worker.fetching.tiers.base import Request, Response, Tier, check_status
-from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, Shape, at, landing, parse, service_error
+from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, at, landing, parse, service_error
 from fetchyard_worker.net.services import call_service
 
 _NAME = "The solver (SOLVER_URL)"
 _USUAL_SECONDS = 60
 
 
-class _Solution(Shape):
+class _Solution(Model):
     url: str | None = at("solution", "url", default=None)
     status: int = at("solution", "status", default=200)
     response: str = at("solution", "response")

@@ -10,8 +10,9 @@ from urllib.parse import urlencode
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
 from fetchyard.policy import Policy, is_public
+from fetchyard.results import Model
 from fetchyard_worker.fetching.tiers.base import Miss, Request, Response, Tier
-from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, Shape, address_of_copy, at, parse, service_error
+from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, address_of_copy, at, parse, service_error
 from fetchyard_worker.net.transport import HttpResponse, parse_date
 
 _NAME = "The Wayback Machine"
@@ -22,7 +23,7 @@ _PRIVATE_NAME = re.compile(r"[^.:]+|.+\.(?:local|lan|home|corp|internal|home\.ar
 _NO_CAPTURE = "The Wayback Machine has no capture of this page."
 
 
-class _Closest(Shape):
+class _Closest(Model):
     archived_snapshots: dict[str, Any]
     timestamp: str | None = at("archived_snapshots", "closest", "timestamp", default=None)
     status: str = at("archived_snapshots", "closest", "status", default="200")

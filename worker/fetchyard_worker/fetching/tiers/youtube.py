@@ -8,9 +8,10 @@ from xml.etree.ElementTree import ParseError
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
 from fetchyard.policy import Policy
+from fetchyard.results import Model
 from fetchyard_worker.extract.inline import escape
 from fetchyard_worker.fetching.tiers.base import Miss, Request, Response, Tier
-from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, Shape, at, parse
+from fetchyard_worker.fetching.tiers.remote import GRACE_SECONDS, at, parse
 from fetchyard_worker.net.sessions import Send, session_through
 from fetchyard_worker.net.transport import HttpResponse
 
@@ -27,7 +28,7 @@ _BARRED = "YouTube's robots.txt bars transcripts; YOUTUBE_IGNORE_ROBOTS override
 _PARAGRAPH_SECONDS = 45
 
 
-class _Details(Shape):
+class _Details(Model):
     title: str = at("videoDetails", "title", default="")
     author: str | None = at("videoDetails", "author", default=None)
     description: str = at("videoDetails", "shortDescription", default="")

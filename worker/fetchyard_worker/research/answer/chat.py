@@ -39,7 +39,7 @@ class Written(NamedTuple):
 
 
 def chat_failure(kind: str, detail: str, *, transient: bool = False) -> FetchyardError:
-    return FetchyardError(kind, detail, blame="tier", transient=transient)
+    return FetchyardError(kind, f"{detail}.", blame="tier", transient=transient)
 
 
 class Chat(ABC):

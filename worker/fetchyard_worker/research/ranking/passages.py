@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fetchyard.kinds.search import Passage
-from fetchyard.store.pages.library import LibraryPage
+from fetchyard.store.pages.library import SearchablePage
 from fetchyard.store.search.passage_index import IndexEntry
 from fetchyard.text.passages import HEADING_SEPARATOR
 from fetchyard_worker.research.ranking.code import closed
@@ -22,7 +22,7 @@ _ALWAYS_RERANKED, _FAR_BEHIND = 6, 0.5
 
 @dataclass
 class Candidate:
-    page: LibraryPage
+    page: SearchablePage
     entry: IndexEntry
     lexical: float
     """BM25, as a share of the best candidate's."""

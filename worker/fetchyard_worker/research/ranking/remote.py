@@ -28,7 +28,7 @@ class RemoteReranker:
         with self._breaker.attempt(insist=not bulk and self._breaker.fails_fast):
             reply = self._endpoint.call("POST", "/v1/rerank", json=request)
             if reply.status != 200:
-                message = f"{self._endpoint} answered {reply.status}; check RERANKER_URL and its key"
+                message = f"{self._endpoint} answered {reply.status}; check RERANKER_URL and its key."
                 raise FetchyardError("model_unavailable", message, blame="tier", transient=reply.status >= 500)
         try:
             by_index = {row["index"]: float(row["relevance_score"]) for row in reply.json()["results"]}

@@ -8,7 +8,7 @@ from fetchyard.domain_rules import matches, rules_for
 from fetchyard.kinds.search import SearchSpec
 from fetchyard.kinds.summarize import SummarizeSpec
 from fetchyard.settings import Settings
-from fetchyard.store.pages.library import LibraryPage
+from fetchyard.store.pages.library import SearchablePage
 
 _DAY = 86_400
 _DAYS_IN = {"day": 1, "week": 7, "month": 31, "year": 366}
@@ -35,7 +35,7 @@ class Filters:
             return False
         return not self.included or any(matches(pattern, url) for pattern in self.included)
 
-    def admits_page(self, page: LibraryPage) -> bool:
+    def admits_page(self, page: SearchablePage) -> bool:
         """A stored page's date is the one that it states, else when it was fetched."""
         spec = self._spec
         date = _seconds(page.published) or page.fetched_at

@@ -7,7 +7,7 @@ from itertools import groupby, zip_longest
 from fetchyard.settings import Settings
 from fetchyard.store.db.database import Connection, Database
 from fetchyard.store.pages import library
-from fetchyard.store.pages.library import Family, LibraryPage
+from fetchyard.store.pages.library import Family, SearchablePage
 from fetchyard.store.pages.page_store import read_snapshots
 from fetchyard.store.search import passage_search
 from fetchyard.store.search.passage_index import IndexEntry, entry_from
@@ -36,7 +36,7 @@ class Library:
         with self._database.read() as connection:
             family = library.family_of(connection, job_id) if job_id else None
 
-            def pages_of(texts: Collection[int]) -> dict[int, LibraryPage]:
+            def pages_of(texts: Collection[int]) -> dict[int, SearchablePage]:
                 # Of several addresses with one text, the shortest is shown.
                 found = sorted(library.pages_with_texts(connection, family, texts), key=lambda page: -len(page.url))
                 return {page.text_id: page for page in found if filters.admits_page(page)}

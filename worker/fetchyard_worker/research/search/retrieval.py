@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from itertools import combinations
 
 from fetchyard.store.db.database import Connection
-from fetchyard.store.pages.library import LibraryPage
+from fetchyard.store.pages.library import SearchablePage
 from fetchyard.store.search import passage_search
 from fetchyard.store.search.passage_index import NAMED_MARK, NUMBER_BITS, IndexEntry, entry_from
 from fetchyard.store.search.passage_search import Match, SearchScope
@@ -13,7 +13,7 @@ from fetchyard_worker.research.ranking.bm25 import Query, Scorer, rarity
 from fetchyard_worker.research.ranking.passages import Candidate
 from fetchyard_worker.research.ranking.reranker import Report
 
-PagesOf = Callable[[Collection[int]], dict[int, LibraryPage]]
+PagesOf = Callable[[Collection[int]], dict[int, SearchablePage]]
 """The page to show for each of these texts. A text that the search must leave out has none."""
 
 _POSTINGS, _POSTINGS_A_TERM = 20_000, 2000
@@ -99,8 +99,8 @@ def _groups(common: Sequence[str]) -> list[Sequence[str]]:
 
 def _read(
     connection: Connection, ordered: list[int], pages_of: PagesOf, pages: int
-) -> list[tuple[LibraryPage, IndexEntry]]:
-    found: list[tuple[LibraryPage, IndexEntry]] = []
+) -> list[tuple[SearchablePage, IndexEntry]]:
+    found: list[tuple[SearchablePage, IndexEntry]] = []
     seen: set[int] = set()
     for _ in range(_MOST_ROUNDS):
         if len(found) >= _RESCORED // 2:

@@ -2,16 +2,11 @@
 
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict
-
 from fetchyard.failures import Blame, FetchyardError
+from fetchyard.results import Model
 
 
-class _Wire(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
-
-class Order(_Wire):
+class Order(Model):
     url: str
     seconds: float
     wait_for_selector: str | None
@@ -20,7 +15,7 @@ class Order(_Wire):
     domain_profile: str | None
 
 
-class Rendering(_Wire):
+class Rendering(Model):
     url: str
     status: int
     headers: dict[str, str] = {}
@@ -31,7 +26,7 @@ class Rendering(_Wire):
     warnings: list[str] = []
 
 
-class Failure(_Wire):
+class Failure(Model):
     code: str
     cause: str
     cure: str
@@ -46,7 +41,7 @@ class Failure(_Wire):
         return FetchyardError(self.code, self.cause, self.cure, blame=self.blame, transient=self.transient)
 
 
-class Message(_Wire):
+class Message(Model):
     """One field beside `id` is set. The id 0 is for the start of the process."""
 
     id: int = 0

@@ -56,6 +56,7 @@ class Tab:
         self._navigated = False
         self._pending: set[str] = set()
         self._bytes: Counter[str] = Counter()
+        self._total_bytes = 0
 
     async def watch(self, page: Page) -> None:
         # Playwright's own routing is not asked about redirects, so this speaks to Chromium directly.
@@ -163,9 +164,10 @@ class Tab:
 
     def _count(self, event: dict[str, Any]) -> None:
         """The lengths are those after decompression."""
-        self._bytes.update({event["requestId"]: event["dataLength"], "": event["dataLength"]})
+        self._bytes[event["requestId"]] += event["dataLength"]
+        self._total_bytes += event["dataLength"]
         size = self._limit.size
-        if self._bytes[event["requestId"]] > size or self._bytes[""] > size * _ALL_RESOURCES_TO_PAGE_LIMIT:
+        if self._bytes[event["requestId"]] > size or self._total_bytes > size * _ALL_RESOURCES_TO_PAGE_LIMIT:
             self._stop(self._limit.error())
 
     def _stop(self, error: FetchyardError) -> None:

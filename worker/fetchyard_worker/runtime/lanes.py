@@ -20,7 +20,11 @@ from fetchyard_worker.runtime import step_runner
 
 _TURN_SECONDS = 1
 _RIGHT_OF_WAY_SECONDS = 0.05
-_REST_AFTER_CLAIM_SECONDS, _LONGEST_REST_SECONDS, _REST_AFTER_ERROR_SECONDS = 0.12, 0.25, 0.5
+# How long the sweeper leaves the lane alone.
+_REST_AFTER_CLAIM_SECONDS = 0.12
+_REST_WITHOUT_BROKER_SECONDS = 0.05
+_REST_AFTER_ERROR_SECONDS = 0.5
+_LONGEST_REST_SECONDS = 0.25
 _TROUBLE_SECONDS = 3
 _log = logging.getLogger(__name__)
 
@@ -53,7 +57,9 @@ class LaneSlots:
         self._running_since: dict[tuple[int, str], float] = {}
         self._turns: dict[str, _Turn] = {}
         self._slices: dict[str, Callable[[], None]] = {}
-        self._turned_away: deque[str] = deque(maxlen=1000)
+        """For each job with an open slice, what wakes it."""
+        self._had_task: deque[str] = deque(maxlen=1000)
+        """Jobs whose task has come here lately, so that no first task is to be waited for."""
         self._rest_until = 0.0
         self._trouble: Exception | None = None
         self._troubled_at = -math.inf
@@ -84,6 +90,7 @@ class LaneSlots:
     def open_slice(self, job_id: str, wake: Callable[[], None]) -> bool:
         """Have the job's turns go to the task that asks, unless another task gets them already."""
         with self._at_database:
+            self._had_task.append(job_id)
             if job_id in self._slices or len(self._slices) >= self.slots:
                 return False
             self._slices[job_id] = wake
@@ -114,12 +121,14 @@ class LaneSlots:
             elif not self._send_task(Ready(job.id, job.kind, self.lane)):
                 with self._at_database:
                     self._turns.pop(job.id, None)
-                self._rest_until = time.monotonic() + _LONGEST_REST_SECONDS
+                self._rest_until = time.monotonic() + _REST_WITHOUT_BROKER_SECONDS
 
     def claim(self, job_id: str) -> list[Step]:
         """Lease as many of the job's steps as its turn allows. Without a turn that is one, if a slot is free."""
         self._give_way()
         with self._at_database:
+            if not self.lane.bulk:
+                self._had_task.append(job_id)
             turn = self._turns.pop(job_id, None)
             most = min(turn.slots if turn else 1, self._free_slots())
             try:
@@ -127,9 +136,7 @@ class LaneSlots:
             except Exception as error:
                 self._report(error)
                 return []
-            if not claimed:
-                self._turned_away.append(job_id)
-            elif self.lane.bulk:  # The commit that follows looks anyway.
+            if claimed and self.lane.bulk:  # The commit that follows looks anyway.
                 self._rest_until = time.monotonic() + _REST_AFTER_CLAIM_SECONDS
             for step in claimed:
                 self._held[step.id, step.token] = step
@@ -191,8 +198,8 @@ class LaneSlots:
             return False
         if job.id in self._slices:
             return True
-        client_sent_task = job.is_new and self._context.settings.broker_url and job.id not in self._turned_away
-        return not client_sent_task and len(self._slices) < self.slots
+        task_is_coming = job.is_new and self._context.settings.broker_url and job.id not in self._had_task
+        return not task_is_coming and len(self._slices) < self.slots
 
     def _lease(self, job_id: str, most: int) -> list[Step]:
         self._check_disk()

@@ -121,10 +121,13 @@ class Sweeper:
         now = time.monotonic()
         if due or len(lanes) < len(self._lanes):
             self._had_work_at = now
+        quiet_seconds = now - self._had_work_at
         if self._settings.broker_url:
-            return 0.025 if due else 0.1 if now - self._had_work_at < 2 else 0.25
+            if due:
+                return 0.025
+            return 0.1 if quiet_seconds < 2 else 0.25
         # Clients cannot reach the memory transport, so there this is how a new job is noticed.
-        return 0.02 if now - self._had_work_at < 60 else 0.1
+        return 0.02 if quiet_seconds < 5 else 0.1
 
 
 def _capabilities(database: Database, role: str) -> list[Capability]:

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 from fetchyard.broker import Broker
@@ -15,7 +16,7 @@ _IDLE_SECONDS = 0.5
 _GATHER_SECONDS, _LULL_SECONDS = 0.12, 0.03
 
 
-class JobTask:
+class JobTask(ABC):
     def __init__(self, job_id: str, slots: LaneSlots, broker: Broker) -> None:
         self._job_id, self._slots, self._broker = job_id, slots, broker
         self.steps = 0
@@ -23,8 +24,8 @@ class JobTask:
         self.ended_job: JobRow | None = None
         """The job, if one of this task's commits ended it."""
 
-    def run(self) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def run(self) -> None: ...
 
     def _commit(self, finished: Sequence[Finished]) -> None:
         for committed in self._slots.commit(finished):

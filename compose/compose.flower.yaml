@@ -17,6 +17,8 @@ services:
       FLOWER_BASIC_AUTH: fetchyard:${FLOWER_PASSWORD:?set FLOWER_PASSWORD in .env, or run ./new-env to make the secrets}
       # Jobs are cancelled and retried through Fetchyard. Revoking a task would change nothing.
       FLOWER_READ_ONLY: "true"
+      # The arguments hold the job's id.
+      FLOWER_TASKS_COLUMNS: name,args,state,received,runtime,worker
       # Each worker process has a new name, so the list would grow with every restart.
       FLOWER_PURGE_OFFLINE_WORKERS: "600"
     ports: ["127.0.0.1:${FLOWER_PORT:-5555}:5555"]

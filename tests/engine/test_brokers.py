@@ -121,6 +121,14 @@ def test_certificate_and_host_name_are_verified_unless_the_url_says_otherwise(se
     assert not problem(f"{by_another_name}?ssl_cert_reqs=none")
 
 
+def test_a_client_certificate_is_shown_to_a_broker_that_asks(tmp_path):
+    certificates, port = Certificates(tmp_path), free_port()
+    with contextlib.closing(Redis(*certificates.redis_options(port), "--tls-auth-clients", "yes")):
+        url = f"rediss://127.0.0.1:{port}?ssl_ca_certs={certificates.ca}"
+        assert problem(url).startswith("Cannot reach Redis")
+        assert not problem(f"{url}&ssl_certfile={certificates.server}&ssl_keyfile={certificates.server}")
+
+
 def test_a_wrong_password_and_an_absent_broker_are_told_apart(server):
     name, url, tls, _ = server
     scheme = url.partition(":")[0]
@@ -159,14 +167,18 @@ def test_sentinel_says_which_part_of_the_url_is_wrong(make_sentinel):
 def test_a_worker_and_its_client_follow_a_sentinel_failover(make_sentinel, tmp_path, make_site):
     sentinel = make_sentinel()
     with Deployment(tmp_path, FETCHYARD_BROKER_URL=sentinel.url) as deployment:
-        deployment.start(*ONE_WORKER)
+        deployment.start_celery("fetch")
         assert_crawls(deployment, make_site)
         [worker] = deployment.client.workers()
         sentinel.fail_over()
         assert_crawls(deployment, make_site)
         until(lambda: deployment.client.health().broker == "ok")
         assert [each.id for each in deployment.client.workers()] == [worker.id]
-        assert not any(secret in deployment.log for secret in (PASSWORD, IN_URL, SENTINEL_PASSWORD))
+        with contextlib.closing(Broker(deployment.settings)) as broker:
+            stats = until(broker.app.control.inspect([worker.id], timeout=5).stats)
+        assert stats[worker.id]["broker"]["transport_options"]["master_name"] == "yard"
+        assert not any(secret in f"{deployment.log} {stats}" for secret in (PASSWORD, IN_URL, SENTINEL_PASSWORD))
+        assert "Deprecation" not in deployment.log
 
 
 @pytest.mark.parametrize("command", [ONE_WORKER, ("serve", "--port", "0")], ids=["worker", "serve"])

@@ -153,7 +153,7 @@ class Sentinel:
         (folder / "sentinel.conf").write_text(
             f'port {self._port}\nbind 127.0.0.1\nrequirepass "{SENTINEL_PASSWORD}"\n'
             f'sentinel monitor yard 127.0.0.1 {master_port} 1\nsentinel auth-pass yard "{PASSWORD}"\n'
-            "sentinel down-after-milliseconds yard 1000\nsentinel failover-timeout yard 5000\n"
+            "sentinel down-after-milliseconds yard 2000\nsentinel failover-timeout yard 5000\n"
         )
         options = [*certificates.redis_options(tls_port), "--tls-replication", "yes"] if tls else []
         process = subprocess.Popen(["redis-sentinel", folder / "sentinel.conf", *options], stdout=subprocess.DEVNULL)

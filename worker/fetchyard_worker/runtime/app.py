@@ -3,9 +3,11 @@
 import gc
 import logging
 import sys
+import warnings
 from typing import Any
 
 from celery import Celery, Task, bootsteps, signals
+from celery.app.utils import filter_hidden_settings
 from kombu import Queue
 
 from fetchyard import logs
@@ -72,6 +74,9 @@ class WorkerStep(bootsteps.StartStopStep):
     ) -> None:
         app, roles = parent.app, _roles_of(parent.app)
         claimant = claimant or Claimant(new_worker_id(roles), None)
+        # Celery's default name is the same for every worker on a host, and monitors would take them for one.
+        if parent.hostname.startswith("celery@"):
+            parent.hostname = claimant.id
         try:
             if database is None:  # Else the supervisor has checked.
                 check_broker(app.fetchyard_settings)
@@ -90,6 +95,8 @@ class WorkerStep(bootsteps.StartStopStep):
 
     def start(self, parent: Any) -> None:
         self._worker.start()
+        # Celery would advise, at each lost connection, on a setting that we have chosen.
+        warnings.filterwarnings("ignore", "(?s).*worker_cancel_long_running_tasks_on_connection_loss")
         if hub := getattr(parent, "hub", None):
             # What a task's thread leaves for the event loop, such as its events, waits for the loop's next turn.
             hub.call_repeatedly(_LOOP_TURN_SECONDS, lambda: None)
@@ -118,6 +125,11 @@ class ConsumerStep(bootsteps.StartStopStep):
     def stop(self, parent: Any) -> None:
         parent.app.fetchyard_worker.consuming = False
 
+    def info(self, parent: Any) -> dict[str, Any]:  # type: ignore[override]
+        """For `inspect stats`, in place of Celery's own entry, which shows the sentinels' password."""
+        details = parent.connection.info() if parent.connection else {}
+        return {"broker": filter_hidden_settings({**details, "alternates": []})}
+
 
 def _roles_of(app: Any) -> list[str]:
     """The roles that `--queues` has left. A worker takes all the lanes of each."""
@@ -128,13 +140,6 @@ def _roles_of(app: Any) -> list[str]:
     roles = [role for role, lanes in ROLES.items() if any(queue_name(lane) in chosen for lane in lanes)]
     app.amqp.queues.select([queue_name(lane) for role in roles for lane in ROLES[role]])
     return roles
-
-
-@signals.celeryd_init.connect
-def _name_the_node(instance: Any, **_: Any) -> None:
-    """Celery's default name is the same for every worker on a host, and monitors would take them for one."""
-    if instance.hostname.startswith("celery@"):
-        instance.hostname = new_worker_id(["celery"])
 
 
 @signals.celeryd_init.connect

@@ -9,12 +9,14 @@ from fetchyard_worker.context import Context
 
 class _RowPayload(ItemPayload):
     started: bool = False
+    child: str | None = None
+    """Earlier releases stored this in place of `started`."""
 
 
 def run(step: Step, context: Context) -> Outcome:
     row = _RowPayload.model_validate(step.payload)
     with context.database.read() as connection:
-        child = items.read_child(connection, step.job.id, step.key) if row.started else None
+        child = items.read_child(connection, step.job.id, step.key) if row.started or row.child else None
     if not (child and child.finished):
         row.started = True
         new = crawl.KIND.plan(crawl.CrawlSpec.model_validate(row.spec), context.settings)

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from fetchyard.failures import FetchyardError
-from fetchyard.store.db.database import disk_full
+from fetchyard.store.db.database import OUTAGES, disk_full
 from fetchyard.store.engine import claims
 from fetchyard.store.engine.claims import Claimant, ReadyJob
 from fetchyard.store.engine.commits import Committed, Finished
@@ -213,14 +213,15 @@ class LaneSlots:
     def _write(self, finished: Sequence[Finished]) -> list[Committed]:
         try:
             return [self._context.commit(finished)]
-        except FetchyardError:
-            raise
         except Exception as error:
+            if isinstance(error, FetchyardError) and error.code in OUTAGES:
+                raise
             # One outcome that cannot be stored must not take the others with it.
             if len(finished) > 1:
                 return [committed for one in finished for committed in self._write([one])]
             step = finished[0][0]
-            return [self._context.commit([(step, Fail(step_runner.our_fault(step, error)))])]
+            failure = error if isinstance(error, FetchyardError) else step_runner.our_fault(step, error)
+            return [self._context.commit([(step, Fail(failure))])]
 
     def _give_way(self) -> None:
         """On busy cores each of a caller's statements waits its turn, so bulk work stands aside for a moment."""

@@ -9,6 +9,7 @@ import threading
 from fetchyard import logs
 from fetchyard.failures import FetchyardError
 from fetchyard.settings import load_from_parent
+from fetchyard.store.db.database import OUTAGES
 from fetchyard.store.db.schema import open_database
 from fetchyard.work import Fail, Outcome, Retry, Snooze, Step
 from fetchyard_worker import handlers
@@ -43,7 +44,7 @@ def _run_here(step: Step, context: Context) -> Outcome:
     try:
         return handlers.named(step.handler)(step, context)
     except FetchyardError as error:
-        if error.code in ("database_unavailable", "disk_full"):
+        if error.code in OUTAGES:
             return Snooze(seconds=1)
         return Retry(error) if error.transient else Fail(error)
     except Exception as error:

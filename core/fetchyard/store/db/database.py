@@ -26,6 +26,8 @@ Connection = sa.Connection
 Row = sa.Row[*tuple[Any, ...]]
 _Value = TypeVar("_Value")
 compact_json = json.JSONEncoder(separators=(",", ":")).encode
+OUTAGES = ("database_unavailable", "disk_full")
+"""The codes of errors that work waits out."""
 _DEADLOCK, _DISK_FULL = "40P01", "53100"
 _LOCK_WAIT_SECONDS = 60
 _OLDEST_SQLITE = (3, 35)  # The first with RETURNING.

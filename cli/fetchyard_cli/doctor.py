@@ -47,22 +47,21 @@ def doctor(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] 
 
 
 def _diagnose_engine(settings: "Settings") -> list["Capability"]:
-    from fetchyard import Client
     from fetchyard.broker_check import broker_problem
     from fetchyard.broker_urls import display_name
+    from fetchyard.client.for_doctor import DoctorClient
     from fetchyard.roles import ROLES
     from fetchyard.status import Capability
-    from fetchyard.store.db.database import disk_full
 
     try:
-        with Client(settings) as client:
-            workers, health, full = client.workers(), client.health(), client._dispatcher.disk_is_full()
+        with DoctorClient(settings) as client:
+            workers, health, disk_problem = client.workers(), client.health(), client.disk_problem()
     except FetchyardError as error:
         return [Capability(name="database", state="failing", detail=error.message)]
     store = "Postgres" if settings.database_url else f"SQLite in {settings.home}"
     database = Capability(name="database", state="on", detail=store)
-    if full:
-        database.state, database.detail = "failing", f"{store}. {disk_full().message}"
+    if disk_problem:
+        database.state, database.detail = "failing", f"{store}. {disk_problem}"
     url = settings.broker_url
     broker = Capability(name="broker", state="on", detail=display_name(url.get_secret_value()) if url else "embedded")
     if problem := broker_problem(settings):

@@ -4,9 +4,10 @@ import contextlib
 import re
 from datetime import UTC, datetime
 from typing import NamedTuple
-from urllib.parse import quote, unquote, urljoin, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 from xml.etree import ElementTree
 
+from fetchyard import urls
 from fetchyard.failures import FetchyardError
 from fetchyard_worker.fetching.tiers.base import Miss, Request, Response, Tier
 from fetchyard_worker.fetching.tiers.remote import copy_warning, service_error
@@ -99,7 +100,7 @@ class KiwixTier(Tier):
             if reply.status >= 500:
                 raise service_error("Kiwix", reply)
             # A redirect leads out of /raw, to a page that has the server's toolbar in it.
-            target = unquote(urlsplit(urljoin(reply.url, reply.headers.get("Location", ""))).path)
+            target = unquote(urlsplit(urls.join(reply.url, reply.headers.get("Location", ""))).path)
             path = target.partition(f"/{book.stem}/")[2].removeprefix("content/" if "/raw/" in target else "")
             if reply.status not in (301, 302) or not path:
                 break

@@ -1,10 +1,11 @@
 """A site's own markdown of its pages, from llms-full.txt or llms.txt, for the domains that the domains file lists."""
 
+import contextlib
 import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
-from urllib.parse import unquote, urljoin, urlsplit
+from urllib.parse import unquote, urlsplit
 
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
@@ -95,8 +96,12 @@ class LlmsTxtTier(Tier):
             return None
         pages = {key: pack(text) for key, text in split_pages(full.text)} if full else {}
         links = _LISTED_COPY.findall(listing.text) if listing else []
-        copies = (urls.try_normalize(urljoin(folder, link)) for link in links if "[" not in link)
-        return _Index(pages, {_path_key(url): url for url in copies if url}, either.address)
+        copies = {}
+        for link in links:
+            with contextlib.suppress(ValueError, FetchyardError):
+                url = urls.normalize(urls.join(folder, link))
+                copies[_path_key(url)] = url
+        return _Index(pages, copies, either.address)
 
     def _download(self, request: Request, url: str) -> HttpResponse | None:
         try:

@@ -3,12 +3,12 @@
 import contextlib
 import time
 from pathlib import Path
-from urllib.parse import urljoin
 
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
 from fetchyard.settings import Settings
 from fetchyard_worker.net.services import call_service, service_place
+from fetchyard_worker.net.web import redirect_target
 
 _FRESH_SECONDS = 86_400
 _DOWNLOAD_SECONDS = 10
@@ -51,7 +51,7 @@ def _download(url: str) -> str:
             return reply.text
         if "Location" not in reply.headers:
             break
-        url = urls.clean(urljoin(reply.url, reply.headers["Location"]))
+        url = redirect_target(reply.url, reply.headers["Location"])
     cause = f"{service_place(url)} answered {reply.status} without a filter list."
     raise FetchyardError("http_error", cause, "Correct ADBLOCK_FILTERS_URL.", blame="tier")
 

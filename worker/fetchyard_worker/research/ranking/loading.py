@@ -92,9 +92,12 @@ class Turns:
     @contextmanager
     def take(self, *, bulk: bool) -> Iterator[None]:
         with self._changed:
-            self._urgent += not bulk
-            self._changed.wait_for(lambda: self._free and not (bulk and self._urgent))
-            self._urgent -= not bulk
+            if bulk:
+                self._changed.wait_for(lambda: self._free and not self._urgent)
+            else:
+                self._urgent += 1
+                self._changed.wait_for(lambda: self._free)
+                self._urgent -= 1
             self._free -= 1
         try:
             yield

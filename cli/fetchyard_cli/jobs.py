@@ -40,6 +40,8 @@ def list_jobs(
         show(
             f"{job.id}  {job.kind:9}  {job.state:9}  {done:>13}  {job.created_at.astimezone():%Y-%m-%d %H:%M}  {label}"
         )
+    for warning in dict.fromkeys(job.warnings[-1] for job in listing.items if job.warnings and not job.finished):
+        say(f"Warning: {warning}", "yellow")
     if listing.next:
         say(f"More: add --cursor {listing.next}")
     return None

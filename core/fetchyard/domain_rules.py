@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, reduce
 from pathlib import Path
 from typing import Annotated, NamedTuple
 from urllib.parse import unquote, urlsplit
@@ -47,6 +47,12 @@ class Patterns:
         for place in filter(None, map(_place, patterns)):
             self._by_host.setdefault(place.host.removeprefix("www."), []).append(place)
 
+    def __or__(self, other: "Patterns") -> "Patterns":
+        both = Patterns()
+        for host in self._by_host.keys() | other._by_host.keys():
+            both._by_host[host] = [*self._by_host.get(host, ()), *other._by_host.get(host, ())]
+        return both
+
     def __bool__(self) -> bool:
         return bool(self._by_host)
 
@@ -66,7 +72,7 @@ def matches(pattern: str, url: str) -> bool:
     return Patterns([pattern])(url)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class DomainRules:
     """Call a set of patterns with a URL to learn whether it covers that URL."""
 
@@ -129,10 +135,22 @@ def _compile(file: _File) -> dict[str | None, DomainRules]:
     return rules
 
 
-def read_rules(path: Path) -> dict[str | None, DomainRules]:
-    """The rules of each profile, or a `bad_setting` error that says what is wrong with the file."""
+class RulesFile(NamedTuple):
+    by_profile: dict[str | None, DomainRules]
+    text: str
+    digest: str
+
+
+@lru_cache(maxsize=16)
+def parse_rules(text: str) -> RulesFile:
+    file = _File.model_validate_json(text) if text else _File.model_construct()
+    return RulesFile(_compile(file), text, urls.digest(text))
+
+
+def read_rules(path: Path) -> RulesFile:
+    """The file's rules, or a `bad_setting` error that says what is wrong with the file."""
     try:
-        return _compile(_File.model_validate_json(path.expanduser().read_bytes().removeprefix(b"\xef\xbb\xbf")))
+        return parse_rules(path.read_text("utf-8-sig", errors="replace") or " ")  # An empty file is a broken one.
     except OSError as error:
         reason = f"cannot read {path} ({error.strerror})"
     except ValidationError as error:
@@ -148,9 +166,9 @@ class _Watched:
     def __init__(self, path: Path | None) -> None:
         self._path, self._looked_at = path, time.monotonic()
         self._stamp = self._current_stamp()
-        self._rules = read_rules(path) if path else _compile(_File.model_construct())
+        self._rules = read_rules(path) if path else parse_rules("")
 
-    def rules(self) -> dict[str | None, DomainRules]:
+    def rules(self) -> RulesFile:
         if self._path and time.monotonic() - self._looked_at > _SECONDS_BETWEEN_LOOKS:
             self._looked_at = time.monotonic()
             if (stamp := self._current_stamp()) != self._stamp:
@@ -163,7 +181,7 @@ class _Watched:
 
     def _current_stamp(self) -> tuple[int, int, int] | None:
         try:
-            status = self._path and self._path.expanduser().stat()
+            status = self._path and self._path.stat()
         except OSError:
             return None
         return (status.st_mtime_ns, status.st_size, status.st_ino) if status else None
@@ -172,9 +190,30 @@ class _Watched:
 _watch = lru_cache(maxsize=16)(_Watched)
 
 
+def file_of(settings: Settings) -> RulesFile:
+    return _watch(settings.domains_file).rules()
+
+
 def rules_for(settings: Settings, profile: str | None = None) -> DomainRules:
-    rules = _watch(settings.domains_file).rules()
-    if profile not in rules:
-        known = ", ".join(sorted(filter(None, rules)))
+    """In a job, the submitter's rules hold beside the worker's."""
+    files = [file_of(settings).by_profile]
+    if theirs := settings._submitters_domains:
+        files.append((_watch(theirs).rules() if isinstance(theirs, Path) else parse_rules(theirs)).by_profile)
+    if not any(profile in rules for rules in files):
+        known = ", ".join(sorted({name for rules in files for name in rules if name}))
         raise invalid(f"domain_profile: there is no {profile!r}. Choose from {known}, or add it to the domains file.")
-    return rules[profile]
+    return reduce(_united, (rules.get(profile, rules[None]) for rules in files))
+
+
+@lru_cache(maxsize=64)
+def _united(first: DomainRules, second: DomainRules) -> DomainRules:
+    skips = first.tier_skips | {
+        tier: patterns | first.tier_skips.get(tier, Patterns()) for tier, patterns in second.tier_skips.items()
+    }
+    return DomainRules(
+        first.blocks | second.blocks,
+        first.boosts | second.boosts,
+        first.has_llms_txt | second.has_llms_txt,
+        first.skips_adblock | second.skips_adblock,
+        skips,
+    )

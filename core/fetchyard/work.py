@@ -10,7 +10,6 @@ from pydantic import BaseModel, ConfigDict
 
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
-from fetchyard.settings import Settings
 
 if TYPE_CHECKING:
     from fetchyard.store.pages.page_store import PageWrite
@@ -106,6 +105,15 @@ class NewStep:
     """It starts only when nothing else in the job is pending, the lowest priority first."""
 
 
+class RunsUnder(NamedTuple):
+    """The columns that say which workers run a job, and under which settings."""
+
+    pool: str = ""
+    settings_id: str | None = None
+    host_concurrency: int | None = None
+    host_delay: float | None = None
+
+
 @dataclass
 class NewJob:
     kind: str
@@ -116,7 +124,7 @@ class NewJob:
     """A step with an error has failed already."""
     admitted: int = 0
     """Steps that count against the job's cap, if it has one."""
-    pool: str = ""
+    runs_under: RunsUnder = field(default_factory=RunsUnder)
     private_hosts: list[str] = field(default_factory=list)
     idempotency_key: str | None = None
     request_digest: str | None = None
@@ -137,6 +145,7 @@ class JobFacts:
     """Private hosts that the command line allowed for this job alone."""
     created_at: float
     trace: str | None
+    settings_id: str | None = None
 
 
 @dataclass(frozen=True)
@@ -258,8 +267,7 @@ class Skip(_Outcome):
 Outcome = Done | Snooze | Retry | Fail | Skip
 
 
-def usual_delay(settings: Settings, host: str) -> float:
-    """The pause between requests to a host whose robots.txt asks for none."""
-    if settings.host_delay_seconds is not None:
-        return settings.host_delay_seconds
-    return 0 if urls.is_loopback(urls.hostname(f"//{host}")) else 0.25
+def usual_delay(host: str, *chosen: float | None) -> float:
+    """The pause between requests to a host whose robots.txt asks for none: the longest that a setting has chosen."""
+    default = 0 if urls.is_loopback(urls.hostname(f"//{host}")) else 0.25
+    return max((seconds for seconds in chosen if seconds is not None), default=default)

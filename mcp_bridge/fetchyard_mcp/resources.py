@@ -89,9 +89,9 @@ async def read(
 
 async def _config(call: Call, expected: Expected | None) -> dict[str, Any]:
     settings, workers = call.client.settings, await call.client.workers()
-    found = [capability for worker in workers for capability in worker.capabilities]
-    if expected and not workers:
-        found = await asyncio.to_thread(expected, settings)
+    found = [capability for worker in workers if not worker.on_demand for capability in worker.capabilities]
+    if expected:  # This bridge's jobs bring its settings along.
+        found += await asyncio.to_thread(expected, settings)
     best: dict[str, Capability] = {}
     for capability in sorted(found, key=lambda each: _BEST_FIRST.index(each.state)):
         best.setdefault(capability.name, capability)

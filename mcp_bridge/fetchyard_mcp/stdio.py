@@ -53,10 +53,10 @@ class _Store:
             await opened.close()
 
     def _open(self) -> "AsyncClient | FetchyardError":
-        from fetchyard.client.asynchronous import AsyncClient
+        from fetchyard.client.for_servers import BridgeClient
 
         try:
-            return AsyncClient(self._settings)
+            return BridgeClient(self._settings)
         except FetchyardError as error:
             _log.error("%s", error.message)
             return error

@@ -47,6 +47,7 @@ async def list_jobs(call: Call, given: arguments.ListJobs) -> Reply:
     ]
     rows = [
         f"{row.job_id} {row.created_at} {row.kind} {row.state}, {counts(job)}: {row.label}"
+        + (f" ({clip(job.warnings[-1], 150)})" if job.warnings and not job.finished else "")
         for row, job in zip(listed, listing.items, strict=True)
     ]
     following = listing.next and call_text("list_jobs", cursor=listing.next)

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from fetchyard.settings import Settings, dump_for_child, load_from_parent, variable_name
+from fetchyard.settings.of_jobs import pool_of
 from tests.api.pins import assert_pinned
 
 MANUAL = (Path(__file__).parents[2] / "docs/settings.md").read_text()
@@ -44,5 +45,6 @@ def test_a_child_gets_its_parents_settings_whatever_its_environment(monkeypatch)
     assert "hunter2" not in repr(parent)
 
 
-def test_only_what_workers_heed_makes_another_pool():
-    assert Settings()._pool == Settings(mcp_wait_seconds=5)._pool != Settings(allow_private="127.0.0.1")._pool
+def test_only_what_changes_a_worker_process_makes_another_pool():
+    no_matter = Settings(mcp_wait_seconds=5, log_level="debug", no_proxy="a", allow_private="127.0.0.1")
+    assert pool_of(Settings()) == pool_of(no_matter) != pool_of(Settings(worker_processes=1))

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from fetchyard import Client, FetchyardError
 from fetchyard.kinds import KINDS, parse_spec
 from fetchyard.kinds.fetch import FetchSpec, fetch_step
+from fetchyard.settings import of_jobs
 from fetchyard.store.db.tables import jobs, queues, steps
 from fetchyard.store.engine import claims, commits, leases
 from fetchyard.work import Done, Effects, Fail, Lane, Retry, Skip, Snooze
@@ -108,7 +109,7 @@ def test_counts_add_up_and_every_job_ends(database, client, seed):
 def test_on_demand_workers_claim_only_their_own_pool(database, client):
     client.submit({"kind": "fetch", "url": "http://127.0.0.1/"})
     assert not claim_any(database, claims.Claimant("stranger", "another-pool"), Lane.FETCH, 1)
-    assert claim_any(database, claims.Claimant("ours", client.settings._pool), Lane.FETCH, 1)
+    assert claim_any(database, claims.Claimant("ours", of_jobs.pool_of(client.settings)), Lane.FETCH, 1)
 
 
 def test_a_small_job_gets_its_share_beside_a_large_one(database, client):

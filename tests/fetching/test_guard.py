@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from fetchyard import Settings
 from fetchyard.failures import FetchyardError
 from fetchyard.policy import Policy
 from fetchyard_worker.net.guard_proxy import GuardProxy
@@ -180,19 +181,27 @@ def test_a_browsers_tunnel_that_may_be_plain_is_pinned_to_the_checked_address(ma
 def test_a_service_is_exempt_from_the_guard_and_is_not_followed_elsewhere(secret):
     secret.routes |= {"/api": lambda request: as_json([request.path, request.body.decode()]), "/go": redirect("/api")}
     url = secret.url.replace("//", "//me:p%40ss@")
-    reply = call_service("POST", f"{url}/api", name="X", timeout=5, params={"q": "a b", "no": None}, json={"k": 1})
+    reply = call_service(
+        Settings(), "POST", f"{url}/api", name="X", timeout=5, params={"q": "a b", "no": None}, json={"k": 1}
+    )
     assert reply.json() == ["/api?q=a+b", '{"k": 1}']
     assert secret.headers[0]["Authorization"] == "Basic bWU6cEBzcw=="
-    call_service("GET", url, name="X", timeout=5, params={"q": 1})
+    call_service(Settings(), "GET", url, name="X", timeout=5, params={"q": 1})
     assert secret.requests[-1] == "/?q=1"
-    assert call_service("GET", f"{url}/go", name="X", timeout=5).status == 302
+    assert call_service(Settings(), "GET", f"{url}/go", name="X", timeout=5).status == 302
 
 
 def test_a_services_errors_hold_no_secret(make_site):
     slow = make_site({"*": endless(b"HTTP/1.1 200 OK\r\n\r\n", b" ", 0.05)})
     for url, code in ((slow.url, "timeout"), (f"http://127.0.0.1:{free_port()}", "unreachable")):
         with pytest.raises(FetchyardError) as raised:
-            call_service("GET", url.replace("//", "//me:hunter2@") + "/hunter2?k=hunter2", name="SearXNG", timeout=0.3)
+            call_service(
+                Settings(),
+                "GET",
+                url.replace("//", "//me:hunter2@") + "/hunter2?k=hunter2",
+                name="SearXNG",
+                timeout=0.3,
+            )
         assert (raised.value.code, raised.value.blame) == (code, "tier")
         assert f"SearXNG at {url}" in raised.value.message
         assert "hunter2" not in raised.value.message

@@ -1,14 +1,19 @@
-"""What a handler works with. One context serves all threads of a worker process."""
+"""What a handler works with. One context serves all threads of a worker that run jobs under the same settings."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections import OrderedDict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from copy import copy
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from fetchyard.settings import Settings
 from fetchyard.store.db.database import Database
-from fetchyard.store.engine import commits
+from fetchyard.store.engine import commits, job_settings
 from fetchyard.store.engine.commits import Committed, Finished
+from fetchyard.telemetry import redaction
 from fetchyard.telemetry.recorder import Recorder
+from fetchyard.work import JobFacts
 from fetchyard_worker.crawling.known_links import KnownLinks
 
 if TYPE_CHECKING:
@@ -16,18 +21,25 @@ if TYPE_CHECKING:
     from fetchyard_worker.research.researcher import Researcher
 
 _Part = TypeVar("_Part")
+_MOST_IDLE_CONTEXTS = 8
 
 
 class Context:
     """Parts are made when first used, so a fetch worker never loads a model."""
 
-    def __init__(self, settings: Settings, database: Database) -> None:
+    def __init__(self, settings: Settings, database: Database, *, on_demand: bool = False) -> None:
         self.settings = settings
         self.database = database
+        self.on_demand = on_demand
         self.recorder = Recorder(database)
         self.known_links = KnownLinks()
+        self.warning: str | None = None
+        """What jobs must be told about the settings that they got."""
         self._parts: dict[object, Any] = {}
         self._making = threading.Lock()
+        self._of_jobs: OrderedDict[str, Context] = OrderedDict()
+        self._choosing = threading.Lock()
+        self._users = 0
 
     @property
     def cascade(self) -> "Cascade":
@@ -41,6 +53,18 @@ class Context:
 
         return self._part(Researcher)
 
+    @contextmanager
+    def of(self, job: JobFacts) -> Iterator["Context"]:
+        """The context with the job's settings."""
+        with self._choosing:
+            context = self._under(job.settings_id) if job.settings_id else self
+            context._users += 1
+        try:
+            yield context
+        finally:
+            with self._choosing:
+                context._users -= 1
+
     def commit(self, finished: Sequence[Finished]) -> Committed:
         committed = commits.commit(self.database, finished)
         self.recorder.committed(committed)
@@ -49,6 +73,34 @@ class Context:
 
     def close(self) -> None:
         self.recorder.close()
+        for context in {self, *self._of_jobs.values()}:
+            context._close_parts()
+
+    def _under(self, settings_id: str) -> "Context":
+        if settings_id not in self._of_jobs:
+            with self.database.read() as connection:
+                settings, warning = job_settings.in_force(
+                    connection, self.settings, settings_id, on_demand=self.on_demand
+                )
+            self._close_idle()
+            same = not (warning or settings._submitters_domains) and settings.model_dump() == self.settings.model_dump()
+            self._of_jobs[settings_id] = self if same else self._with(settings, warning)
+        self._of_jobs.move_to_end(settings_id)
+        return self._of_jobs[settings_id]
+
+    def _with(self, settings: Settings, warning: str | None) -> "Context":
+        redaction.hide_secrets_of(settings)
+        context = copy(self)
+        context.settings, context.warning, context._parts, context._users = settings, warning, {}, 0
+        return context
+
+    def _close_idle(self) -> None:
+        idle = [id for id, context in self._of_jobs.items() if not context._users]
+        for id in idle[:-_MOST_IDLE_CONTEXTS]:
+            if (context := self._of_jobs.pop(id)) is not self:
+                context._close_parts()
+
+    def _close_parts(self) -> None:
         for part in self._parts.values():
             part.close()
 

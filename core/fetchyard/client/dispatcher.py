@@ -10,14 +10,18 @@ from fetchyard.client import on_demand
 from fetchyard.failures import FetchyardError
 from fetchyard.jobs import Job
 from fetchyard.kinds import KINDS
+from fetchyard.policy import Policy
 from fetchyard.roles import ROLES
+from fetchyard.settings import of_jobs
 from fetchyard.status import Health, Worker
-from fetchyard.store.db.database import Database, disk_full
-from fetchyard.store.engine import claims, jobs, workers
+from fetchyard.store.db.database import Connection, Database, disk_full
+from fetchyard.store.engine import claims, items, job_settings, jobs, workers
+from fetchyard.store.engine.job_settings import Submitted
 from fetchyard.store.engine.workers import LiveWorker
-from fetchyard.work import Lane, Ready
+from fetchyard.work import Lane, Ready, RunsUnder
 
-_START_UP_SECONDS = 20
+_SERVERS_POOL = ""
+_START_UP_SECONDS, _FIRST_SIGN_SECONDS = 20, 5
 
 
 class Dispatcher:
@@ -27,13 +31,34 @@ class Dispatcher:
         self.database, self._broker, self._settings = database, Broker(database.settings), database.settings
         self._starts_workers = self._settings.autostart and not self._broker.shared
         self._started_at = -float("inf")
+        self.pool = of_jobs.pool_of(self._settings)
+        self.of_server = False
 
     def close(self) -> None:
         self._broker.close()
 
+    def our_settings(self, connection: Connection, renewing: RunsUnder | None = None) -> RunsUnder:
+        """Keep this client's settings for a job. `renewing` is what a job that is retried has run under."""
+        submitted = Submitted.under(self._settings, of_server=self.of_server)
+        if renewing and renewing.settings_id:
+            submitted = job_settings.renewed(connection, self._settings.home, renewing.settings_id, submitted)
+        # With a server at work, on-demand workers must leave the job alone: it may rely on the server's settings.
+        served = self.of_server or workers.who_may_run(connection, None)
+        return self._keep(connection, submitted, _SERVERS_POOL if served else self.pool)
+
+    def resume_all(self) -> None:
+        """Start workers for every job that has lost its own."""
+        if self._starts_workers:
+            with self.database.read() as connection:
+                unfinished = jobs.unfinished_roots(connection)
+            for job_id in unfinished:
+                self.attend(job_id)
+
     def dispatch(self, job_id: str, kind: str, lanes: Collection[Lane]) -> None:
         """Send a task for each of these lanes in which the job has steps. With no broker, the sweepers do."""
         if not self._broker.shared:
+            if lanes:
+                on_demand.ring(self._settings)
             return
         if len(lanes) > 1:
             with self.database.read() as connection:
@@ -58,15 +83,14 @@ class Dispatcher:
     def attend(self, job_id: str, waited: float = 0) -> str | None:
         """Start workers for the job if that is ours to do, and say what holds it up."""
         with self.database.read() as connection:
-            pool = jobs.pool_of(connection, job_id)
-            alive = workers.who_may_run(connection, pool)
+            under = jobs.runs_under(connection, job_id)
+            alive = workers.who_may_run(connection, under.pool)
             lanes = claims.lanes_of_jobs(connection, [job_id])[job_id]
         if any(worker.disk_full for worker in alive) or not self.database.has_room():
             return disk_full().message
         if self._starts_workers:
-            steady = [worker for worker in alive if worker.pool is None]
-            if (not steady or _missing_roles(lanes, steady)) and not on_demand.is_running(self._settings, pool):
-                self._take_over(job_id, pool)
+            if self._is_abandoned(under.pool, lanes, alive) and (refusal := self._take_over(job_id, under)):
+                return refusal
             if not alive and waited > _START_UP_SECONDS:
                 return f"The workers are slow to start. If this lasts, see {on_demand.log_file(self._settings)}."
             return None
@@ -84,13 +108,19 @@ class Dispatcher:
         if self.disk_is_full():
             for job in unfinished:
                 job.warnings.append(disk_full().message)
-        elif not self._starts_workers:
-            with self.database.read() as connection:
-                alive = workers.alive(connection)
-                lanes = claims.lanes_of_jobs(connection, [job.id for job in unfinished])
-            for job in unfinished:
+            return
+        with self.database.read() as connection:
+            alive = workers.alive(connection)
+            lanes = claims.lanes_of_jobs(connection, [job.id for job in unfinished])
+            pools = jobs.pools_of(connection, [job.id for job in unfinished])
+            may_run = {pool: workers.who_may_run(connection, pool) for pool in set(pools.values())}
+        for job in unfinished:
+            pool = pools.get(job.id, "")
+            if not self._starts_workers:
                 if lack := _lack_of_workers(lanes[job.id], alive):
                     job.warnings.append(lack)
+            elif self._is_abandoned(pool, lanes[job.id], may_run.get(pool, ())) and not self._may_be_starting(job):
+                job.warnings.append(f"No worker is running this job. `fetchyard jobs wait {job.id}` resumes it.")
 
     def disk_is_full(self) -> bool:
         """SQLite's disk is down to its reserve, or a worker has found Postgres's full."""
@@ -99,14 +129,49 @@ class Dispatcher:
         with self.database.read() as connection:
             return workers.any_lacks_room(connection)
 
-    def _take_over(self, job_id: str, pool: str) -> None:
-        ours = self._settings._pool
-        if pool != ours:
+    def _keep(self, connection: Connection, submitted: Submitted, pool: str) -> RunsUnder:
+        id, values = job_settings.save(connection, self._settings.home, submitted), submitted.values
+        return RunsUnder(pool, id, values.get("host_concurrency"), values.get("host_delay_seconds"))
+
+    def _for_our_workers(self, connection: Connection, under: RunsUnder) -> RunsUnder:
+        if not under.settings_id:
+            return self._keep(connection, Submitted.under(self._settings), self.pool)
+        if under.pool == _SERVERS_POOL:
+            merged = job_settings.with_the_servers(connection, self._settings.home, under.settings_id)
+            return self._keep(connection, merged, self.pool)
+        return under._replace(pool=self.pool)
+
+    def _is_abandoned(self, pool: str, lanes: Collection[str], alive: Sequence[LiveWorker]) -> bool:
+        steady = [worker for worker in alive if worker.pool is None]
+        return bool(not steady or _missing_roles(lanes, steady)) and not on_demand.is_running(self._settings, pool)
+
+    def _may_be_starting(self, job: Job) -> bool:
+        """A supervisor takes a moment to show itself, after this client or the job's submitter has started it."""
+        is_new = job.state == "queued" and abs(time.time() - job.created_at.timestamp()) < _START_UP_SECONDS
+        return is_new or time.monotonic() - self._started_at < _FIRST_SIGN_SECONDS
+
+    def _take_over(self, job_id: str, under: RunsUnder) -> str | None:
+        """Hand the job to our own workers, or say why not. It brings its settings along."""
+        if not under.settings_id and (error := self._would_be_refused(job_id)):
+            return f"The job was not resumed, since these settings would fail it. {error.message}"
+        if under.pool != self.pool or not under.settings_id:
             with self.database.write() as connection:
-                jobs.adopt(connection, job_id, ours)
-        if time.monotonic() - self._started_at > 3 and not on_demand.is_running(self._settings, ours):
+                jobs.adopt(connection, job_id, self._for_our_workers(connection, under))
+        if time.monotonic() - self._started_at > 3 and not on_demand.is_running(self._settings, self.pool):
             self._started_at = time.monotonic()
             on_demand.start(self._settings)
+        return None
+
+    def _would_be_refused(self, job_id: str) -> FetchyardError | None:
+        """For a job of an earlier release, which kept no settings and so runs under those of whoever resumes it."""
+        with self.database.read() as connection:
+            job = items.job_row(connection, job_id)
+        try:
+            if url := job.spec.get("url"):
+                Policy(self._settings, private_hosts=tuple(job.private_hosts)).check_url(url)
+        except FetchyardError as error:
+            return error
+        return None
 
 
 def _missing_roles(lanes: Collection[str], alive: Sequence[Worker | LiveWorker]) -> list[str]:

@@ -1,4 +1,4 @@
-"""The client of a server: it limits the queue, and has the readings that the dashboard and the metrics show."""
+"""The clients of long-running doors. A server's limits the queue, and has the readings that its pages show."""
 
 from collections.abc import Callable, Coroutine
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -22,11 +22,20 @@ def _reading(
     return read
 
 
+class BridgeClient(AsyncClient):
+    """An agent may come back for a job that it began earlier, so a bridge resumes the jobs that have no workers."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._client._dispatcher.resume_all()
+
+
 class ServerClient(AsyncClient):
     def __init__(self, settings: Settings) -> None:
         # A server's workers are its own children, or somebody else's concern.
         super().__init__(settings.model_copy(update={"autostart": False}))
         self._client._queue_limit = settings.max_queued_jobs
+        self._client._dispatcher.of_server = True
 
     request_of = _reading(items.request_of)
     causes = _reading(activity.causes)

@@ -3,6 +3,8 @@
 A supervisor holds a lock file named after its pool while it runs, and stops when a stop file appears beside it.
 """
 
+import contextlib
+import secrets
 import subprocess
 import sys
 import threading
@@ -10,11 +12,12 @@ import time
 from pathlib import Path
 
 from fetchyard.failures import FetchyardError
-from fetchyard.settings import Settings, dump_for_child
+from fetchyard.settings import Settings, dump_for_child, of_jobs
 from fetchyard.store.db.database import prepare_home
 
 _LOG_BYTES = 10_000_000
 _STOP_SECONDS = 30
+_BELL = "new-job"
 
 
 def lock_file(settings: Settings, pool: str) -> Path:
@@ -45,7 +48,7 @@ def start(settings: Settings) -> None:
         log.replace(log.with_suffix(".old.log"))
     with log.open("ab") as output:
         process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "fetchyard_worker.runtime.detached", settings._pool],
+            [sys.executable, "-P", "-m", "fetchyard_worker.runtime.detached", of_jobs.pool_of(settings)],
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,
@@ -55,7 +58,7 @@ def start(settings: Settings) -> None:
         )
     assert process.stdin
     with process.stdin:
-        process.stdin.write(dump_for_child(settings))
+        process.stdin.write(dump_for_child(of_jobs.for_on_demand_workers(settings)))
     threading.Thread(target=process.wait, daemon=True).start()
 
 
@@ -71,3 +74,16 @@ def stop_all(settings: Settings) -> int:
             raise FetchyardError("timeout", message, blame="us")
         time.sleep(0.05)
     return len(running)
+
+
+def ring(settings: Settings) -> None:
+    """Tell idle workers that a job has come. They watch this file, which costs less than asking the database."""
+    with contextlib.suppress(OSError):  # They also ask now and then.
+        (settings.home / _BELL).write_text(secrets.token_hex(8))
+
+
+def last_ring(settings: Settings) -> bytes:
+    try:
+        return (settings.home / _BELL).read_bytes()
+    except OSError:
+        return b""

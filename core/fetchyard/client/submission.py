@@ -12,7 +12,6 @@ from fetchyard.work import ItemPayload, NewJob
 
 def plan(spec: Spec, settings: Settings, *, idempotency_key: str | None = None, allow_private: bool = False) -> NewJob:
     job = KINDS[spec.kind].plan(spec, settings)
-    job.pool = settings._pool
     if allow_private:
         requests = [job.spec, *(step.payload.spec for step, _ in job.steps if isinstance(step.payload, ItemPayload))]
         named = {url for request in requests for url in (request.get("url"), *request.get("urls", ())) if url}

@@ -107,6 +107,7 @@ class Client:
         if not self._database.has_room():
             raise disk_full()
         with self._recorder.submitting(new) as submitted, self._database.write() as connection:
+            new.runs_under = self._dispatcher.our_settings(connection)
             for searched in new.context.reads:
                 _check_searched(connection, searched)
             if isinstance(spec, FetchSpec) and (snapshot_id := self._stored_answer(connection, spec, policy)):
@@ -144,8 +145,12 @@ class Client:
     def retry(self, job_id: str) -> Job:
         """Run again only what failed or was cancelled."""
         _check_ids(job_id)
-        pool, limit = self.settings._pool, self._queue_limit
-        self._database.transact(lambda connection: jobs.retry(connection, job_id, pool, queue_limit=limit))
+
+        def retry(connection: Connection) -> None:
+            under = self._dispatcher.our_settings(connection, renewing=jobs.runs_under(connection, job_id))
+            jobs.retry(connection, job_id, under, queue_limit=self._queue_limit)
+
+        self._database.transact(retry)
         self._recorder.retried(job_id)
         return self._set_going(job_id, set(Lane))
 

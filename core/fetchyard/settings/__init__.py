@@ -1,13 +1,12 @@
 """Every setting, read from the environment or a `.env` file."""
 
-import hashlib
 import json
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 from pydantic import SecretStr, ValidationError
 from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSettingsSource
 
-from fetchyard._version import VERSION
 from fetchyard.failures import FetchyardError
 from fetchyard.settings.doors import DoorSettings
 from fetchyard.settings.engine import EngineSettings
@@ -22,6 +21,9 @@ class Settings(EngineSettings, FetchingSettings, ResearchSettings, DoorSettings,
     A keyword is the variable's name in lower case, without FETCHYARD_.
     """
 
+    _submitters_domains: Path | str | None = None
+    """In a job's settings: the path or the text of its submitter's domains file."""
+
     @classmethod
     def settings_customise_sources(  # type: ignore[override]
         cls, settings_cls: type[BaseSettings], init_settings: InitSettingsSource, **others: PydanticBaseSettingsSource
@@ -34,11 +36,18 @@ class Settings(EngineSettings, FetchingSettings, ResearchSettings, DoorSettings,
             )
         return init_settings, others["env_settings"], others["dotenv_settings"]
 
-    @property
-    def _pool(self) -> str:
-        """Names the on-demand workers that may run jobs submitted under these settings."""
-        for_workers = self.model_dump(exclude={*DoorSettings.model_fields, "autostart"})
-        return hashlib.sha256(_to_json([VERSION, for_workers]).encode()).hexdigest()[:16]
+    def _as_given(self) -> dict[str, Any]:
+        """The values that were set, and the data folder, as JSON with its secrets."""
+        given: dict[str, Any] = json.loads(to_json(self.model_dump(include={*self.model_fields_set, "home"})))
+        return given
+
+    @classmethod
+    def _from_given(cls, given: dict[str, Any]) -> Self:
+        cls.model_rebuild()
+        # model_validate would also read the environment, which has been weighed already.
+        settings = cls.__new__(cls)
+        cls.__pydantic_validator__.validate_python(given, self_instance=settings)
+        return settings
 
 
 def variable_name(field: str) -> str:
@@ -63,18 +72,14 @@ def load_settings() -> Settings:
 
 def dump_for_child(settings: Settings) -> bytes:
     """One line for a child's standard input, which keeps secrets out of its arguments."""
-    return _to_json(settings.model_dump()).encode() + b"\n"
+    return json.dumps(settings._as_given()).encode() + b"\n"
 
 
 def load_from_parent(line: bytes) -> Settings:
-    Settings.model_rebuild()
-    # model_validate would also read the environment, which the parent has already weighed.
-    settings = Settings.__new__(Settings)
-    Settings.__pydantic_validator__.validate_python(json.loads(line), self_instance=settings)
-    return settings
+    return Settings._from_given(json.loads(line))
 
 
-def _to_json(value: Any) -> str:
+def to_json(value: Any) -> str:
     def reveal(odd: object) -> str:
         return odd.get_secret_value() if isinstance(odd, SecretStr) else str(odd)
 

@@ -1,5 +1,6 @@
 """What the groups of settings share: where values come from, and a few field types."""
 
+from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
@@ -40,3 +41,5 @@ def check_service_url(url: str) -> str:
 
 CommaList = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_commas)]
 ServiceUrl = Annotated[str, AfterValidator(check_service_url)]
+File = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+"""Made absolute at once, since workers start in another folder."""

@@ -1,14 +1,13 @@
 """Settings of the address guard, the fetch tiers and the fast paths."""
 
 import ipaddress
-from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, SecretStr
 from pydantic_settings import NoDecode
 
 from fetchyard import urls
-from fetchyard.settings._fields import CommaList, ServiceUrl, SettingsGroup, usual_name
+from fetchyard.settings._fields import CommaList, File, ServiceUrl, SettingsGroup, usual_name
 
 # Each has a module of its name in the worker's fetching/tiers. Tiers of one kind are tried in this order.
 TIERS = (
@@ -54,7 +53,7 @@ _FilterLists = Annotated[tuple[ServiceUrl, ...], NoDecode, BeforeValidator(_spli
 class FetchingSettings(SettingsGroup):
     allow_private: _Hosts = ()
     only_hosts: _Hosts = ()
-    domains_file: Path | None = None
+    domains_file: File | None = None
     tiers: Annotated[CommaList, AfterValidator(lambda names: tuple(dict.fromkeys(map(known_tier, names))))] = ()
     user_agent: str | None = Field(None, pattern=r"^[!-~][ -~]*$")
     fetch_timeout_seconds: float = Field(30, gt=0)
@@ -67,11 +66,12 @@ class FetchingSettings(SettingsGroup):
     http_proxy: SecretStr | None = usual_name("HTTP_PROXY")
     https_proxy: SecretStr | None = usual_name("HTTPS_PROXY")
     no_proxy: str = usual_name("NO_PROXY", "")
+    requests_ca_bundle: File | None = usual_name("REQUESTS_CA_BUNDLE")
     proxy_resolves: bool = False
     adblock_proxy_url: SecretStr | None = usual_name("ADBLOCK_PROXY_URL")
     adblock_filters_url: _FilterLists = usual_name("ADBLOCK_FILTERS_URL", ())
 
-    browser_path: Path | None = None
+    browser_path: File | None = None
     browser_pages: PositiveInt = 4
     browser_idle_seconds: float = Field(120, gt=0)
     crawl4ai_url: ServiceUrl | None = usual_name("CRAWL4AI_URL")

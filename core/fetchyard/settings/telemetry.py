@@ -1,12 +1,11 @@
 """Settings of logs, OpenTelemetry and NATS events."""
 
-from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, SecretStr, field_validator
 
-from fetchyard.settings._fields import SettingsGroup, check_service_url, usual_name
+from fetchyard.settings._fields import File, SettingsGroup, check_service_url, usual_name
 
 
 def _endpoint(url: SecretStr) -> SecretStr:
@@ -27,7 +26,6 @@ def _nats_server(address: str) -> str:
 
 _AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 _Endpoint = Annotated[SecretStr, AfterValidator(_endpoint)]
-_File = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 _Sampler = Literal[
     "always_on",
     "always_off",
@@ -47,7 +45,7 @@ class TelemetrySettings(SettingsGroup):
     otel_exporter_otlp_traces_endpoint: _Endpoint | None = usual_name("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
     otel_exporter_otlp_metrics_endpoint: _Endpoint | None = usual_name("OTEL_EXPORTER_OTLP_METRICS_ENDPOINT")
     otel_exporter_otlp_headers: SecretStr | None = usual_name("OTEL_EXPORTER_OTLP_HEADERS")
-    otel_exporter_otlp_certificate: _File | None = usual_name("OTEL_EXPORTER_OTLP_CERTIFICATE")
+    otel_exporter_otlp_certificate: File | None = usual_name("OTEL_EXPORTER_OTLP_CERTIFICATE")
     otel_sdk_disabled: bool = usual_name("OTEL_SDK_DISABLED", False)
     otel_service_name: str | None = usual_name("OTEL_SERVICE_NAME")
     otel_resource_attributes: str = usual_name("OTEL_RESOURCE_ATTRIBUTES", "")
@@ -60,7 +58,7 @@ class TelemetrySettings(SettingsGroup):
     otel_metrics_exporter: str = usual_name("OTEL_METRICS_EXPORTER", "otlp")
 
     nats_url: SecretStr | None = usual_name("NATS_URL")
-    nats_creds: _File | None = usual_name("NATS_CREDS")
+    nats_creds: File | None = usual_name("NATS_CREDS")
     nats_user: str | None = usual_name("NATS_USER")
     nats_password: SecretStr | None = usual_name("NATS_PASSWORD")
     nats_subject_prefix: str = usual_name("NATS_SUBJECT_PREFIX", "fetchyard")

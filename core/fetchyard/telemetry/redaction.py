@@ -1,7 +1,7 @@
 """Takes secrets out of text that leaves for a log, a collector or NATS."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
 from pydantic import SecretStr
@@ -16,20 +16,30 @@ _PARAMETER = re.compile(
     r"([?&;][\w.-]{0,40}?(?:key|token|secret|password|passwd|pwd|sig|signature|credential|auth)=)([^&#\s'\"]+)", re.I
 )
 _AUTHORIZATION = re.compile(r"(authorization['\"]?[:=]\s*b?['\"]?(?:\w+ )?)[^\s'\",]+", re.I)
+_of_jobs: list[str] = []
 
 
 class Redactor:
     """Hides the secrets that the settings hold, and whatever stands where a URL or a header keeps one."""
 
     def __init__(self, settings: Settings) -> None:
-        found = {form for secret in _secrets(settings) for form in (secret, unquote(secret))}
-        self._secrets = sorted((secret for secret in found if len(secret) >= _SHORTEST_SECRET), key=len, reverse=True)
+        self._secrets = _longest_first(_secrets(settings))
 
     def __call__(self, text: str) -> str:
-        for secret in self._secrets:
+        for secret in (*self._secrets, *_of_jobs):
             text = text.replace(secret, _HIDDEN)
         text = _USER_INFO.sub(_HIDDEN, text)
         return _AUTHORIZATION.sub(rf"\1{_HIDDEN}", _PARAMETER.sub(rf"\1{_HIDDEN}", text))
+
+
+def hide_secrets_of(settings: Settings) -> None:
+    """Have every redactor of this process also hide the secrets that a job has brought along."""
+    _of_jobs[:] = _longest_first([*_of_jobs, *_secrets(settings)])
+
+
+def _longest_first(secrets: Iterable[str]) -> list[str]:
+    found = {form for secret in secrets for form in (secret, unquote(secret))}
+    return sorted((secret for secret in found if len(secret) >= _SHORTEST_SECRET), key=len, reverse=True)
 
 
 def _secrets(settings: Settings) -> Iterator[str]:

@@ -29,5 +29,5 @@ def diagnose(settings: Settings) -> list[Capability]:
         checks["adblock"] = lambda: filters.check(settings)
         if file := settings.domains_file:
             parts.append(Capability(name="domains_file", state="unverified"))
-            checks["domains_file"] = lambda: f"profiles: {', '.join(sorted(filter(None, read_rules(file))))}"
+            checks["domains_file"] = lambda: f"profiles: {', '.join(sorted(filter(None, read_rules(file).by_profile)))}"
         return list(pool.map(lambda part: verify(part, lambda: checks[part.name]()), parts))

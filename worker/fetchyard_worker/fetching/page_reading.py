@@ -147,7 +147,7 @@ def _effects(step: Step, context: Context, fetch: PageFetch) -> Effects:
     )
     effects = Effects(tallies=fetch.request.tallies, host_reply="answer" if answered else None)
     asked = fetch.crawl_delay
-    if asked is not None and max(asked, usual_delay(context.settings, step.host)) != step.host_delay:
+    if asked is not None and max(asked, usual_delay(step.host, context.settings.host_delay_seconds)) != step.host_delay:
         effects.crawl_delay = asked
     if asked and asked >= _NOTABLE_DELAY_SECONDS and step.lane.bulk:
         effects.job_warnings.append(

@@ -2,7 +2,6 @@
 
 import http.client
 import io
-import os
 import re
 import socket
 import ssl
@@ -137,8 +136,9 @@ class _TlsConnection(_HttpConnection, HTTPSConnection):
 class Adapter(HTTPAdapter):
     """Leaves out the work that requests repeats for each call: cookies, proxy variables and certificate files."""
 
-    def __init__(self) -> None:
+    def __init__(self, ca_bundle: Path | None) -> None:
         super().__init__()
+        self._ca_bundle = ca_bundle
         self._pools: dict[tuple[str, str], urllib3.HTTPConnectionPool] = {}
         self._changing = threading.Lock()
 
@@ -183,9 +183,12 @@ class Adapter(HTTPAdapter):
         context = urllib3.util.create_urllib3_context()
         context.load_default_certs()
         context.load_verify_locations(certifi.where())
-        if added := os.environ.get("REQUESTS_CA_BUNDLE"):
+        if added := self._ca_bundle:
             try:
-                context.load_verify_locations(**{"capath" if Path(added).is_dir() else "cafile": added})
+                if added.is_dir():
+                    context.load_verify_locations(capath=added)
+                else:
+                    context.load_verify_locations(cafile=added)
             except OSError as error:
                 reason = "it holds no certificate" if isinstance(error, ssl.SSLError) else describe(error)
                 cause = f"Bad value for REQUESTS_CA_BUNDLE: cannot read {added} ({reason})."

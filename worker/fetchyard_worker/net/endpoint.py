@@ -5,12 +5,17 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import SecretStr
 
+from fetchyard.settings import Settings
+
 if TYPE_CHECKING:
     from fetchyard_worker.net.services import HttpResponse
 
 
 class Endpoint:
-    def __init__(self, address: str, setting: str, timeout: float, key: SecretStr | None = None) -> None:
+    def __init__(
+        self, settings: Settings, address: str, setting: str, timeout: float, key: SecretStr | None = None
+    ) -> None:
+        self._settings = settings
         parts = urlsplit(address)
         self.setting, self._address, self._timeout = setting, address, timeout
         self._shown = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
@@ -27,7 +32,9 @@ class Endpoint:
         from fetchyard_worker.net.services import call_service
 
         url, headers = self._address + path, {**self._headers, **(headers or {})}
-        return call_service(method, url, name=self.setting, timeout=self._timeout, headers=headers, **options)
+        return call_service(
+            self._settings, method, url, name=self.setting, timeout=self._timeout, headers=headers, **options
+        )
 
     def quote(self, said: object) -> str:
         """What the service said, fit for a message: some repeat the key that they refuse."""

@@ -2,14 +2,17 @@
 
 import json as jsonlib
 import time
-import urllib.request
 from collections.abc import Mapping
 from functools import cache
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
+from pydantic import SecretStr
+
 from fetchyard._version import VERSION
 from fetchyard.failures import FetchyardError
+from fetchyard.settings import Settings
 from fetchyard_worker.net.bodies import SizeLimit
 from fetchyard_worker.net.proxies import Proxies, basic_auth
 from fetchyard_worker.net.transport import HttpResponse, Transport
@@ -20,6 +23,7 @@ _LIMIT = SizeLimit(64_000_000)
 
 
 def call_service(
+    settings: Settings,
     method: str,
     url: str,
     *,
@@ -49,7 +53,8 @@ def call_service(
     sent = {header.title(): value for header, value in sent.items()}
     try:
         deadline = time.monotonic() + timeout
-        return _transport().send(method.upper(), address, sent, body, policy=None, deadline=deadline, limit=_LIMIT)
+        transport = _transport(settings.https_proxy, settings.no_proxy, settings.requests_ca_bundle)
+        return transport.send(method.upper(), address, sent, body, policy=None, deadline=deadline, limit=_LIMIT)
     except FetchyardError as error:
         if error.code == "bad_setting":
             raise
@@ -72,8 +77,7 @@ def _encode(fields: Mapping[str, Any]) -> str:
 
 
 @cache
-def _transport() -> Transport:
+def _transport(proxy: SecretStr | None, no_proxy: str, ca_bundle: Path | None) -> Transport:
     # Services on plain HTTP are on the operator's own network, where a proxy is only in the way.
-    variables = urllib.request.getproxies_environment()
-    by_scheme = {"https": ("HTTPS_PROXY", variables["https"])} if "https" in variables else {}
-    return Transport(Proxies(by_scheme, variables.get("no", "")))
+    by_scheme = {"https": ("HTTPS_PROXY", proxy.get_secret_value())} if proxy else {}
+    return Transport(Proxies(by_scheme, no_proxy), ca_bundle)

@@ -8,6 +8,7 @@ import ssl
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -71,9 +72,9 @@ def parse_date(header: str) -> float | None:
 class Transport:
     """Thread-safe, with pooled connections."""
 
-    def __init__(self, proxies: Proxies) -> None:
+    def __init__(self, proxies: Proxies, ca_bundle: Path | None) -> None:
         self.proxies = proxies
-        self._adapter = Adapter()
+        self._adapter = Adapter(ca_bundle)
 
     def send(
         self,

@@ -39,7 +39,7 @@ class Web:
         pdf_limit = SizeLimit(settings.max_pdf_bytes, "FETCHYARD_MAX_PDF_BYTES")
         self.page_limit = SizeLimit(settings.max_page_bytes, "FETCHYARD_MAX_PAGE_BYTES", for_pdf=pdf_limit)
         self._headers = {"User-Agent": self.user_agent, "Accept": _ACCEPT, "Accept-Encoding": ACCEPT_ENCODING}
-        self._transport = Transport(self.proxies)
+        self._transport = Transport(self.proxies, settings.requests_ca_bundle)
 
     def close(self) -> None:
         self._transport.close()

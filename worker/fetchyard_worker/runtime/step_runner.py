@@ -42,7 +42,11 @@ def our_fault(step: Step, error: Exception) -> FetchyardError:
 
 def _run_here(step: Step, context: Context) -> Outcome:
     try:
-        return handlers.named(step.handler)(step, context)
+        with context.of(step.job) as its_context:
+            outcome = handlers.named(step.handler)(step, its_context)
+        if its_context.warning:
+            outcome.effects.job_warnings.append(its_context.warning)
+        return outcome
     except FetchyardError as error:
         if error.code in OUTAGES:
             return Snooze(seconds=1)
@@ -59,7 +63,7 @@ def _run_alone(step: Step, context: Context) -> Outcome:
             assert child.stdin and child.stdout
             deadline = threading.Timer(context.settings.step_deadline_seconds, child.kill)
             deadline.start()
-            pickle.dump(step, child.stdin)
+            pickle.dump((step, context.on_demand), child.stdin)
             child.stdin.flush()
             reply = child.stdout.read()
             deadline.cancel()
@@ -82,7 +86,7 @@ def _lost(step: Step, what: str) -> Fail:
 def _serve_one_step() -> None:
     pipe = take_stdout()
     settings = load_from_parent(sys.stdin.buffer.readline())
-    step = pickle.load(sys.stdin.buffer)
+    step, on_demand = pickle.load(sys.stdin.buffer)
 
     def leave_with_parent() -> None:
         os.read(0, 1)
@@ -92,7 +96,7 @@ def _serve_one_step() -> None:
     logs.configure(settings)
     logs.current_job.set(step.job)
     try:
-        context = Context(settings, open_database(settings))
+        context = Context(settings, open_database(settings), on_demand=on_demand)
     except FetchyardError:
         outcome: Outcome = Snooze(seconds=1)
     else:

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 
+from fetchyard.client import on_demand
 from fetchyard.failures import FetchyardError
 from fetchyard.status import Capability
 from fetchyard.store.db.database import Database, clock
@@ -17,6 +18,7 @@ from fetchyard.work import Lane
 from fetchyard_worker.runtime.lanes import LaneSlots
 
 _TIDY_SECONDS = 3600
+_LOOK_SECONDS, _IDLE_AFTER_SECONDS = 0.02, 1
 _log = logging.getLogger(__name__)
 
 
@@ -127,7 +129,19 @@ class Sweeper:
                 return 0.025
             return 0.1 if quiet_seconds < 2 else 0.25
         # Clients cannot reach the memory transport, so there this is how a new job is noticed.
-        return 0.02 if quiet_seconds < 5 else 0.1
+        if quiet_seconds > _IDLE_AFTER_SECONDS:
+            return self._sleep_while_idle()
+        return _LOOK_SECONDS
+
+    def _sleep_while_idle(self) -> float:
+        """Until a client rings, or at most a second. A job that is pending may become due at any time."""
+        rung, deadline = on_demand.last_ring(self._settings), time.monotonic() + 1
+        with self._database.read() as connection:
+            if workers.any_job_is_pending(connection, self._claimant.pool):
+                return _LOOK_SECONDS
+        while on_demand.last_ring(self._settings) == rung and time.monotonic() < deadline:
+            time.sleep(_LOOK_SECONDS)
+        return 0
 
 
 def _capabilities(database: Database, role: str) -> list[Capability]:

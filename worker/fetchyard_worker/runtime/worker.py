@@ -13,7 +13,7 @@ from fetchyard.failures import FetchyardError
 from fetchyard.roles import ROLES
 from fetchyard.settings import Settings
 from fetchyard.store.db.database import Database
-from fetchyard.store.engine import leases, workers
+from fetchyard.store.engine import job_settings, leases, workers
 from fetchyard.store.engine.claims import Claimant
 from fetchyard.telemetry.redaction import Redactor
 from fetchyard.work import Lane, Ready
@@ -52,7 +52,7 @@ class RunningWorker:
         self.consuming = False
         self.celery_stopped = threading.Event()
         self._database, self._broker, self._claimant, self._threads = database, broker, claimant, threads
-        self._context = Context(database.settings, database)
+        self._context = Context(database.settings, database, on_demand=claimant.pool is not None)
         self._redact = Redactor(database.settings)
         self._leaving = threading.Lock()
         for role in roles:
@@ -68,6 +68,8 @@ class RunningWorker:
         self._sweeper = Sweeper(database, claimant, roles, self._lanes, lambda: self.leave(status=1))
 
     def start(self) -> None:
+        if self._claimant.pool is None and not self._broker.shared:
+            job_settings.leave_for_adopters(self._database.settings)
         self._context.recorder.start_worker(self._claimant.id)
         self._sweeper.start()
 

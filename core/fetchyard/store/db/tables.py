@@ -91,6 +91,10 @@ jobs = sa.Table(
     sa.Column("request_digest", SafeText),
     sa.Column("scope_key", SafeText),
     sa.Column("trace", SafeText),
+    # What its submitter had set. Claims need two of those values at hand.
+    sa.Column("settings_id", SafeText),
+    sa.Column("host_concurrency", sa.Integer),
+    sa.Column("host_delay", sa.Double),
     counter("total"),
     counter("done"),
     counter("failed"),
@@ -123,6 +127,8 @@ jobs = sa.Table(
 )
 HAS_PENDING = jobs.c.pending > sa.literal_column("0")
 NOT_DELETED = jobs.c.deleted.is_(None)
+
+job_settings = sa.Table("job_settings", metadata, required("id", primary_key=True), required("record", Json))
 
 steps = sa.Table(
     "steps",

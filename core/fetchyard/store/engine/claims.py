@@ -18,6 +18,7 @@ from fetchyard.store.db.tables import HAS_PENDING, hosts, in_state, jobs, pages,
 from fetchyard.work import LONGEST_INTERACTIVE_WAIT_SECONDS, JobFacts, Lane, Step, usual_delay
 
 _SLOTS_THAT_SPARE_ONE = 8
+_ANY_NUMBER = 2**31 - 1
 _NEW_SECONDS = 1
 _TRIES_FOR_A_CALLER = 5
 _SHORTEST_TWIN_WAIT, _LONGEST_TWIN_WAIT = 0.02, 1
@@ -48,18 +49,31 @@ _now: sa.BindParameter[float] = sa.bindparam("now", type_=sa.Double)
 _pool = sa.select(sa.bindparam("pool", type_=sa.Text)).scalar_subquery()
 
 
+def _of_its_job(value: sa.ColumnElement[Any]) -> sa.ScalarSelect[Any]:
+    return sa.select(value).where(jobs.c.id == queues.c.job_id).correlate(queues).scalar_subquery()
+
+
 def _is_known(job: sa.FromClause) -> sa.ColumnElement[bool]:
     """A later version may have stored a job of a kind that this one would misread."""
     return among(job.c.kind, KINDS)
 
 
 _IS_OURS = sa.and_(_is_known(jobs), sa.or_(_pool.is_(None), jobs.c.pool == _pool))
-_ITS_JOB_IS_OURS = sa.select(_IS_OURS).where(jobs.c.id == queues.c.job_id).correlate(queues).scalar_subquery()
+_ITS_JOB_IS_OURS = _of_its_job(_IS_OURS)
+
+
+def _slots(*, bulk: bool) -> sa.ScalarSelect[int]:
+    """How many of a host's slots all workers may fill together, for a queue's job."""
+    usual, most = sa.bindparam("usual_slots", type_=sa.Integer), sa.bindparam("most_slots", type_=sa.Integer)
+    slots = sa.case((jobs.c.host_concurrency > most, most), else_=sa.func.coalesce(jobs.c.host_concurrency, usual))
+    # Many slots are freed together, a commit apart, so bulk work keeps one for a caller who waits.
+    return _of_its_job(sa.case((slots >= _SLOTS_THAT_SPARE_ONE, slots - 1), else_=slots) if bulk else slots)
 
 
 def _host_has_room(now: sa.ColumnElement[float], *, bulk: bool) -> sa.ColumnElement[bool]:
     on_host = sa.select(sa.func.count()).where(in_state("running"), steps.c.host == queues.c.host).correlate(queues)
-    conditions = [on_host.scalar_subquery() < sa.bindparam("slots")]
+    slots = _slots(bulk=bulk)
+    conditions = [on_host.scalar_subquery() < slots]
     if bulk:
         waiting, its_job = queues.alias("waiting"), jobs.alias("its_job")
         somebody_waits = (
@@ -76,7 +90,7 @@ def _host_has_room(now: sa.ColumnElement[float], *, bulk: bool) -> sa.ColumnElem
             )
         )
         own = on_host.where(steps.c.worker == sa.bindparam("claimant")).scalar_subquery()
-        conditions += [own < sa.bindparam("share"), ~somebody_waits]
+        conditions += [own * sa.bindparam("peers", type_=sa.Integer) < slots, ~somebody_waits]
     return sa.or_(queues.c.host == "", sa.and_(*conditions))
 
 
@@ -112,6 +126,7 @@ def _ready_jobs(*, bulk: bool) -> sa.Select[*tuple[Any, ...]]:
 _JOBS = {bulk: _ready_jobs(bulk=bulk) for bulk in (False, True)}
 _QUEUES = {
     bulk: _ready_queues(_now, bulk=bulk)
+    .add_columns(_slots(bulk=bulk).label("slots"), _of_its_job(jobs.c.host_delay).label("jobs_delay"))
     .where(queues.c.job_id == sa.bindparam("job"), _ITS_JOB_IS_OURS)
     .order_by(queues.c.due_at)
     .limit(sa.bindparam("most"))
@@ -148,14 +163,15 @@ _MOVE_QUEUE, _DROP_QUEUE = queues.update().where(*_THE_QUEUE), queues.delete().w
 _LEASE = steps.update().where(among(steps.c.id))
 _PACE_HOST = hosts.update().where(hosts.c.host == sa.bindparam("name"))
 _JOB = sa.select(
-    *(jobs.c[name] for name in ("id", "kind", "spec", "context", "private_hosts", "created_at", "trace", "state"))
+    *(jobs.c[name] for name in ("id", "kind", "spec", "context", "private_hosts", "created_at", "trace", "state")),
+    jobs.c.settings_id,
 ).where(jobs.c.id == sa.bindparam("job"))
 _UNLOCKED_JOB = sa.select(jobs.c.id).where(jobs.c.id == sa.bindparam("job"), jobs.c.state == "queued")
 _START_JOB = jobs.update().where(jobs.c.id.in_(_UNLOCKED_JOB.with_for_update(key_share=True, skip_locked=True)))
 _LANE = each_text().c.value
 _DUE = sa.select(queues.c.due_at).where(queues.c.lane == _LANE, queues.c.due_at <= Clock())
 _LANES_DUE = sa.select(_LANE).where(_DUE.where(_ITS_JOB_IS_OURS).limit(1).scalar_subquery().is_not(None))
-_ITS_JOB_IS_KNOWN = sa.select(_is_known(jobs)).where(jobs.c.id == queues.c.job_id).correlate(queues).scalar_subquery()
+_ITS_JOB_IS_KNOWN = _of_its_job(_is_known(jobs))
 _ANY_QUEUED = sa.select(queues.c.due_at).where(queues.c.lane == _LANE, _ITS_JOB_IS_KNOWN).limit(1).scalar_subquery()
 _LANES_IN_USE = sa.select(_LANE).where(_ANY_QUEUED.is_not(None))
 _LANES_OF_JOBS = sa.union(
@@ -213,14 +229,16 @@ def _is_ready(database: Database, job_id: str, limits: dict[str, Any], skip_host
 
 
 def _limits(settings: Settings, claimant: Claimant, lane: Lane) -> dict[str, Any]:
-    """Of a host's slots, how many all workers may fill together, and the claimant's share of those."""
-    slots = share = settings.host_concurrency
-    if lane.bulk:
-        # Many slots are freed together, a commit apart, so one is kept for a caller who waits.
-        if slots >= _SLOTS_THAT_SPARE_ONE:
-            slots -= 1
-        share = math.ceil(slots / claimant.peers)
-    return {"lane": lane.value, "slots": slots, "share": share, "claimant": claimant.id, "pool": claimant.pool}
+    # A job's own host_concurrency replaces the default, but not a value that the worker's operator chose.
+    is_chosen = "host_concurrency" in settings.model_fields_set
+    return {
+        "lane": lane.value,
+        "usual_slots": settings.host_concurrency,
+        "most_slots": settings.host_concurrency if is_chosen else _ANY_NUMBER,
+        "peers": claimant.peers if lane.bulk else 1,
+        "claimant": claimant.id,
+        "pool": claimant.pool,
+    }
 
 
 class _Claim:
@@ -245,7 +263,16 @@ class _Claim:
         job = self.connection.execute(_JOB, {"job": self.job_id}).one()
         if job.state == "queued":
             self.connection.execute(_START_JOB, {"job": job.id, "state": "running", "started_at": self.now})
-        facts = JobFacts(job.id, job.kind, job.spec, job.context, tuple(job.private_hosts), job.created_at, job.trace)
+        facts = JobFacts(
+            job.id,
+            job.kind,
+            job.spec,
+            job.context,
+            tuple(job.private_hosts),
+            job.created_at,
+            job.trace,
+            job.settings_id,
+        )
         return [self._step(row, facts, host) for row, host in taken]
 
     def _choose_steps(self, most: int, skip_hosts: Collection[str]) -> list[tuple[Row, Row]]:
@@ -264,7 +291,8 @@ class _Claim:
         for position, host in enumerate(ready):
             room = math.ceil((most - len(taken)) / (len(ready) - position))
             if name := host.host:
-                room = min(room, self.limits["slots"] - by_all[name], self.limits["share"] - by_us[name])
+                share = math.ceil(host.slots / self.limits["peers"])
+                room = min(room, host.slots - by_all[name], share - by_us[name])
             if self._delay(host):
                 room = min(room, 1)
             if room > 0:
@@ -278,7 +306,7 @@ class _Claim:
         """The pause that must follow a request to the host. A step that is only told to wait makes no request."""
         if not host.host or self._wait(host):
             return 0
-        return float(max(host.crawl_delay, usual_delay(self.settings, host.host)))
+        return float(max(host.crawl_delay, usual_delay(host.host, self.settings.host_delay_seconds, host.jobs_delay)))
 
     def _from_queue(self, host: Row, most: int, busy: set[str]) -> list[Row]:
         queue, delay = {"job": self.job_id, "name": host.host}, self._delay(host)

@@ -22,6 +22,7 @@ from fetchyard.store.db.tables import (
     texts,
     waits,
 )
+from fetchyard.store.engine import job_settings
 from fetchyard.store.engine.jobs import conflict, family, no_such_job
 from fetchyard.store.search import passage_index
 
@@ -33,7 +34,7 @@ def delete_job(database: Database, job_id: str) -> Pruned:
         _mark(connection, job_id)
     pruned = Pruned()
     _remove_marked(database, pruned)
-    _give_back_space(database)
+    _tidy_up(database)
     return pruned
 
 
@@ -63,7 +64,7 @@ def prune(database: Database, older_than_seconds: float) -> Pruned:
         if not ids:
             break
         after = ids[-1]
-    _give_back_space(database)
+    _tidy_up(database)
     return pruned
 
 
@@ -146,6 +147,12 @@ def _delete_unused(connection: Connection, candidates: Sequence[str]) -> int:
         passage_index.remove(connection, text_ids)
         connection.execute(texts.delete().where(texts.c.id.in_(text_ids)))
     return len(unused)
+
+
+def _tidy_up(database: Database) -> None:
+    with database.write(alone=True) as connection:
+        job_settings.remove_unused(connection, database.settings.home)
+    _give_back_space(database)
 
 
 def _give_back_space(database: Database) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from fetchyard.failures import FetchyardError
+from fetchyard.kinds.base import KINDS
 from fetchyard.store.db import bulk
 from fetchyard.store.db.database import Connection, clock
 from fetchyard.store.db.tables import HAS_PENDING, hosts, in_state, jobs, queues, steps, waits
@@ -13,9 +14,10 @@ from fetchyard.store.engine import conclusion
 from fetchyard.store.engine.leases import NO_LEASE
 from fetchyard.store.engine.open_job import JobRow, OpenJob
 from fetchyard.store.engine.waiting import OPEN_STATES
-from fetchyard.work import LAST, JobFacts, NewJob
+from fetchyard.work import LAST, JobFacts, NewJob, RunsUnder
 
 _LONG_PAUSE_SECONDS = 10
+_RUNS_UNDER = sa.select(*(jobs.c[name] for name in RunsUnder._fields)).where(jobs.c.id == sa.bindparam("job"))
 
 
 def no_such_job(job_id: str) -> FetchyardError:
@@ -53,11 +55,12 @@ def child_key(parent_id: str, key: str) -> str:
 def start_child(parent: OpenJob, facts: JobFacts, key: str, new: NewJob) -> JobRow:
     """Start a job under its parent's permissions, or take it up again if the parent is being retried."""
     connection = parent.connection
-    new.parent_id, new.idempotency_key, new.pool = facts.id, child_key(facts.id, key), pool_of(connection, facts.id)
+    new.parent_id, new.idempotency_key = facts.id, child_key(facts.id, key)
+    new.runs_under = runs_under(connection, facts.id)
     new.private_hosts, new.trace = list(facts.private_hosts), facts.trace
     child = create(connection, new)
     if child.row.state in ("failed", "cancelled") and child.row.id != new.id:
-        child = retry(connection, child.row.id, new.pool)
+        child = retry(connection, child.row.id, new.runs_under)
     parent.ready |= child.ready
     return child.row
 
@@ -85,7 +88,7 @@ def cancel(connection: Connection, job_id: str) -> list[JobRow]:
     return [job.row, *ended_children]
 
 
-def retry(connection: Connection, job_id: str, pool: str, *, queue_limit: int | None = None) -> OpenJob:
+def retry(connection: Connection, job_id: str, under: RunsUnder, *, queue_limit: int | None = None) -> OpenJob:
     job = _lock(connection, job_id)
     row, kind = job.row, job.kind
     if row.finished_at is None:
@@ -109,20 +112,29 @@ def retry(connection: Connection, job_id: str, pool: str, *, queue_limit: int | 
     row.finished_at = row.result = row.error_code = row.error_message = None
     conclusion.conclude_if_drained(job)
     job.save()
-    adopt(connection, job_id, pool)
+    adopt(connection, job_id, under)
     return job
 
 
-def pool_of(connection: Connection, job_id: str) -> str:
-    pool: str | None = connection.scalar(sa.select(jobs.c.pool).where(jobs.c.id == job_id))
-    if pool is None:
+def runs_under(connection: Connection, job_id: str) -> RunsUnder:
+    row = connection.execute(_RUNS_UNDER, {"job": job_id}).first()
+    if row is None:
         raise no_such_job(job_id)
-    return pool
+    return RunsUnder(*row)
 
 
-def adopt(connection: Connection, job_id: str, pool: str) -> None:
-    """Hand a job to the on-demand workers of `pool`."""
-    connection.execute(jobs.update().where(jobs.c.id.in_(family(connection, job_id))).values(pool=pool))
+def pools_of(connection: Connection, job_ids: Iterable[str]) -> dict[str, str]:
+    return dict(connection.execute(sa.select(jobs.c.id, jobs.c.pool).where(bulk.among(jobs.c.id, job_ids))).all())
+
+
+def adopt(connection: Connection, job_id: str, under: RunsUnder) -> None:
+    connection.execute(jobs.update().where(jobs.c.id.in_(family(connection, job_id))).values(**under._asdict()))
+
+
+def unfinished_roots(connection: Connection) -> list[str]:
+    """The jobs with pending steps that have no parent, and whose settings were kept."""
+    roots = sa.select(jobs.c.id).where(HAS_PENDING, jobs.c.parent_id.is_(None), jobs.c.settings_id.is_not(None))
+    return list(connection.scalars(roots.where(jobs.c.kind.in_(KINDS))))
 
 
 def children(connection: Connection, job_id: str) -> Iterable[str]:
@@ -148,7 +160,9 @@ def _check_room(connection: Connection, limit: int | None) -> None:
 
 
 def _insert(connection: Connection, new: NewJob, now: float, **columns: Any) -> bool:
-    given = {name: value for name, value in vars(new).items() if name != "steps"}
+    given = {
+        name: value for name, value in vars(new).items() if name not in ("steps", "runs_under")
+    } | new.runs_under._asdict()
     row = {**given, "context": new.context.as_stored(), "warnings": [], "created_at": now, **columns}
     return bool(bulk.insert(connection, jobs, [row], "skip", returning=("id",)))
 

@@ -125,7 +125,13 @@ class BrowserTier(Tier):
     def _call(self, body: dict[str, Any], timeout: float, expected: tuple[int, ...]) -> HttpResponse:
         url, token = f"{self.settings.crawl4ai_url}/crawl", self.settings.crawl4ai_api_token
         reply = call_service(
-            "POST", url, name="Crawl4AI (CRAWL4AI_URL)", timeout=timeout, json=body, headers=bearer(token)
+            self.settings,
+            "POST",
+            url,
+            name="Crawl4AI (CRAWL4AI_URL)",
+            timeout=timeout,
+            json=body,
+            headers=bearer(token),
         )
         if reply.status not in expected:
             cure = "Check CRAWL4AI_URL and CRAWL4AI_API_TOKEN." if reply.status in (401, 403, 404) else "Check its log."

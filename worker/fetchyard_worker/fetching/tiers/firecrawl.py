@@ -80,7 +80,13 @@ class FirecrawlTier(Tier):
         key = self.settings.firecrawl_api_key
         url = f"{self.settings.firecrawl_url}/{self.settings.firecrawl_api_version}/{route}"
         reply = call_service(
-            "POST", url, name="Firecrawl (FIRECRAWL_URL)", timeout=timeout, json=body, headers=bearer(key)
+            self.settings,
+            "POST",
+            url,
+            name="Firecrawl (FIRECRAWL_URL)",
+            timeout=timeout,
+            json=body,
+            headers=bearer(key),
         )
         if reply.status != expect:
             raise service_error("Firecrawl", reply, _CURES.get(reply.status, "Check its log."), key)

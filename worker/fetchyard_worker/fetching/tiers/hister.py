@@ -55,6 +55,7 @@ class HisterTier(Tier):
         kept = "&".join(pair for pair in query.split("&") if not pair.startswith("utm_"))  # as Hister stores it
         token = self.settings.hister_token
         reply = call_service(
+            self.settings,
             "GET",
             f"{self.settings.hister_url}/api/document",
             name="Hister (HISTER_URL)",

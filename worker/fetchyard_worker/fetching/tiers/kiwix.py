@@ -115,7 +115,9 @@ class KiwixTier(Tier):
 
     def _get(self, path: str) -> HttpResponse:
         with self._breaker.attempt(insist=self._breaker.fails_fast):
-            return call_service("GET", f"{self.settings.kiwix_url}{path}", name="Kiwix (KIWIX_URL)", timeout=_SECONDS)
+            return call_service(
+                self.settings, "GET", f"{self.settings.kiwix_url}{path}", name="Kiwix (KIWIX_URL)", timeout=_SECONDS
+            )
 
 
 def _locate(url: str) -> tuple[tuple[str, ...], list[str]]:

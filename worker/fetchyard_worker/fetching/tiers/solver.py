@@ -33,7 +33,9 @@ class SolverTier(Tier):
         seconds = request.spec.timeout_seconds or max(request.timeout, _USUAL_SECONDS)
         # Byparr reads a number below 1000 as seconds.
         body = {"cmd": "request.get", "url": request.url, "maxTimeout": max(1000, int(seconds * 1000))}
-        reply = call_service("POST", f"{self._base}/v1", name=_NAME, timeout=seconds + GRACE_SECONDS, json=body)
+        reply = call_service(
+            self.settings, "POST", f"{self._base}/v1", name=_NAME, timeout=seconds + GRACE_SECONDS, json=body
+        )
         if reply.status != 200:
             raise service_error("The solver", reply)
         solution = parse(reply, _Solution, "The solver")
@@ -48,7 +50,7 @@ class SolverTier(Tier):
 
     def check(self) -> None:
         # Not /health, for which Byparr loads an outside page.
-        reply = call_service("GET", f"{self._base}/", name=_NAME, timeout=GRACE_SECONDS)
+        reply = call_service(self.settings, "GET", f"{self._base}/", name=_NAME, timeout=GRACE_SECONDS)
         if reply.status >= 400:
             raise service_error("The solver", reply, "Check SOLVER_URL.")
 

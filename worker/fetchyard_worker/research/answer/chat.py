@@ -120,7 +120,7 @@ class OllamaChat(_Served):
     def __init__(self, settings: Settings, model: str | None) -> None:
         assert settings.ollama_url
         address = re.sub(r"/(v1|api)$", "", settings.ollama_url.get_secret_value())
-        endpoint = Endpoint(address, "OLLAMA_URL", settings.llm_timeout_seconds, settings.ollama_api_key)
+        endpoint = Endpoint(settings, address, "OLLAMA_URL", settings.llm_timeout_seconds, settings.ollama_api_key)
         super().__init__(settings, endpoint, model)
 
     def _models(self) -> list[str]:
@@ -143,7 +143,7 @@ class OpenAiChat(_Served):
         assert settings.llm_base_url
         address = settings.llm_base_url.get_secret_value().removesuffix("/chat/completions")
         address += "" if urlsplit(address).path else "/v1"
-        endpoint = Endpoint(address, "LLM_BASE_URL", settings.llm_timeout_seconds, settings.llm_api_key)
+        endpoint = Endpoint(settings, address, "LLM_BASE_URL", settings.llm_timeout_seconds, settings.llm_api_key)
         super().__init__(settings, endpoint, model)
         no_thinking = {"reasoning_effort": "none", "chat_template_kwargs": {"enable_thinking": False}}
         self._options = {"temperature": 0, **(no_thinking if settings.llm_disable_thinking else {})}

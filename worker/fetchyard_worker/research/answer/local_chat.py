@@ -1,10 +1,14 @@
 """A transformers model that writes in this process."""
 
-from functools import partial
-
 from fetchyard.settings import Settings
 from fetchyard_worker.research.answer.chat import TOO_LONG, Chat, ChatRequest, Written, chat_failure
-from fetchyard_worker.research.ranking.loading import LazyModel, choose_device, import_torch, pretrained, tokenizer_of
+from fetchyard_worker.research.ranking.loading import (
+    choose_device,
+    import_torch,
+    pretrained,
+    shared_model,
+    tokenizer_of,
+)
 
 
 class _Generator:
@@ -25,7 +29,7 @@ class LocalChat(Chat):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self._name, self._seconds = settings.llm_local_model, settings.llm_timeout_seconds
-        self._generator = LazyModel(self._name, partial(_Generator, settings))
+        self._generator = shared_model(self._name, settings, _Generator, settings.llm_context_tokens)
 
     def __str__(self) -> str:
         return self._name

@@ -12,7 +12,7 @@ from fetchyard.text.terms import terms_of
 from fetchyard_worker.research.answer.sentences import sentences
 from fetchyard_worker.research.ranking.bm25 import Query
 from fetchyard_worker.research.ranking.cross_encoders import TorchEncoder
-from fetchyard_worker.research.ranking.loading import LazyModel, choose_device, model_failure
+from fetchyard_worker.research.ranking.loading import choose_device, model_failure, shared_model
 from fetchyard_worker.research.ranking.plain import plain
 from fetchyard_worker.research.ranking.reranker import Report, is_foreign
 from fetchyard_worker.research.ranking.rows import with_labelled_rows
@@ -88,10 +88,14 @@ def _units_agree(first: str | None, second: str | None) -> bool:
     return first == second or (None in (first, second) and (first or second) not in _SCALES)
 
 
+def _load_judge(settings: Settings) -> TorchEncoder:
+    return TorchEncoder(settings.entailment_model, choose_device(settings))
+
+
 class Judge:
     def __init__(self, settings: Settings) -> None:
         self._name = settings.entailment_model
-        self._model = LazyModel(self._name, lambda: TorchEncoder(self._name, choose_device(settings)))
+        self._model = shared_model(self._name, settings, _load_judge)
         self._multilingual = bool(re.search("multiling|xnli|xlm|mdeberta", self._name, re.IGNORECASE))
 
     def supports(self, claim: str, evidence: Sequence[Evidence], report: Report) -> bool:

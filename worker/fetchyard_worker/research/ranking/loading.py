@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
+from weakref import WeakValueDictionary
 
 from fetchyard.failures import FetchyardError
 from fetchyard.settings import Settings
@@ -141,3 +142,14 @@ class LazyModel(Generic[_Model]):
         if self._model is None:
             raise model_failure(self._problem)
         return self._model
+
+
+_in_use: WeakValueDictionary[tuple[object, ...], LazyModel[Any]] = WeakValueDictionary()
+_sharing = threading.Lock()
+
+
+def shared_model(name: str, settings: Settings, load: Callable[[Settings], _Model], *more: object) -> LazyModel[_Model]:
+    """Jobs whose settings differ in other ways use one copy. `more` is what else `load` takes from the settings."""
+    key = (name, load, settings.model_device, settings.model_cache, *more)
+    with _sharing:
+        return _in_use.setdefault(key, LazyModel(name, lambda: load(settings)))

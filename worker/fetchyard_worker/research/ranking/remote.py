@@ -17,7 +17,9 @@ class RemoteReranker:
     def __init__(self, settings: Settings) -> None:
         assert settings.reranker_url
         address = settings.reranker_url.get_secret_value().removesuffix("/rerank").removesuffix("/v1")
-        self._endpoint = Endpoint(address, "RERANKER_URL", settings.search_timeout_seconds, settings.reranker_api_key)
+        self._endpoint = Endpoint(
+            settings, address, "RERANKER_URL", settings.search_timeout_seconds, settings.reranker_api_key
+        )
         named = settings.reranker_model not in (DEFAULT_RERANKER, "off")
         self._model = {"model": settings.reranker_model} if named else {}
         self.name = settings.reranker_model if named else self.UNNAMED

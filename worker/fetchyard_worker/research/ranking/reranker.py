@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from fetchyard.failures import FetchyardError
 from fetchyard.settings import Settings
 from fetchyard.text.terms import reads_as_english
-from fetchyard_worker.research.ranking.cross_encoders import CrossEncoder, load_reranker
-from fetchyard_worker.research.ranking.loading import LazyModel
+from fetchyard_worker.research.ranking.cross_encoders import load_reranker
+from fetchyard_worker.research.ranking.loading import shared_model
 from fetchyard_worker.research.ranking.remote import RemoteReranker
 
 BM25 = "bm25"
@@ -38,7 +38,7 @@ class Reranker:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._remote = RemoteReranker(settings) if settings.reranker_url else None
-        self._local: LazyModel[CrossEncoder] = LazyModel(settings.reranker_model, lambda: load_reranker(settings))
+        self._local = shared_model(settings.reranker_model, settings, load_reranker)
         self.enabled = bool(self._remote) or settings.reranker_model != "off"
 
     @property

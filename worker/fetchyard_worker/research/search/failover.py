@@ -80,7 +80,7 @@ class Guarded:
 class Failover:
     def __init__(self, settings: Settings) -> None:
         addresses = settings.searxng_url.get_secret_value().split(";") if settings.searxng_url else []
-        instances = (Searxng(address, settings.search_timeout_seconds) for address in addresses)
+        instances = (Searxng(settings, address) for address in addresses)
         self.searxng = [Guarded(instance, settings.searxng_requests_per_minute) for instance in instances]
         self.keyless = [Guarded(Keyless(settings), _KEYLESS_PER_MINUTE)] if settings.ddgs_engines else []
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel
 
 from fetchyard.failures import FetchyardError, invalid
+from fetchyard.settings import Settings
 from fetchyard_worker.net.endpoint import Endpoint
 from fetchyard_worker.research.search.replies import WebQuery, WebReply, from_html, from_json, unavailable
 
@@ -40,8 +41,8 @@ def as_text(query: str) -> str:
 
 
 class Searxng:
-    def __init__(self, address: str, timeout: float) -> None:
-        self.endpoint = Endpoint(address, "SEARXNG_URL", timeout)
+    def __init__(self, settings: Settings, address: str) -> None:
+        self.endpoint = Endpoint(settings, address, "SEARXNG_URL", settings.search_timeout_seconds)
         self._config: _Config | None = None
         self._config_due = self._json_due = 0.0
 

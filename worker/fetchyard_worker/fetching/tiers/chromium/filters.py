@@ -29,7 +29,7 @@ class AdFilter:
         rules = adblock.FilterSet()
         for url in settings.adblock_filters_url:
             try:
-                rules.add_filter_list(_cached_list(url, settings.home / "adblock"), rule_types="networkonly")
+                rules.add_filter_list(_cached_list(settings, url, settings.home / "adblock"), rule_types="networkonly")
             except FetchyardError as error:
                 self.warnings.append(f"Some ads and trackers were not blocked. {error.message}")
         self._engine = adblock.Engine(rules)
@@ -41,12 +41,14 @@ class AdFilter:
 
 
 def check(settings: Settings) -> str:
-    return f"{sum(len(_download(url).splitlines()) for url in settings.adblock_filters_url):,} lines of filters"
+    return (
+        f"{sum(len(_download(settings, url).splitlines()) for url in settings.adblock_filters_url):,} lines of filters"
+    )
 
 
-def _download(url: str) -> str:
+def _download(settings: Settings, url: str) -> str:
     for _ in range(_MAX_REDIRECTS + 1):
-        reply = call_service("GET", url, name=_NAME, timeout=_DOWNLOAD_SECONDS)
+        reply = call_service(settings, "GET", url, name=_NAME, timeout=_DOWNLOAD_SECONDS)
         if reply.status == 200 and not reply.body.lstrip().startswith(b"<"):
             return reply.text
         if "Location" not in reply.headers:
@@ -56,11 +58,11 @@ def _download(url: str) -> str:
     raise FetchyardError("http_error", cause, "Correct ADBLOCK_FILTERS_URL.", blame="tier")
 
 
-def _cached_list(url: str, folder: Path) -> str:
+def _cached_list(settings: Settings, url: str, folder: Path) -> str:
     file = folder / f"{urls.digest(url)}.txt"
     if not file.exists() or time.time() - file.stat().st_mtime > _FRESH_SECONDS:
         try:
-            text = _download(url)
+            text = _download(settings, url)
         except FetchyardError:
             if not file.exists():  # an old list is better than none
                 raise

@@ -25,7 +25,7 @@ _PAUSE_AFTER_FAILED_START_SECONDS = 60
 _PAGES_PER_PROCESS = 500
 # The browser runs strangers' code, so it gets no more of the environment than it needs.
 _INHERITED = ("PATH", "LANG", "LC_", "TZ", "PYTHON", "LD_", "DYLD_", "SYSTEM", "WINDIR", "PLAYWRIGHT_", "SSL_",
-              "HOME", "USERPROFILE", "LOCALAPPDATA", "FONTCONFIG_", "REQUESTS_CA_BUNDLE", "HTTPS_PROXY",
+              "HOME", "USERPROFILE", "LOCALAPPDATA", "FONTCONFIG_", "HTTPS_PROXY",
               "NO_PROXY")  # fmt: skip
 
 

@@ -14,7 +14,7 @@ from benchmarks import sites
 from benchmarks.deployments import KINDS, deployed
 from tests.support.deployment import LOOPBACK_ONLY
 
-TARGET = 3
+TARGET = 3.5
 
 
 def ours(kind, url, slots):

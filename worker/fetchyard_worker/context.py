@@ -7,9 +7,10 @@ from contextlib import contextmanager
 from copy import copy
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from fetchyard.failures import FetchyardError
 from fetchyard.settings import Settings
 from fetchyard.store.db.database import Database
-from fetchyard.store.engine import commits, job_settings
+from fetchyard.store.engine import commits, job_settings, jobs
 from fetchyard.store.engine.commits import Committed, Finished
 from fetchyard.telemetry import redaction
 from fetchyard.telemetry.recorder import Recorder
@@ -70,6 +71,11 @@ class Context:
         self.recorder.committed(committed)
         self.known_links.learn(committed.accepted)
         return committed
+
+    def abandon(self, job_id: str, error: FetchyardError) -> Committed:
+        ended = self.database.transact(lambda connection: jobs.abandon(connection, job_id, error))
+        self.recorder.cancelled(ended)
+        return Committed(ended_jobs=ended)
 
     def close(self) -> None:
         self.recorder.close()

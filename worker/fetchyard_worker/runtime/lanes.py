@@ -214,14 +214,22 @@ class LaneSlots:
         try:
             return [self._context.commit(finished)]
         except Exception as error:
-            if isinstance(error, FetchyardError) and error.code in OUTAGES:
+            if _is_outage(error):
                 raise
             # One outcome that cannot be stored must not take the others with it.
             if len(finished) > 1:
                 return [committed for one in finished for committed in self._write([one])]
             step = finished[0][0]
-            failure = error if isinstance(error, FetchyardError) else step_runner.our_fault(step, error)
-            return [self._context.commit([(step, Fail(failure))])]
+            return [self._fail(step, _as_failure(step, error))]
+
+    def _fail(self, step: Step, failure: FetchyardError) -> Committed:
+        """If not even that can be stored, the step's whole job fails, since it would block the lane for all others."""
+        try:
+            return self._context.commit([(step, Fail(failure))])
+        except Exception as error:
+            if _is_outage(error):
+                raise
+            return self._context.abandon(step.job.id, _as_failure(step, error))
 
     def _give_way(self) -> None:
         """On busy cores each of a caller's statements waits its turn, so bulk work stands aside for a moment."""
@@ -234,3 +242,11 @@ class LaneSlots:
             _log.error("The %s lane waits: %s", self.lane, error, exc_info=not isinstance(error, FetchyardError))
         self._trouble, self._troubled_at = error, time.monotonic()
         self._rest_until = self._troubled_at + _REST_AFTER_ERROR_SECONDS
+
+
+def _is_outage(error: Exception) -> bool:
+    return isinstance(error, FetchyardError) and error.code in OUTAGES
+
+
+def _as_failure(step: Step, error: Exception) -> FetchyardError:
+    return error if isinstance(error, FetchyardError) else step_runner.our_fault(step, error)

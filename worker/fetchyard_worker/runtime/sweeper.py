@@ -19,6 +19,7 @@ from fetchyard_worker.runtime.lanes import LaneSlots
 
 _TIDY_SECONDS = 3600
 _LOOK_SECONDS, _IDLE_AFTER_SECONDS = 0.02, 1
+_NAP_SECONDS, _SLOWEST_LISTEN_SECONDS = 1, 0.1
 _log = logging.getLogger(__name__)
 
 
@@ -130,17 +131,17 @@ class Sweeper:
             return 0.1 if quiet_seconds < 2 else 0.25
         # Clients cannot reach the memory transport, so there this is how a new job is noticed.
         if quiet_seconds > _IDLE_AFTER_SECONDS:
-            return self._sleep_while_idle()
+            return self._sleep_while_idle(quiet_seconds)
         return _LOOK_SECONDS
 
-    def _sleep_while_idle(self) -> float:
-        """Until a client rings, or at most a second. A job that is pending may become due at any time."""
-        rung, deadline = on_demand.last_ring(self._settings), time.monotonic() + 1
+    def _sleep_while_idle(self, quiet_seconds: float) -> float:
+        """Until a client rings, or at most a second. The longer nothing has come, the less often it listens."""
+        rung, deadline = on_demand.last_ring(self._settings), time.monotonic() + _NAP_SECONDS
         with self._database.read() as connection:
-            if workers.any_job_is_pending(connection, self._claimant.pool):
+            if claims.expects_work(connection, self._lanes, self._claimant.pool, within=_NAP_SECONDS):
                 return _LOOK_SECONDS
         while on_demand.last_ring(self._settings) == rung and time.monotonic() < deadline:
-            time.sleep(_LOOK_SECONDS)
+            time.sleep(min(max(_LOOK_SECONDS, quiet_seconds / 100), _SLOWEST_LISTEN_SECONDS))
         return 0
 
 

@@ -14,7 +14,7 @@ from fetchyard.kinds import KINDS
 from fetchyard.settings import Settings
 from fetchyard.store.db.bulk import among, each_text
 from fetchyard.store.db.database import Clock, Connection, Database, Row, clock
-from fetchyard.store.db.tables import HAS_PENDING, hosts, in_state, jobs, pages, queues, steps, workers
+from fetchyard.store.db.tables import HAS_PENDING, hosts, in_state, jobs, pages, queues, steps, waits, workers
 from fetchyard.work import LONGEST_INTERACTIVE_WAIT_SECONDS, JobFacts, Lane, Step, usual_delay
 
 _SLOTS_THAT_SPARE_ONE = 8
@@ -171,6 +171,13 @@ _START_JOB = jobs.update().where(jobs.c.id.in_(_UNLOCKED_JOB.with_for_update(key
 _LANE = each_text().c.value
 _DUE = sa.select(queues.c.due_at).where(queues.c.lane == _LANE, queues.c.due_at <= Clock())
 _LANES_DUE = sa.select(_LANE).where(_DUE.where(_ITS_JOB_IS_OURS).limit(1).scalar_subquery().is_not(None))
+_SOON = Clock() + sa.bindparam("within", type_=sa.Double)
+_LANE_OF_WAITER = sa.select(steps.c.lane).where(steps.c.id == waits.c.step_id).correlate(waits).scalar_subquery()
+_EXPECTS_WORK = sa.select(
+    sa.exists().where(among(queues.c.lane), queues.c.due_at <= _SOON, _ITS_JOB_IS_OURS)
+    | sa.exists().where(in_state("running"), among(steps.c.lane))
+    | sa.exists().select_from(waits).where(among(_LANE_OF_WAITER))
+)
 _ITS_JOB_IS_KNOWN = _of_its_job(_is_known(jobs))
 _ANY_QUEUED = sa.select(queues.c.due_at).where(queues.c.lane == _LANE, _ITS_JOB_IS_KNOWN).limit(1).scalar_subquery()
 _LANES_IN_USE = sa.select(_LANE).where(_ANY_QUEUED.is_not(None))
@@ -184,6 +191,11 @@ _LANES_OF_JOBS = sa.union(
 
 def lanes_with_due_steps(connection: Connection, lanes: Iterable[Lane], pool: str | None) -> list[Lane]:
     return [Lane(name) for name in connection.scalars(_LANES_DUE, {"among": lanes, "pool": pool})]
+
+
+def expects_work(connection: Connection, lanes: Iterable[Lane], pool: str | None, *, within: float) -> bool:
+    """Whether these lanes have a step that is due `within` seconds, that waits, or that runs and so may add others."""
+    return bool(connection.scalar(_EXPECTS_WORK, {"among": list(lanes), "pool": pool, "within": within}))
 
 
 def lanes_with_queued_steps(connection: Connection) -> set[str]:

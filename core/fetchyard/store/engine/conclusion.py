@@ -49,8 +49,13 @@ def conclude(job: OpenJob, *, cancelled: bool = False) -> None:
         _end_as_its_first_item(job)
     if job.kind.has_items:
         row.result = job.kind.report(job)
+    announce_end(job)
+
+
+def announce_end(job: OpenJob) -> None:
+    """To its parent and its webhook."""
     waiting.wake_parent(job)
-    if url := row.spec.get("webhook_url"):
+    if url := job.row.spec.get("webhook_url"):
         delivery = secrets.token_hex(12)
         job.add(NewStep(f"{WEBHOOK}:{delivery}", WEBHOOK, Lane.FETCH_BULK, WebhookPayload(url=url, delivery=delivery)))
 

@@ -75,9 +75,7 @@ def create_answered(connection: Connection, new: NewJob, result: dict[str, Any],
 
 def cancel(connection: Connection, job_id: str) -> list[JobRow]:
     """End the job now, and return the jobs that ended. Steps in flight lose their leases, so they store nothing."""
-    running = sa.select(steps.c.id).where(in_state("running"), steps.c.job_id == job_id)
-    connection.execute(running.order_by(steps.c.id).with_for_update()).all()
-    job = _lock(connection, job_id)
+    job = _lock_with_running_steps(connection, job_id)
     if job.row.finished_at is not None:
         return []
     # Children go first: one that is ending holds its own lock, and then wakes this job's steps.
@@ -86,6 +84,21 @@ def cancel(connection: Connection, job_id: str) -> list[JobRow]:
     conclusion.conclude(job, cancelled=True)
     job.save()
     return [job.row, *ended_children]
+
+
+def abandon(connection: Connection, job_id: str, error: FetchyardError) -> list[JobRow]:
+    """Like `cancel`, but the job fails, and no code of its kind runs. For a job that such code keeps from going on."""
+    job = _lock_with_running_steps(connection, job_id)
+    row = job.row
+    unfinished = sa.select(jobs.c.id).where(jobs.c.parent_id == job_id, jobs.c.finished_at.is_(None))
+    ended = [each for child in connection.scalars(unfinished).all() for each in abandon(connection, child, error)]
+    _cancel_open_steps(job)
+    if row.finished_at is None:  # Else only its webhook was left.
+        row.state, row.finished_at, row.error_code, row.error_message = "failed", job.now, error.code, error.message
+        conclusion.announce_end(job)
+        ended.append(row)
+    job.save_without_context()
+    return ended
 
 
 def retry(connection: Connection, job_id: str, under: RunsUnder, *, queue_limit: int | None = None) -> OpenJob:
@@ -180,6 +193,12 @@ def _lock(connection: Connection, job_id: str) -> OpenJob:
     if job is None:
         raise no_such_job(job_id)
     return job
+
+
+def _lock_with_running_steps(connection: Connection, job_id: str) -> OpenJob:
+    running = sa.select(steps.c.id).where(in_state("running"), steps.c.job_id == job_id)
+    connection.execute(running.order_by(steps.c.id).with_for_update()).all()
+    return _lock(connection, job_id)
 
 
 def _cancel_open_steps(job: OpenJob) -> None:

@@ -10,6 +10,7 @@ from fetchyard.store.db.tables import in_state, steps
 from fetchyard.store.engine.open_job import open_queues
 
 NO_LEASE = {"worker": None, "token": None, "lease_until": None}
+_EXPIRED = sa.select(steps.c.id).where(in_state("running"), steps.c.lease_until < Clock()).limit(1)
 
 
 def renew(connection: Connection, tokens: Collection[str], seconds: float) -> None:
@@ -19,8 +20,7 @@ def renew(connection: Connection, tokens: Collection[str], seconds: float) -> No
 
 
 def any_expired(connection: Connection) -> bool:
-    expired = sa.select(steps.c.id).where(in_state("running"), steps.c.lease_until < Clock())
-    return connection.scalar(expired.limit(1)) is not None
+    return connection.scalar(_EXPIRED) is not None
 
 
 def free_expired(connection: Connection) -> int:

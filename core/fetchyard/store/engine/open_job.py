@@ -172,9 +172,13 @@ class OpenJob:
         self._due = {}
 
     def save(self) -> None:
+        self.row.context = self.context.as_stored()
+        self.save_without_context()
+
+    def save_without_context(self) -> None:
+        """It runs no code of the job's kind."""
         self.flush()
         self.open_queues()
-        self.row.context = self.context.as_stored()
         self.connection.execute(_SAVE, {"job": self.row.id, **{name: getattr(self.row, name) for name in _CHANGING}})
 
     def _insert(self, step: NewStep, state: str, **ending: Any) -> None:

@@ -17,7 +17,6 @@ _ALIVE = workers.c.alive_until > Clock()
 _MAY_RUN = sa.select(workers.c.role, workers.c.pool, workers.c.disk_full).where(
     _ALIVE, sa.or_(workers.c.pool.is_(None), workers.c.pool == sa.bindparam("pool"))
 )
-_PENDING = sa.select(jobs.c.id).where(HAS_PENDING).limit(1)
 _UPDATE = workers.update().where(workers.c.id == sa.bindparam("worker"))
 
 
@@ -84,8 +83,3 @@ def pool_is_in_use(connection: Connection, pool: str, idle_seconds: float) -> bo
         connection.scalar(sa.select(jobs.c.id).where(jobs.c.pool == pool, sign).limit(1))
         for sign in (HAS_PENDING, lately)
     )
-
-
-def any_job_is_pending(connection: Connection, pool: str | None) -> bool:
-    pending = _PENDING if pool is None else _PENDING.where(jobs.c.pool == pool)
-    return connection.scalar(pending) is not None

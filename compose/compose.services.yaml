@@ -2,7 +2,7 @@
 
 x-settings: &settings
   OLLAMA_URL: ${OLLAMA_URL:-http://ollama:11434}
-  OLLAMA_SUMMARIZE_MODEL: ${OLLAMA_SUMMARIZE_MODEL:-qwen3:4b}
+  OLLAMA_SUMMARIZE_MODEL: ${OLLAMA_SUMMARIZE_MODEL:-qwen3:4b-instruct}
   KIWIX_URL: http://kiwix:8080
   SOLVER_URL: http://solver:8191
   SOLVER_ENABLED: ${SOLVER_ENABLED:-true}
@@ -44,7 +44,7 @@ services:
   # Nothing waits for it: until the model is there, answers quote their sources and say so.
   ollama-pull:
     image: ollama/ollama:latest
-    command: [pull, "${OLLAMA_SUMMARIZE_MODEL:-qwen3:4b}"]
+    command: [pull, "${OLLAMA_SUMMARIZE_MODEL:-qwen3:4b-instruct}"]
     environment:
       OLLAMA_HOST: http://ollama:11434
     depends_on:

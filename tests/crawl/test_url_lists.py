@@ -1,7 +1,11 @@
 """Sitemaps as sites write them."""
 
+import gzip
+
 import pytest
 
+from fetchyard.failures import FetchyardError
+from fetchyard.settings import Settings
 from fetchyard_worker.crawling import url_lists
 
 PAGES = ["https://example.org/café", "https://example.org/größe"]
@@ -27,3 +31,10 @@ def test_a_translation_is_not_taken_for_the_page():
     assert pages(b"""<urlset xmlns:xhtml="http://www.w3.org/1999/xhtml"><url>
     <xhtml:link rel="alternate" hreflang="de" href="https://example.org/de"/><loc>https://example.org/en</loc>
     </url></urlset>""") == ["https://example.org/en"]
+
+
+def test_a_sitemap_of_the_protocols_full_size_is_read():
+    body, limit = "\n".join([*PAGES, ""]).encode().ljust(52_428_800, b"x"), Settings().max_sitemap_bytes
+    assert url_lists.parse(gzip.compress(body, 1), "https://example.org/sitemap", limit).pages == PAGES
+    with pytest.raises(FetchyardError, match="FETCHYARD_MAX_SITEMAP_BYTES"):
+        url_lists.parse(gzip.compress(body + b"x", 1), "https://example.org/sitemap", limit)

@@ -201,6 +201,12 @@ def test_reddit(make_fetcher, internet):
     assert thread.document.markdown.startswith("# Lamps?\n\nPosted by op, 9 points.\n\nWhich fuel?\n\n## Comments\n\n")
     assert thread.document.markdown.endswith("  Use oil.\n\n  - **bo** (1 points)\n\n    Agreed.\n\n        code")
     assert (thread.document.published, thread.warnings) == ("2023-11-14", ["Reddit left out about 4 more comments."])
+    internet.routes["www.reddit.com/comments/ab1.json?raw_json=1&limit=500&comment=c9"] = as_json(
+        [listing(post), listing(("t1", {"id": "c9", "author": "cy", "body": "Use wax."}))]
+    )
+    for link in (f"{url}c9/?context=3", "https://www.reddit.com/r/lamps/comments/ab1/comment/c9"):
+        assert "## The linked comment\n\n- **cy** (0 points)\n\n  Use wax." in fetcher.text(link)
+    assert "no such comment" in fetcher.visit(f"{url}gone/").attempts[0].reason
     internet.routes["www.reddit.com/comments/ab1.json"] = (403, {}, b"")
     assert "Reddit answered 403" in fetcher.error(url).message
 
@@ -232,6 +238,14 @@ def test_youtube(make_fetcher, internet):
     video = fetcher.page("https://youtu.be/abcdefghijk").document
     assert video.markdown == "# Leuchttürme\n\nEin Film.\n\n## Transcript\n\n(0:00) Guten Tag.\n\n(1:01:40) Ende."
     assert (video.byline, video.language) == ("Kanal", "de")
+    player["captions"]["playerCaptionsTracklistRenderer"]["captionTracks"].insert(0, track("ar", "asr"))
+    internet.routes["www.youtube.com/api/timedtext?lang=arasr"] = (200, {}, f"<transcript>{lines}</transcript>")
+    assert "may be of a dubbed" in fetcher.page(url).warnings[-1]
+    dub = {"id": "ar.10", "displayName": "Arabic", "audioIsDefault": True}
+    original = {"id": "de-DE.4", "displayName": "German (DE) original", "audioIsDefault": False}
+    player["streamingData"] = {"adaptiveFormats": [{"itag": 137}, {"audioTrack": dub}, {"audioTrack": original}]}
+    dubbed = fetcher.page(url)
+    assert (dubbed.document.language, dubbed.warnings) == ("de", [])
     del player["captions"]
     assert "TranscriptsDisabled" in fetcher.visit(url).attempts[0].reason
     internet.routes["www.youtube.com/youtubei/v1/player"] = (429, {}, b"")

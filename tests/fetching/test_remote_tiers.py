@@ -25,7 +25,7 @@ def scraped(html=RENDERED, status=200, **metadata):
 
 
 def crawled(html=RENDERED, **fields):
-    return as_json({"success": True, "results": [{"success": True, "status_code": 200, "html": html, **fields}]})
+    return {"success": True, "status_code": 200, "html": html, **fields}
 
 
 def solved(html=RENDERED, **fields):
@@ -41,7 +41,16 @@ def services(make_site):
         site.bodies.append(body)
         if name == "scrape" and set(body) - SCRAPE_KEYS:
             return as_json({"success": False, "error": "Unrecognized key"}, 400)
-        return site.replies[name]
+        if name not in ("crawl", "stream"):
+            return site.replies[name]
+        result = site.replies["crawl"]
+        if not isinstance(result, dict):
+            return result
+        if name == "stream":
+            return 200, {"Content-Type": "application/x-ndjson"}, f'{json.dumps(result)}\n{{"status": "completed"}}'
+        if result["success"]:
+            return as_json({"success": True, "results": [result]})
+        return as_json({"error": "Internal server error", "correlation_id": "1"}, 500)
 
     site = make_site({"*": answer}, host="127.0.0.2")
     site.bodies, site.replies = [], {"scrape": scraped(), "crawl": crawled(), "v1": solved()}
@@ -205,6 +214,21 @@ def test_a_crawl4ai_server(using, services, make_site):
     error = fetcher.error(site.url)
     assert (error.code, error.transient) == ("no_content", True)
     assert "Crawl4AI answered 504" in error.message
+
+
+@pytest.mark.parametrize(
+    ("fields", "code", "retry_after"),
+    [
+        ({"html": CHALLENGE, "status_code": 403}, "challenge", None),
+        ({"html": "Slow down", "status_code": 429, "response_headers": {"Retry-After": "7"}}, "rate_limited", 7),
+        ({"html": "No such page", "status_code": 404}, "not_found", None),
+        ({"html": "", "status_code": None, "error_message": "net::ERR_TIMED_OUT"}, "no_content", None),
+    ],
+)
+def test_a_crawl4ai_server_passes_on_the_sites_verdict(using, services, make_site, fields, code, retry_after):
+    services.replies["crawl"] = crawled(success=False, **fields)
+    error = using("browser").error(make_site().url)
+    assert (error.code, error.retry_after) == (code, retry_after)
 
 
 def test_the_solver_is_opt_in_and_follows_only_a_challenge(using, services, make_site):

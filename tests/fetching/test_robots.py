@@ -26,6 +26,11 @@ def test_rules(text, allowed):
     assert Robots(text, "http://a.example").allows("http://a.example/a/b.html") is allowed
 
 
+def test_allowing_an_index_page_allows_its_folder():
+    robots = Robots("User-agent: *\nDisallow: /\nAllow: /index.html", "http://a.example")
+    assert [robots.allows(f"http://a.example{path}") for path in ("/", "/index.html", "/a")] == [True, True, False]
+
+
 def test_a_barred_page_is_never_requested(fetcher, make_site):
     other = make_site({"/robots.txt": BAR_PRIVATE})
     routes = {"/hop": redirect("/private/b"), "/away": redirect(f"{other.url}/private")}

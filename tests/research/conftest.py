@@ -6,12 +6,14 @@ import pytest
 from fetchyard.settings import Settings, variable_name
 from fetchyard.settings.research import ResearchSettings
 from fetchyard.store.db.schema import open_database
+from fetchyard_worker.net.rate_limits import pause_of
 from tests.research.bench import Bench, store
 from tests.research.manual import PAGES
 
 
 @pytest.fixture(autouse=True)
 def no_real_services(monkeypatch):
+    pause_of.cache_clear()  # A new server may get the port of an earlier one.
     for field in ResearchSettings.model_fields:
         monkeypatch.delenv(variable_name(field), raising=False)
 

@@ -48,7 +48,7 @@ def test_a_hung_model_is_passed_over_and_tried_again(make_bench, serve, clock):
     assert [row(bench, summarize)["answer"] for _ in range(2)] == [ANSWER] * 2
 
 
-@pytest.mark.parametrize(("status", "calls"), [(502, 3), (429, 5), (400, 5)])
+@pytest.mark.parametrize(("status", "calls"), [(502, 3), (400, 5)])
 def test_a_model_that_fails_at_once_is_still_tried_for_a_waiting_caller(make_bench, serve, status, calls):
     chat = serve(ChatServer((status, {}, "")))
     bench = make_bench(ollama_url=chat.url)

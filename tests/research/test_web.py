@@ -107,11 +107,11 @@ def test_commands_in_a_query_are_searched_as_text_and_no_redirect_is_followed(be
 
 
 def test_filters_are_sent_and_engines_are_not_united_with_a_category(bench, searxng):
-    bench.search("x", category="IT", language="de", time_range="week", pageno=2)
+    bench.search("x", category="IT", language="de", time_range="week")
     bench.search("x", category="it", engines=["docs", "f"])
     common = {"q": "x", "format": "json"}
     assert searxng.asked == [
-        {**common, "categories": "it", "language": "de", "time_range": "week", "pageno": "2"},
+        {**common, "categories": "it", "language": "de", "time_range": "week", "pageno": "1"},
         {**common, "engines": "fts", "pageno": "1"},
     ]
 
@@ -164,7 +164,7 @@ def test_a_batch_waits_at_the_rate_limit_and_leaves_room_for_others(make_bench, 
 
 def test_the_cache_tells_every_option_apart(database, searxng):
     bench = Bench(database, searxng_url=searxng.url, reranker_model="off", searxng_requests_per_minute=6000)
-    variants = [{}, {"category": "it"}, {"engines": "fts"}, {"language": "de"}, {"time_range": "day"}, {"pageno": 2}]
+    variants = [{}, {"category": "it"}, {"engines": "fts"}, {"language": "de"}, {"time_range": "day"}, {"pageno": 9}]
     assert [bench.search("x", **options).cached for options in variants * 2] == [False] * 6 + [True] * 6
     assert len(bench.search("x", max_results=1).results) == 1
     assert bench.search("x", exclude_domains="127.0.0.1").results == []
@@ -280,4 +280,4 @@ def test_a_lone_answer_from_failing_engines_is_not_cached(bench, searxng):
 def test_names_that_could_not_be_checked_are_a_warning(bench, searxng):
     searxng.routes["/config"] = 404, {}, ""
     assert "/config" in bench.search("x", engines="nosuch").warnings[0]
-    assert "/config" not in str(bench.search("x", pageno=2).warnings)
+    assert "/config" not in str(bench.search("x", pageno=9).warnings)

@@ -4,6 +4,7 @@ from fetchyard.kinds.search import SearchSpec
 from fetchyard.store.search.refs import refs_for
 from fetchyard.work import Done, ItemPayload, Outcome, Snooze, Step
 from fetchyard_worker.context import Context
+from fetchyard_worker.net.rate_limits import Throttled
 from fetchyard_worker.research.inquiry import Inquiry
 from fetchyard_worker.research.ranking.passages import by_page
 
@@ -13,7 +14,10 @@ def run(step: Step, context: Context) -> Outcome:
     wants_passages = spec.content != "snippets" or spec.urls or "max_passages" in spec.model_fields_set
     passages = spec.max_passages if wants_passages else 0
     inquiry = Inquiry(context.researcher, step, spec)
-    findings = inquiry.find(pages=spec.max_results, passages=passages)
+    try:
+        findings = inquiry.find(pages=spec.max_results, passages=passages)
+    except Throttled as throttled:
+        return inquiry.wait(throttled)
     if isinstance(findings, Snooze):
         return findings
     result, pages = findings.result, by_page(findings.passages)

@@ -5,6 +5,7 @@ from fetchyard.kinds.summarize import Draft, SummarizeSpec, SummaryResult
 from fetchyard.store.engine import items
 from fetchyard.work import Done, Effects, ItemPayload, Outcome, Snooze, Step
 from fetchyard_worker.context import Context
+from fetchyard_worker.net.rate_limits import Throttled
 from fetchyard_worker.research.answer.writer import UNAVAILABLE, no_sources
 from fetchyard_worker.research.inquiry import Inquiry
 from fetchyard_worker.research.ranking.plain import plain
@@ -19,6 +20,15 @@ def run(step: Step, context: Context) -> Outcome:
     if spec.draft:
         return _check(spec.draft, step, context)
     inquiry = Inquiry(context.researcher, step, spec)
+    try:
+        return _answer(spec, inquiry, context)
+    except Throttled as throttled:
+        return inquiry.wait(throttled)
+
+
+def _answer(spec: SummarizeSpec, inquiry: Inquiry, context: Context) -> Outcome:
+    if not spec.extractive:
+        context.researcher.writer.wait_for_model(inquiry.report)
     if spec.source == "library":
         findings = inquiry.find(pages=max(spec.max_results, spec.fetch_count), passages=1)
     else:

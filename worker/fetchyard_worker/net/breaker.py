@@ -14,7 +14,7 @@ _PAUSE_TO_WAIT = 2
 
 
 class Breaker:
-    """Counts transient errors in a row; any other error shows that the service answers. Thread-safe."""
+    """Counts transient errors in a row; a rate limit or any other error shows that the service answers. Thread-safe."""
 
     def __init__(self) -> None:
         self._failures = self._trials = 0
@@ -48,7 +48,7 @@ class Breaker:
         try:
             yield
         except FetchyardError as error:
-            failure = error if error.transient else None
+            failure = error if error.transient and error.code != "rate_limited" else None
             raise
         finally:
             now = time.monotonic()

@@ -15,15 +15,18 @@ from fetchyard.kinds.summarize import SummarizeSpec
 from fetchyard.store.engine import items
 from fetchyard.store.pages import library
 from fetchyard.work import Effects, ItemPayload, NewStep, Sighting, Snooze, Step
+from fetchyard_worker.net.rate_limits import Throttled
 from fetchyard_worker.research.ranking.passages import Candidate, by_page
 from fetchyard_worker.research.ranking.reranker import BM25, Report
 from fetchyard_worker.research.researcher import Researcher
 from fetchyard_worker.research.search.expansion import expand
-from fetchyard_worker.research.search.failover import Throttled
 from fetchyard_worker.research.search.filters import Filters
 from fetchyard_worker.research.search.snippets import snippet_of
+from fetchyard_worker.research.search.web import same_page_key
 
 _MOST_PAUSES = 3
+_CALLERS_PATIENCE_SECONDS, _ROWS_PATIENCE_SECONDS = 10, 6 * 3600
+_MOST_ENGINE_PAGES = 10
 _SNIPPET_SHARE = 0.2
 """Of a page's score once it has been read, the part that its place in the web results keeps."""
 
@@ -41,6 +44,7 @@ class _InquiryState(ItemPayload):
     """Of the search back ends, until all are in."""
     web: SearchResult | None = None
     pauses: int = 0
+    patience: float | None = None
     asked: int = 0
     """How many of the results' pages have been asked for."""
 
@@ -51,12 +55,19 @@ class Inquiry:
         self._state = _InquiryState.model_validate(deepcopy(step.payload))
         self._filters = Filters(researcher.settings, spec)
         self.report = Report(bulk=step.lane.bulk, warnings=self._state.warnings)
+        patience = _ROWS_PATIENCE_SECONDS if step.lane.bulk else _CALLERS_PATIENCE_SECONDS
+        self.report.patience = patience if self._state.patience is None else self._state.patience
         self.effects = Effects()
+
+    def wait(self, throttled: Throttled) -> Snooze:
+        if throttled.by_model and self.report.bulk:
+            self.effects.job_warnings.append("Rows wait whenever a model's server asks for a pause.")
+        return self._snooze(seconds=throttled.seconds)
 
     def find(self, *, pages: int, passages: int, spare_pages: int = 0) -> Findings | Snooze:
         """`passages` are ranked for each of `pages` pages; with 0, web pages are not read.
 
-        With `spare_pages`, that many more may be read in place of those that cannot be.
+        With `spare_pages`, that many more may be read in place of those that cannot be. Raises Throttled.
         """
         spec = self._spec
         queries = self._queries()
@@ -66,9 +77,7 @@ class Inquiry:
         if spec.source == "library":
             return self._in_library(queries, pages, passages or 1)
         try:
-            result = self._on_the_web(queries, pages + spare_pages, applies_min_score=not passages)
-        except Throttled as throttled:
-            return self._snooze(seconds=throttled.seconds)
+            result = self._on_the_web(queries, pages, spare_pages, applies_min_score=not passages)
         except FetchyardError as error:
             # Retries come within seconds, so one pause of the back ends would otherwise fail every row of a batch.
             self._state.pauses += 1
@@ -108,16 +117,42 @@ class Inquiry:
         hits = [_hit(best, queries[0]) for _, (best, *_) in chosen]
         return Findings(SearchResult(results=hits, ranker="", queries=queries), ranked)
 
-    def _on_the_web(self, queries: list[str], count: int, *, applies_min_score: bool) -> SearchResult:
+    def _on_the_web(self, queries: list[str], size: int, spare: int, *, applies_min_score: bool) -> SearchResult:
         if self._state.web is None:
-            result = self._researcher.web.search(self._spec, queries, self._filters, self.report, self._state.replies)
-            passing = [hit for hit in result.results if not applies_min_score or self._passes(hit.relevance)]
-            result.results = passing[:count]
+            result = self._page_of_results(queries, size, spare, applies_min_score)
             self._state.web, self._state.replies = result, {}
             hosts = (urls.host_and_port(hit.url) for hit in result.results[: self._spec.max_results])
             self.effects.tallies = [Sighting(host, "search") for host in hosts]
         result = self._state.web.model_copy(deep=True)
         self.report.ranker = result.ranker
+        return result
+
+    def _page_of_results(self, queries: list[str], size: int, spare: int, applies_min_score: bool) -> SearchResult:
+        """The engines' pages have no set size, so ours are cut from theirs. Our first costs one of theirs."""
+
+        def engine_page(number: int) -> SearchResult:
+            spec = self._spec.model_copy(update={"pageno": number})
+            return self._researcher.web.search(spec, queries, self._filters, self.report, self._state.replies)
+
+        def passing(hits: list[SearchHit]) -> list[SearchHit]:
+            return [hit for hit in hits if not applies_min_score or self._passes(hit.relevance)]
+
+        result, pageno = engine_page(1), self._spec.pageno
+        hits, seen = passing(result.results), {same_page_key(hit.url) for hit in result.results}
+        start = 0 if pageno == 1 else min(size, len(hits)) + (pageno - 2) * size
+        number = 1
+        while pageno > 1 and len(hits) < start + size:
+            if number == _MOST_ENGINE_PAGES:
+                self.report.warn(f"Only the engines' first {number} pages are read. Narrow the query to find more.")
+                break
+            number += 1
+            later = engine_page(number)
+            result.cached &= later.cached
+            if not (new := [hit for hit in later.results if same_page_key(hit.url) not in seen]):
+                break
+            seen.update(same_page_key(hit.url) for hit in new)
+            hits += passing(new)
+        result.results = hits[start : start + size + spare]
         return result
 
     def _read(self, result: SearchResult, pages: int, passages: int, spare_pages: int) -> Findings | Snooze:
@@ -185,7 +220,7 @@ class Inquiry:
         return relevance is None or relevance >= (self._spec.min_score or 0)
 
     def _snooze(self, seconds: float = 0, after: tuple[NewStep, ...] = ()) -> Snooze:
-        self._state.warnings = self.report.warnings
+        self._state.warnings, self._state.patience = self.report.warnings, self.report.patience
         return Snooze(seconds, after, self._state, effects=self.effects)
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
@@ -27,10 +28,7 @@ class _Result(Model):
     redirected_url: str | None = None
     screenshot: str | None = None
     error_message: str | None = None
-
-
-class _CrawlReply(Model):
-    results: tuple[_Result]
+    response_headers: dict[str, str] | None = None
 
 
 class BrowserTier(Tier):
@@ -112,7 +110,9 @@ class BrowserTier(Tier):
         else:
             options["delay_before_return_html"] = 1.0
         body = {"urls": [spec.url], "crawler_config": {"type": "CrawlerRunConfig", "params": options}}
-        (result,) = parse(self._call(body, request.timeout + GRACE_SECONDS, (200,)), _CrawlReply, "Crawl4AI").results
+        reply = self._call(body, request.timeout + GRACE_SECONDS, (200,))
+        # One line for each page, and a last one that says that the stream is complete.
+        result = parse(replace(reply, body=reply.body.partition(b"\n")[0]), _Result, "Crawl4AI")
         # Its `success` is true for a 404 and false for a short page, so the status and the HTML decide.
         status = result.redirected_status_code or result.status_code or 200
         status = 200 if 300 <= status < 400 else status
@@ -120,10 +120,19 @@ class BrowserTier(Tier):
             reason = " ".join((result.error_message or "no reason given").split())[:200]
             raise FetchyardError("no_content", f"Crawl4AI sent no page ({reason}).", "Check its log.", blame="tier")
         url, address = landing(request, self.web, result.redirected_url, address)
-        return Rendering(url=url, status=status, html=result.html or "", screenshot=result.screenshot, address=address)
+        headers = {name.lower(): value for name, value in (result.response_headers or {}).items()}
+        return Rendering(
+            url=url,
+            status=status,
+            headers=headers,
+            html=result.html or "",
+            screenshot=result.screenshot,
+            address=address,
+        )
 
     def _call(self, body: dict[str, Any], timeout: float, expected: tuple[int, ...]) -> HttpResponse:
-        url, token = f"{self.settings.crawl4ai_url}/crawl", self.settings.crawl4ai_api_token
+        # For a page that it counts as failed, /crawl answers 500 and hides why. The stream gives the page's result.
+        url, token = f"{self.settings.crawl4ai_url}/crawl/stream", self.settings.crawl4ai_api_token
         reply = call_service(
             self.settings,
             "POST",

@@ -47,7 +47,7 @@ class FirecrawlTier(Tier):
         milliseconds = max(1000, int(request.timeout * 1000))
         body = {"url": request.url, "formats": ["markdown", "rawHtml"], "timeout": milliseconds}
         if self.settings.firecrawl_api_version == "v2":
-            # Its defaults there are a copy up to four hours old, and no check of certificates.
+            # Its defaults there are a copy up to two days old, and no check of certificates.
             body |= {"maxAge": 0, "skipTlsVerification": False}
         page = parse(self._call("scrape", body, request.timeout + GRACE_SECONDS), _Scrape, "Firecrawl")
         final_url, address = landing(request, self.web, _first(page.url), address)

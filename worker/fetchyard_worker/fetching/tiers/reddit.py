@@ -15,11 +15,13 @@ from fetchyard_worker.net.transport import HttpResponse
 
 _SITE = "https://www.reddit.com"
 _THREAD = re.compile(
-    r"https?://(?:(?:\w+\.)?reddit\.com/(?:(?:r|u|user)/[\w-]+/)?comments|redd\.it)/([a-z0-9]+)(?:[/?]|$)"
+    r"https?://(?:(?:\w+\.)?reddit\.com/(?:(?:r|u|user)/[\w-]+/)?comments|redd\.it)/([a-z0-9]+)"
+    r"(?:/[^/?]*/([a-z0-9]+))?(?:[/?]|$)"
 )
 
 
 class _Post(Model):
+    id: str = ""
     title: str = ""
     author: str | None = None
     selftext: str = ""
@@ -53,7 +55,8 @@ class RedditTier(Tier):
     def fetch(self, request: Request) -> Response:
         thread = _THREAD.match(request.url)
         assert thread
-        url = f"{_SITE}/comments/{thread[1]}.json?raw_json=1&limit=500"
+        linked = thread[2]
+        url = f"{_SITE}/comments/{thread[1]}.json?raw_json=1&limit=500" + (f"&comment={linked}" if linked else "")
         obeying = not self.settings.reddit_ignore_robots
         if obeying and not request.robots_allow(url):
             raise Miss("Reddit's robots.txt bars the thread's JSON; REDDIT_IGNORE_ROBOTS overrides that.")
@@ -65,9 +68,12 @@ class RedditTier(Tier):
         if not posts.children:
             raise Miss("Reddit has no such thread.")
         post, tree = posts.children[0].data, list(_descend(comments, 0))
+        if linked and not any(child.data.id == linked for child in comments.children):
+            raise Miss("Reddit has no such comment.")
+        heading = "## The linked comment" if linked else "## Comments"
         blocks = [_comment(child.data, depth) for child, depth in tree if child.kind == "t1"]
         opening = [escape(f"Posted by {post.author}, {post.score} points."), "" if post.is_self else post.url]
-        document = request.compose(post.title, *opening, post.selftext, "## Comments" * bool(blocks), *blocks)
+        document = request.compose(post.title, *opening, post.selftext, heading * bool(blocks), *blocks)
         document.byline = post.author
         document.published = post.created_utc.astimezone(UTC).date().isoformat() if post.created_utc else None
         left_out = sum(max(child.data.count, 1) for child, _ in tree if child.kind == "more")

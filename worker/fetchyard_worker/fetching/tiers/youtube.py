@@ -1,7 +1,7 @@
 """A YouTube video's transcript."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import ParseError
 
@@ -28,10 +28,22 @@ _BARRED = "YouTube's robots.txt bars transcripts; YOUTUBE_IGNORE_ROBOTS override
 _PARAGRAPH_SECONDS = 45
 
 
+class _Format(Model):
+    audio_id: str = at("audioTrack", "id", default="")
+    audio_name: str = at("audioTrack", "displayName", default="")
+
+
 class _Details(Model):
     title: str = at("videoDetails", "title", default="")
     author: str | None = at("videoDetails", "author", default=None)
     description: str = at("videoDetails", "shortDescription", default="")
+    formats: list[_Format] = at("streamingData", "adaptiveFormats", default=[])
+
+    @property
+    def original_language(self) -> str | None:
+        """Of a dubbed video. Its default audio is no guide, since that follows the viewer's country."""
+        originals = (each.audio_id for each in self.formats if "original" in each.audio_name.lower())
+        return next((_language(id.partition(".")[0]) for id in originals), None)
 
 
 class YouTubeTier(Tier):
@@ -63,7 +75,7 @@ class YouTubeTier(Tier):
                 details = parse(reply, _Details, "YouTube")
             return reply
 
-        transcript = _transcript(video[1], send)
+        transcript, may_be_dubbed = _transcript(video[1], send, lambda: details.original_language)
         document = request.compose(
             details.title or f"YouTube video {video[1]}",
             *map(escape, details.description.splitlines()),
@@ -72,6 +84,8 @@ class YouTubeTier(Tier):
         )
         document.byline, document.language = details.author, transcript.language_code
         warnings = ["The transcript comes from speech recognition, and may have errors."] * transcript.is_generated
+        if may_be_dubbed:
+            warnings.append("The transcript may be of a dubbed track, since YouTube did not name the original.")
         return Response(document, request.url, warnings=warnings)
 
     def check(self) -> str:
@@ -79,17 +93,22 @@ class YouTubeTier(Tier):
         return "YouTube can be reached; no transcript was asked for"
 
 
-def _transcript(video_id: str, send: Send) -> "FetchedTranscript":
+def _language(code: str) -> str:
+    return code.partition("-")[0]
+
+
+def _transcript(video_id: str, send: Send, original: Callable[[], str | None]) -> tuple["FetchedTranscript", bool]:
+    """Also says whether the language is a guess. `original` is known only once the tracks have been listed."""
     import youtube_transcript_api as library
 
     try:
         with session_through(send) as session:
             tracks = list(library.YouTubeTranscriptApi(http_client=session).list(video_id))
-            # The language that is spoken is the one that speech recognition was run on.
-            spoken = next((track.language_code for track in tracks if track.is_generated), "en").partition("-")[0]
-            return min(
-                tracks, key=lambda track: (not track.language_code.startswith(spoken), track.is_generated)
-            ).fetch()
+            # Speech recognition is run on what is spoken, and on each dub.
+            heard = [_language(track.language_code) for track in tracks if track.is_generated]
+            spoken = original() or next(iter(heard), "en")
+            best = min(tracks, key=lambda track: (_language(track.language_code) != spoken, track.is_generated))
+            return best.fetch(), len(set(heard)) > 1 and not original()
     except (library.RequestBlocked, library.PoTokenRequired, library.YouTubeRequestFailed) as error:
         cause = f"YouTube refused the transcript ({type(error).__name__})."
         raise FetchyardError("http_error", cause, "It blocks many servers' addresses.", blame="tier") from None

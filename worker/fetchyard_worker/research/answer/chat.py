@@ -9,6 +9,7 @@ from fetchyard.failures import FetchyardError
 from fetchyard.settings import Settings
 from fetchyard_worker.net.breaker import Breaker
 from fetchyard_worker.net.endpoint import Endpoint
+from fetchyard_worker.research.answer.sentences import sentences
 from fetchyard_worker.research.ranking.loading import Turns
 
 if TYPE_CHECKING:
@@ -18,6 +19,17 @@ HOW_TO_SET_UP = "set OLLAMA_URL, LLM_BASE_URL or FETCHYARD_LLM_LOCAL_MODEL"
 TOO_LONG = "context_exceeded"
 _THINKING = re.compile(r"\A.*</think>|<think>.*", re.DOTALL)
 _OVERFLOW = re.compile(r"context (length|size|window)|exceeds.*context|too (long|many tokens)", re.IGNORECASE)
+_CLOSING_CITATION = re.compile(r"\d[\]】)](?:[.!?。！？]|[ \t]*$)|[.!?。！？] ?[\[【]\d", re.MULTILINE)
+# Lists of models do not say what each is for.
+_NOT_FOR_CHAT = re.compile(
+    r"embed|rerank|minilm|\bbge\b|\be5\b|dall-e|image|diffusion|flux|sora|whisper|\btts\b|audio|realtime|transcribe"
+    r"|moderation|guard|davinci|babbage",
+    re.IGNORECASE,
+)
+_NO_THINKING = {"reasoning_effort": "none", "chat_template_kwargs": {"enable_thinking": False}}
+_REASONING_TOKENS = 4096
+"""`max_completion_tokens` counts a model's hidden reasoning too."""
+_THINKING_CURE = "it may have spent its tokens thinking, so choose an instruct model or set LLM_DISABLE_THINKING=true"
 _CALLS_AT_ONCE = 4
 
 
@@ -42,6 +54,11 @@ def chat_failure(kind: str, detail: str, *, transient: bool = False) -> Fetchyar
     return FetchyardError(kind, f"{detail}.", blame="tier", transient=transient)
 
 
+def _is_cited(text: str) -> bool:
+    """Whether most of its whole sentences end with a source's number, as an answer's do."""
+    return 2 * len(_CLOSING_CITATION.findall(text)) > max(len(list(sentences(text))) - 1, 1)
+
+
 class Chat(ABC):
     """`str` of one names it without secrets."""
 
@@ -51,12 +68,19 @@ class Chat(ABC):
     def context_tokens(self, *, bulk: bool) -> int:
         return self._context_tokens
 
+    def refusal(self) -> FetchyardError | None:
+        """The error for a call during a pause that the model's server asked for."""
+        return None
+
     def complete(self, request: ChatRequest) -> Written:
         written = self._write(request)
         text = _THINKING.sub("", written.text).replace("\0", "").encode(errors="replace").decode().strip()
         if not text:
-            cure = "; it may have spent its tokens thinking, so set LLM_DISABLE_THINKING=true" * written.cut_short
+            cure = f"; {_THINKING_CURE}" if written.cut_short else ""
             raise chat_failure("empty_reply", f"{written.model} wrote nothing{cure}")
+        # A model that always thinks writes no opening tag, so reasoning that is cut off has no tag at all.
+        if written.cut_short and "</think>" not in written.text and not _is_cited(text):
+            raise chat_failure("cut_off", f"{written.model} reached its length limit; {_THINKING_CURE}")
         return written._replace(text=text)
 
     @abstractmethod
@@ -72,9 +96,13 @@ class _Served(Chat):
         # Servers queue what they cannot run at once, and a queue of batch rows would time out.
         self._turns = Turns(_CALLS_AT_ONCE)
         self._breaker = Breaker()
+        self._listed_model: str | None = None
 
     def __str__(self) -> str:
         return f"{self._model or 'the first model'} at {self._endpoint}"
+
+    def refusal(self) -> FetchyardError | None:
+        return self._endpoint.refusal()
 
     def _write(self, request: ChatRequest) -> Written:
         bulk, breaker = request.bulk, self._breaker
@@ -87,8 +115,10 @@ class _Served(Chat):
             raise chat_failure("bad_reply", detail) from None
 
     def _first_model(self) -> str:
-        if names := [name for name in self._models() if "embed" not in name]:
-            return names[0]
+        if not self._listed_model:
+            self._listed_model = next((name for name in self._models() if not _NOT_FOR_CHAT.search(name)), None)
+        if self._listed_model:
+            return self._listed_model
         raise chat_failure(
             "model_not_found", f"{self._endpoint} has no chat model; add one and set {self._MODEL_SETTING}"
         )
@@ -96,16 +126,15 @@ class _Served(Chat):
     def _body(self, reply: "HttpResponse") -> Any:
         if reply.status == 200 and not (body := reply.json()).get("error"):
             return body
-        said = re.search(r'"(?:message|error)":\s*"((?:[^"\\]|\\.)*)"', reply.text)
-        detail = f"{self._endpoint} answered {reply.status}" + (f": {self._endpoint.quote(said[1])}" if said else "")
+        detail = self._endpoint.describe(reply)
         if _OVERFLOW.search(reply.text):
             raise chat_failure(TOO_LONG, f"{detail}; set FETCHYARD_LLM_CONTEXT_TOKENS to the model's context")
         if reply.status in (401, 403):
             raise chat_failure("unauthorized", f"{detail}; check the API key for {self._endpoint.setting}")
         if reply.status == 404:
+            self._listed_model = None
             raise chat_failure("model_not_found", f"{detail}; check {self._MODEL_SETTING} and {self._endpoint.setting}")
-        kind = "rate_limited" if reply.status == 429 else "http_error"
-        raise chat_failure(kind, detail, transient=reply.status >= 500)
+        raise chat_failure("http_error", detail, transient=reply.status >= 500)
 
     @abstractmethod
     def _models(self) -> list[str]: ...
@@ -145,18 +174,32 @@ class OpenAiChat(_Served):
         address += "" if urlsplit(address).path else "/v1"
         endpoint = Endpoint(settings, address, "LLM_BASE_URL", settings.llm_timeout_seconds, settings.llm_api_key)
         super().__init__(settings, endpoint, model)
-        no_thinking = {"reasoning_effort": "none", "chat_template_kwargs": {"enable_thinking": False}}
-        self._options = {"temperature": 0, **(no_thinking if settings.llm_disable_thinking else {})}
+        self._options: dict[str, Any] = {"temperature": 0, **(_NO_THINKING if settings.llm_disable_thinking else {})}
+        self._cap = "max_tokens"
 
     def _models(self) -> list[str]:
         return [model["id"] for model in self._body(self._endpoint.call("GET", "/models"))["data"]]
 
     def _ask(self, model: str, request: ChatRequest) -> Written:
-        asked = {"model": model, "messages": request.messages}
-        tuned = asked | self._options | {"max_tokens": request.most_tokens}
-        reply = self._endpoint.call("POST", "/chat/completions", json=tuned)
-        if reply.status in (400, 422) and not _OVERFLOW.search(reply.text):
-            # Vendors differ in the options that they refuse.
+        options, cap = self._options, self._cap
+        # Vendors differ in the options that they refuse. Each refusal changes one, and what works is kept.
+        while True:
+            tokens = request.most_tokens + (0 if cap == "max_tokens" else _REASONING_TOKENS)
+            asked = {"model": model, "messages": request.messages, cap: tokens, **options}
             reply = self._endpoint.call("POST", "/chat/completions", json=asked)
+            if reply.status not in (400, 422) or _OVERFLOW.search(reply.text):
+                break
+            named = [name for name in (cap, *options) if name in reply.text]
+            refused = [min(named, key=reply.text.index)] if named else list(_NO_THINKING)
+            if refused == ["max_tokens"]:
+                cap = "max_completion_tokens"
+            elif options.keys() & refused:
+                options = {name: value for name, value in options.items() if name not in refused}
+            else:
+                break
         choice = self._body(reply)["choices"][0]
-        return Written((choice["message"]["content"] or "").strip(), model, choice.get("finish_reason") == "length")
+        self._options, self._cap = options, cap
+        reason = choice.get("finish_reason")
+        if reason in ("error", "content_filter"):
+            raise chat_failure("bad_reply", f"{model} broke off its reply ({reason})", transient=reason == "error")
+        return Written((choice["message"]["content"] or "").strip(), model, reason == "length")

@@ -54,4 +54,6 @@ class LocalChat(Chat):
             tokens = model.generate(**inputs.to(model.device), do_sample=False, **limits)[0].tolist()
             new = tokens if model.config.is_encoder_decoder else tokens[length:]
             ended = new[-1] in tokenizer.all_special_ids
-            return Written(tokenizer.decode(new, skip_special_tokens=True), self._name, not ended)
+            # The template of a model that always thinks opens the tag for it.
+            opening = "<think>" if text.rstrip().endswith("<think>") else ""
+            return Written(opening + tokenizer.decode(new, skip_special_tokens=True), self._name, not ended)

@@ -61,6 +61,11 @@ class Writer:
     def __init__(self, settings: Settings, chat: Chat | None, reranker: Reranker) -> None:
         self.chat, self.judge, self._reranker = chat, Judge(settings), reranker
 
+    def wait_for_model(self, report: Report) -> None:
+        """Raises Throttled during the model's pause, so that no passages are ranked in vain."""
+        if self.chat and (refusal := self.chat.refusal()):
+            report.wait_out(refusal)
+
     def answer(self, question: str, ranked: Sequence[Candidate], report: Report, *, quote_only: bool) -> SummaryResult:
         """Without a question, it sums the passages up."""
         sources = _best(ranked) if question else list(ranked)
@@ -74,6 +79,7 @@ class Writer:
         try:
             return self._written(self.chat, question, sources, report)
         except FetchyardError as error:
+            report.wait_out(error)
             report.warn(f"The language model failed, so the answer quotes its sources: {error.message}")
             return self._quoted(question, sources, report, _marker(error.code, error.message))
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from fetchyard.failures import FetchyardError
 from fetchyard.settings import Settings
 from fetchyard.text.terms import reads_as_english
+from fetchyard_worker.net.rate_limits import Throttled
 from fetchyard_worker.research.ranking.cross_encoders import load_reranker
 from fetchyard_worker.research.ranking.loading import shared_model
 from fetchyard_worker.research.ranking.remote import RemoteReranker
@@ -29,6 +30,14 @@ class Report:
     understood: bool = True
     """Whether the reranker knows the language of what it last scored."""
     warnings: list[str] = field(default_factory=list)
+    patience: float = 0
+    """Seconds that the step may still wait for rate limits."""
+
+    def wait_out(self, error: FetchyardError) -> None:
+        """Call it before going on without a service. It raises Throttled if the step is to wait instead."""
+        if error.code == "rate_limited" and error.retry_after and error.retry_after <= self.patience:
+            self.patience -= error.retry_after
+            raise Throttled(error.retry_after, by_model=True)
 
     def warn(self, *warnings: str) -> None:
         self.warnings = list(dict.fromkeys((*self.warnings, *warnings)))
@@ -59,6 +68,7 @@ class Reranker:
         try:
             scores = self.score(query, texts, bulk=report.bulk)
         except FetchyardError as error:
+            report.wait_out(error)
             report.warn(f"Ranked without the reranker: {error.message}")
             return None
         report.ranker = self.name

@@ -30,6 +30,7 @@ def expand(settings: Settings, database: Database, chat: Chat | None, queries: l
         try:
             written = chat.complete(ChatRequest(_INSTRUCTIONS, queries[0], most_tokens=120, bulk=report.bulk))
         except FetchyardError as error:
+            report.wait_out(error)
             report.warn(f"The query was not expanded: {error.message}")
             return queries
         lines = [_DECORATION.sub("", line) for line in written.text.splitlines()][: -1 if written.cut_short else None]

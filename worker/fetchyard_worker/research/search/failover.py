@@ -7,6 +7,7 @@ from typing import Protocol
 from fetchyard.failures import FetchyardError
 from fetchyard.settings import Settings
 from fetchyard_worker.net.breaker import Breaker
+from fetchyard_worker.net.rate_limits import Throttled
 from fetchyard_worker.research.search.keyless import Keyless
 from fetchyard_worker.research.search.replies import WebQuery, WebReply, unavailable
 from fetchyard_worker.research.search.searxng import Searxng
@@ -24,12 +25,8 @@ _LONGEST_WAIT = 10
 class BackEnd(Protocol):
     def search(self, query: WebQuery) -> WebReply: ...
 
-
-class Throttled(Exception):
-    """Every back end that works is at its rate limit."""
-
-    def __init__(self, seconds: float) -> None:
-        self.seconds = seconds
+    def refusal(self) -> FetchyardError | None:
+        """The error for a search during a pause that it asked for."""
 
 
 class Guarded:
@@ -39,7 +36,6 @@ class Guarded:
         self.back_end, self._rate = back_end, per_minute / 60
         self._tokens, self._filled_at = float(_BURST), time.monotonic()
         self._breaker = Breaker()
-        self._told_to_wait = "", 0.0
         self._lock = threading.Lock()
 
     @property
@@ -48,10 +44,7 @@ class Guarded:
 
     def refusal(self, *, insist: bool) -> FetchyardError | None:
         """Why it is not to be asked now. A pause that it asked for holds even for a caller who insists."""
-        reason, until = self._told_to_wait
-        if (left := until - time.monotonic()) > 0:
-            return unavailable(reason, retry_after=left)
-        return None if insist else self._breaker.refusal()
+        return self.back_end.refusal() or (None if insist else self._breaker.refusal())
 
     def admit(self, *, bulk: bool) -> float:
         """Take a token and return 0, or return the seconds until there is one."""
@@ -65,12 +58,7 @@ class Guarded:
 
     def search(self, query: WebQuery, *, insist: bool) -> WebReply:
         with self._breaker.attempt(insist=insist):
-            try:
-                reply = self.back_end.search(query)
-            except FetchyardError as error:
-                if error.retry_after:
-                    self._told_to_wait = error.message, time.monotonic() + error.retry_after
-                raise
+            reply = self.back_end.search(query)
         if reply.is_empty and reply.failed_engines:
             engines = ", ".join(reply.failed_engines)
             raise unavailable(f"{self.back_end} got no results, and these engines failed: {engines}. Try again later.")

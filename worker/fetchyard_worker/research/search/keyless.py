@@ -28,6 +28,9 @@ class Keyless:
     def __str__(self) -> str:
         return f"ddgs ({', '.join(self._engines)})"
 
+    def refusal(self) -> None:
+        """The library does not say when an engine asks for a pause."""
+
     def search(self, query: WebQuery) -> WebReply:
         if not installed("ddgs"):
             raise unavailable(INSTALL_DDGS, transient=False)

@@ -93,13 +93,17 @@ def from_html(html: str) -> WebReply:
 
     rows = [
         {
-            "url": attribute(article, "h3 a", "href"),
-            "title": text(article, "h3 a"),
-            "content": text(article, "p.content:not(.empty_element)"),
+            "url": attribute(article, "h3 a, .result-url a", "href"),
+            "title": text(article, "h3 a, .result-images-labels h4"),
+            "content": text(article, "p.content:not(.empty_element), p.result-content"),
             "publishedDate": attribute(article, "time", "datetime"),
             "engines": [engine.text() for engine in article.css(".engines span")],
         }
         for article in page.css("#urls article.result")
+    ]
+    # A translation stands in a summary or a heading, and the span beside it names the engine.
+    answers = [
+        text(answer, "summary, h3, span:not(.answer-url)") or answer.text() for answer in page.css("#answers .answer")
     ]
     # Newer versions list failed engines in a table, older ones in paragraphs.
     failed = [(text(row, ".engine-name"), text(row, ".response-error")) for row in page.css("#engines_msg tr")]
@@ -107,7 +111,7 @@ def from_html(html: str) -> WebReply:
     return from_json(
         {
             "results": rows,
-            "answers": [text(answer, "span") or answer.text() for answer in page.css("#answers .answer")],
+            "answers": answers,
             "suggestions": [field.attributes.get("value") for field in page.css("#suggestions input[name=q]")],
             "corrections": [field.attributes.get("value") for field in page.css("#corrections input[name=q]")],
             "unresponsive_engines": [[name, reason] for name, reason in failed if reason],

@@ -14,8 +14,8 @@ from fetchyard_worker.research.search.replies import WebQuery, WebReply, from_ht
 if TYPE_CHECKING:
     from fetchyard_worker.net.services import HttpResponse
 
-# Its limiter takes a request without these for a bot's.
-_HEADERS = {"Accept": "text/html,application/json;q=0.9,*/*;q=0.8", "Accept-Language": "en;q=0.5"}
+# Its limiter takes a request without these for a bot's. A language here would become that of the search.
+_HEADERS = {"Accept": "text/html,application/json;q=0.9,*/*;q=0.8", "Accept-Language": "*"}
 _COMMAND = re.compile(r"(?<!\S)(?:[!:?]\S+|<\d\S*)")
 _RECHECK_SECONDS, _RECHECK_AFTER_FAILURE = 600, 30
 _LIMITED_SECONDS = 20
@@ -42,12 +42,23 @@ def as_text(query: str) -> str:
 
 class Searxng:
     def __init__(self, settings: Settings, address: str) -> None:
-        self.endpoint = Endpoint(settings, address, "SEARXNG_URL", settings.search_timeout_seconds)
+        cure = "Add this machine to pass_ip in SearXNG's limiter.toml."
+        self.endpoint = Endpoint(
+            settings,
+            address,
+            "SEARXNG_URL",
+            settings.search_timeout_seconds,
+            usual_pause=_LIMITED_SECONDS,
+            limit_cure=cure,
+        )
         self._config: _Config | None = None
         self._config_due = self._json_due = 0.0
 
     def __str__(self) -> str:
         return f"SearXNG at {self.endpoint}"
+
+    def refusal(self) -> FetchyardError | None:
+        return self.endpoint.refusal()
 
     def search(self, query: WebQuery) -> WebReply:
         choice, warnings = self._choose_engines(query)
@@ -82,11 +93,6 @@ class Searxng:
         if reply.status == 400:
             said = re.search(r'"error":\s*"([^"]*)"', reply.text)
             raise invalid(f"{self} refused the request: {self.endpoint.quote(said[1] if said else 'bad parameters')}.")
-        if reply.status == 429:
-            raise unavailable(
-                f"{self} is limiting our requests (429). Add this machine to pass_ip in its limiter.toml.",
-                retry_after=min(reply.retry_after or _LIMITED_SECONDS, _RECHECK_SECONDS),
-            )
         if 300 <= reply.status < 400:
             cure = "Give its final address in SEARXNG_URL, or add this machine to pass_ip in its limiter.toml."
             raise unavailable(f"{self} answered with a redirect, which is never followed. {cure}", transient=False)
@@ -136,7 +142,7 @@ class Searxng:
             except ValueError:
                 self._config = None
             except FetchyardError as error:
-                raise unavailable(error.message) from None
+                raise unavailable(error.message, retry_after=error.retry_after) from None
             self._config_due = time.monotonic() + (_RECHECK_SECONDS if self._config else _RECHECK_AFTER_FAILURE)
         return self._config
 

@@ -142,6 +142,10 @@ class WebSearch:
         return sorted(ranked, key=lambda hit: -hit.score)
 
 
+def same_page_key(url: str) -> str:
+    return urls.normalize(url).partition("://")[2].removeprefix("www.").removesuffix("/")
+
+
 def merge(rankings: Sequence[Sequence[WebHit]]) -> list[tuple[WebHit, float]]:
     """Reciprocal rank fusion over normalised URLs. Each hit comes with its score as a share of the best."""
     scores: dict[str, float] = defaultdict(float)
@@ -149,7 +153,7 @@ def merge(rankings: Sequence[Sequence[WebHit]]) -> list[tuple[WebHit, float]]:
     for hits in rankings:
         counted = set()
         for position, hit in enumerate(hits, 1):
-            key = urls.normalize(hit.url).partition("://")[2].removeprefix("www.").removesuffix("/")
+            key = same_page_key(hit.url)
             first = merged.setdefault(key, hit)
             first.engines = _united((first.engines, hit.engines))
             first.snippet, first.published = max(first.snippet, hit.snippet, key=len), first.published or hit.published

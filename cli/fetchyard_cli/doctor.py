@@ -19,7 +19,7 @@ def doctor(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] 
     """Try each configured part, and say what works and what mends the rest."""
     from concurrent.futures import ThreadPoolExecutor
 
-    from fetchyard.settings import load_settings
+    from fetchyard.settings import input_warnings, load_settings
     from fetchyard.telemetry import status as telemetry
     from fetchyard_worker.fetching import capabilities as fetching
     from fetchyard_worker.research import status as research
@@ -34,13 +34,16 @@ def doctor(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] 
         ]
     parts = [part for group in groups for part in group.result()]
     failing = [part.name for part in parts if part.state == "failing"]
+    warnings = input_warnings()
     if as_json:
-        show(json.dumps({"ok": not failing, "items": [part.model_dump() for part in parts]}))
+        show(json.dumps({"ok": not failing, "items": [part.model_dump() for part in parts], "warnings": warnings}))
     else:
         width = max(len(part.name) for part in parts)
         for part in parts:
             label, color = _LABELS[part.state]
             show(f"{part.name:{width}}  {label:5}  {part.detail}".rstrip(), color)
+        for warning in warnings:
+            show(f"Warning: {warning}", "yellow")
         say(f"To mend: {', '.join(failing)}." if failing else "Every configured part works.")
     if failing:
         raise typer.Exit(1)

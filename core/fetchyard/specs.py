@@ -1,7 +1,7 @@
 """Requests. Every door validates with these, so they all accept and refuse the same things."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import (
@@ -32,9 +32,23 @@ def one_or_many(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
+def _without_password(query: str) -> str:
+    """A query is stored, shown and sent to search engines."""
+    safe = urls.without_credentials(query)
+    if safe != query and len(query.split()) == 1 and urls.try_normalize(safe):
+        raise ValueError("a URL may not hold a user name or password, since requests are stored and shown. Remove them")
+    return safe
+
+
+def _listed(value: object) -> list[str]:
+    return [each for each in (value if isinstance(value, list | tuple) else [value]) if isinstance(each, str)]
+
+
 Url = Annotated[str, AfterValidator(_web_address)]
 Text = Annotated[str, Field(min_length=1)]
-Texts = Annotated[list[Text], BeforeValidator(one_or_many, json_schema_input_type=str | list[str])]
+_OneOrMany = BeforeValidator(one_or_many, json_schema_input_type=str | list[str])
+Texts = Annotated[list[Text], _OneOrMany]
+Queries = Annotated[list[Annotated[Text, AfterValidator(_without_password)]], _OneOrMany]
 
 
 class Spec(BaseModel):
@@ -49,14 +63,20 @@ class Spec(BaseModel):
 
     @model_validator(mode="wrap")
     @classmethod
-    def _note_dropped_routes(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+    def _note_what_was_dropped(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
         spec = validate(given)
         if isinstance(given, Mapping):
-            named = given.get("url") or given.get("urls")
             spec._warnings = tuple(
                 f"The route {route[1]} was dropped, since a URL's fragment is never requested. What was read is"
                 f" {urls.clean(url)}, not that view of its app. Give an address of the view that has no #."
-                for url in (named if isinstance(named, list | tuple) else [named])
-                if isinstance(url, str) and (route := _ROUTE.match(url))
+                for url in _listed(given.get("url") or given.get("urls"))
+                if (route := _ROUTE.match(url))
             )
+            if any(urls.without_credentials(query) != query for query in _listed(given.get("query"))):
+                spec._warnings += ("A URL's user name and password were removed from the query.",)
+            spec._warnings += tuple(spec._without_effect())
         return spec
+
+    def _without_effect(self) -> Iterable[str]:
+        """A warning for each part of the request that is valid, but cannot do what was meant."""
+        return ()

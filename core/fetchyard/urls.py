@@ -23,6 +23,13 @@ _TRACKING = re.compile(
     r"|mkt_tok|srsltid|phpsessid|jsessionid)(=|$)",
     re.IGNORECASE,
 )
+_CREDENTIALS = re.compile(r"://(?:[^/\s]{0,500}|[^/\s:]{0,200}:(?!\d+/)\S{0,200})@")
+# Without a scheme, only a port or a path tells user:password@host from the likes of from:ann@example.org.
+_BARE_CREDENTIALS = re.compile(
+    r"(?<![\w.%+/@:=-])(?!mailto:)[\w.%+-]{1,200}:[^/\s]{1,200}@"
+    r"(?=(?:[a-z][\w.-]{0,253}|\d[\w.-]{0,200}\.[a-z]{2,63}|\d{1,3}(?:\.\d{1,3}){3}|\[[0-9a-f:]{2,45}\])(?:/|:\d{1,5}\b))",
+    re.IGNORECASE,
+)
 _SESSION_IN_PATH = re.compile(r";jsessionid=[^/]*", re.IGNORECASE)
 
 
@@ -78,7 +85,7 @@ def try_normalize(url: str) -> str | None:
 
 
 def without_credentials(text: str) -> str:
-    return re.sub(r"://(?:[^/\s]{0,500}|[^/\s:]{0,200}:(?!\d+/)\S{0,200})@", "://", text) if "@" in text else text
+    return _BARE_CREDENTIALS.sub("", _CREDENTIALS.sub("://", text)) if "@" in text else text
 
 
 def hostname(url: str) -> str:

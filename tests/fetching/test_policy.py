@@ -5,7 +5,8 @@ import json
 import pytest
 
 from fetchyard import domain_rules
-from fetchyard.domain_rules import matches, rules_for
+from fetchyard.domain_patterns import matches
+from fetchyard.domain_rules import rules_for
 from fetchyard.failures import FetchyardError
 from fetchyard.policy import Policy
 from fetchyard.settings import Settings, load_settings

@@ -119,8 +119,8 @@ def _jwt(issuer, subject, **claims):
             "OTEL_EXPORTER_OTLP_PROTOCOL",
         ),
         ({"nats_url": "127.0.0.1:1", "nats_creds": "/no/such.creds"}, "NATS_CREDS"),
-        ({"otel_exporter_otlp_endpoint": "http://127.0.0.1:1"}, "fetchyard[telemetry]"),
-        ({"nats_url": "127.0.0.1:1"}, "fetchyard[telemetry]"),
+        ({"otel_exporter_otlp_endpoint": "http://127.0.0.1:1"}, "[telemetry]"),
+        ({"nats_url": "127.0.0.1:1"}, "[telemetry]"),
     ],
 )
 def test_an_outlet_that_cannot_start_says_why_and_fails_no_job(tmp_path, monkeypatch, caplog, changes, cure):

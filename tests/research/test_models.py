@@ -106,7 +106,7 @@ def test_without_the_extra_bm25_ranks_and_says_so(make_bench, monkeypatch, serve
     for source in ("library", "web"):
         result = bench.search(QUESTION, source=source, min_score=0.5)
         assert result.ranker == "bm25" and "noon" in result.results[0].snippet
-        assert "fetchyard[models]" in result.warnings[0] and "min_score was not applied" in result.warnings[1]
+        assert "[models]" in result.warnings[0] and "min_score was not applied" in result.warnings[1]
 
 
 def test_a_model_that_cannot_be_loaded_is_tried_once(make_bench, tmp_path, caplog):

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from fetchyard.failures import FetchyardError
 from fetchyard.settings import Settings, dump_for_child, of_jobs
-from fetchyard.store.db.database import prepare_home
+from fetchyard.store.db.database import keep_private, prepare_home
 
 _LOG_BYTES = 10_000_000
 _STOP_SECONDS = 30
@@ -46,6 +46,7 @@ def start(settings: Settings) -> None:
     log = log_file(settings)
     if log.exists() and log.stat().st_size > _LOG_BYTES:
         log.replace(log.with_suffix(".old.log"))
+    keep_private(log, log.with_suffix(".old.log"))
     with log.open("ab") as output:
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "fetchyard_worker.runtime.detached", of_jobs.pool_of(settings)],

@@ -2,7 +2,7 @@
 
 import json
 
-from fetchyard import urls
+from fetchyard import domain_rules, urls
 from fetchyard.failures import invalid
 from fetchyard.kinds import KINDS
 from fetchyard.settings import Settings
@@ -12,6 +12,7 @@ from fetchyard.work import ItemPayload, NewJob
 
 def plan(spec: Spec, settings: Settings, *, idempotency_key: str | None = None, allow_private: bool = False) -> NewJob:
     job = KINDS[spec.kind].plan(spec, settings)
+    job.context.warnings += domain_rules.warnings_for_jobs(settings)
     if allow_private:
         requests = [job.spec, *(step.payload.spec for step, _ in job.steps if isinstance(step.payload, ItemPayload))]
         named = {url for request in requests for url in (request.get("url"), *request.get("urls", ())) if url}

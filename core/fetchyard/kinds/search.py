@@ -1,13 +1,14 @@
 """A search: ranked pages and their best passages."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from fetchyard.domain_patterns import check_pattern
 from fetchyard.kinds.base import Kind, ReadSnapshots
 from fetchyard.results import BaseResult, Error, Model
-from fetchyard.specs import Spec, Text, Texts, Url, one_or_many
+from fetchyard.specs import Queries, Spec, Text, Texts, Url, one_or_many
 
 
 class QuerySpec(Spec):
@@ -35,12 +36,22 @@ class QuerySpec(Spec):
         self.source = self.source or ("library" if self.job_id else "web")
         return self
 
+    def _without_effect(self) -> Iterable[str]:
+        for field in ("include_domains", "exclude_domains"):
+            for pattern in filter(str.strip, ",".join(getattr(self, field)).split(",")):
+                try:
+                    check_pattern(pattern.strip().lower().removeprefix("site:"))
+                except ValueError as error:
+                    yield f"An entry of {field} matches no page: {error}."
+        if (self.source == "library" or self.urls) and (self.engines or self.category):
+            yield "engines and category were ignored, since the web was not searched."
+
 
 class SearchSpec(QuerySpec):
     """Rank the web, the library or given pages for a query."""
 
     kind: Literal["search"] = "search"
-    query: Texts = Field(min_length=1, max_length=6, description="One query, or several phrasings of it.")
+    query: Queries = Field(min_length=1, max_length=6, description="One query, or several phrasings of it.")
     max_passages: int = Field(3, ge=1, le=20, description="For each page.")
 
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from fetchyard.kinds.base import Kind
 from fetchyard.kinds.search import QuerySpec
 from fetchyard.results import BaseResult, Model
-from fetchyard.specs import Text, Texts
+from fetchyard.specs import Queries, Text
 
 
 class Draft(BaseModel):
@@ -23,7 +23,7 @@ class SummarizeSpec(QuerySpec):
     """Answer a question, or sum up given pages, with citations."""
 
     kind: Literal["summarize"] = "summarize"
-    query: Texts = Field([], max_length=6)
+    query: Queries = Field([], max_length=6)
     fetch_count: int = Field(3, ge=1, le=10)
     extractive: bool = Field(False, description="Quote the sources even where a language model is set up.")
     draft: Draft | None = Field(None, description="Check this answer's citations instead of writing one.")

@@ -1,13 +1,18 @@
 """Every setting, read from the environment or a `.env` file."""
 
 import json
+import logging
+import os
+from collections.abc import Collection
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import SecretStr, ValidationError
-from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSettingsSource
+from pydantic_settings import BaseSettings, DotEnvSettingsSource, InitSettingsSource, PydanticBaseSettingsSource
 
 from fetchyard.failures import FetchyardError
+from fetchyard.settings import spelling
 from fetchyard.settings.doors import DoorSettings
 from fetchyard.settings.engine import EngineSettings
 from fetchyard.settings.fetching import FetchingSettings
@@ -34,7 +39,11 @@ class Settings(EngineSettings, FetchingSettings, ResearchSettings, DoorSettings,
             raise TypeError(
                 f"There is no setting {unknown[0]!r}. Give a variable's name in lower case, without FETCHYARD_."
             )
-        return init_settings, others["env_settings"], others["dotenv_settings"]
+        dotenv = others["dotenv_settings"]
+        assert isinstance(dotenv, DotEnvSettingsSource)
+        for warning in _check_input(dotenv, init_settings.init_kwargs):
+            _warn_once(warning)
+        return init_settings, others["env_settings"], dotenv
 
     def _as_given(self) -> dict[str, Any]:
         """The values that were set, and the data folder, as JSON with its secrets."""
@@ -54,6 +63,27 @@ def variable_name(field: str) -> str:
     """The environment variable behind a field of `Settings`."""
     alias = Settings.model_fields[field].validation_alias
     return alias if isinstance(alias, str) else f"FETCHYARD_{field.upper()}"
+
+
+def input_warnings() -> list[str]:
+    """What `Settings()` ignores in the environment and in `.env`."""
+    return _check_input(DotEnvSettingsSource(Settings), ())
+
+
+def _check_input(dotenv: DotEnvSettingsSource, keywords: Collection[str]) -> list[str]:
+    # A setting with a usual name is read with our prefix too.
+    known = {name for field in Settings.model_fields for name in (variable_name(field), f"FETCHYARD_{field.upper()}")}
+    file = Path(dotenv.env_file) if isinstance(dotenv.env_file, str | Path) else None
+    warnings = list(spelling.check_lines(file, known)) if file and file.is_file() else []
+    in_file = {name.upper() for name, value in dotenv.env_vars.items() if value}
+    in_environment = {name.upper() for name, value in os.environ.items() if value}
+    in_environment |= {variable_name(field) for field in keywords if field in Settings.model_fields}
+    return [*warnings, *spelling.check_names(in_environment, in_file, known)]
+
+
+@cache
+def _warn_once(warning: str) -> None:
+    logging.getLogger(__name__).warning("%s", warning)
 
 
 def load_settings() -> Settings:

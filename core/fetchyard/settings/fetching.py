@@ -46,13 +46,19 @@ def _split_lists(value: object) -> object:
     return value.replace(",", " ").replace(";", " ").split() if isinstance(value, str) else value
 
 
+def _names_a_host(value: object) -> object:
+    if isinstance(value, str) and "," in value and not value.strip(", "):
+        raise ValueError("it names no host, which would allow every host; name some, or unset it")
+    return value
+
+
 _Hosts = Annotated[CommaList, AfterValidator(lambda entries: tuple(map(_host_or_network, entries)))]
 _FilterLists = Annotated[tuple[ServiceUrl, ...], NoDecode, BeforeValidator(_split_lists)]
 
 
 class FetchingSettings(SettingsGroup):
     allow_private: _Hosts = ()
-    only_hosts: _Hosts = ()
+    only_hosts: Annotated[_Hosts, BeforeValidator(_names_a_host)] = ()
     domains_file: File | None = None
     tiers: Annotated[CommaList, AfterValidator(lambda names: tuple(dict.fromkeys(map(known_tier, names))))] = ()
     user_agent: str | None = Field(None, pattern=r"^[!-~][ -~]*$")

@@ -3,6 +3,7 @@
 from importlib.util import find_spec
 from typing import Literal
 
+from fetchyard.extras import install_command
 from fetchyard.settings import Settings
 from fetchyard.status import Capability
 
@@ -11,7 +12,9 @@ Signal = Literal["traces", "metrics"]
 FAREWELL_SECONDS = 1
 """How long a process that is leaving waits for its last spans and events to be sent."""
 
-_INSTALL = "Run `pip install 'fetchyard[telemetry]'`."
+
+def _how_to_install() -> str:
+    return f"Run `{install_command('telemetry')}`."
 
 
 def otlp_url(settings: Settings, signal: Signal) -> str | None:
@@ -34,13 +37,13 @@ def wants_otel(settings: Settings) -> bool:
 def otel_obstacle(settings: Settings) -> str | None:
     if settings.otel_exporter_otlp_protocol != "http/protobuf":
         return "Set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf, and name the collector's HTTP port (usually 4318)."
-    return None if _installed("opentelemetry.sdk", "opentelemetry.exporter.otlp.proto.http") else _INSTALL
+    return None if _installed("opentelemetry.sdk", "opentelemetry.exporter.otlp.proto.http") else _how_to_install()
 
 
 def nats_obstacle(settings: Settings) -> str | None:
     if settings.nats_creds and not settings.nats_creds.is_file():
         return f"{settings.nats_creds} is not a file. Correct NATS_CREDS."
-    return None if _installed("nats", *(["nkeys"] if settings.nats_creds else [])) else _INSTALL
+    return None if _installed("nats", *(["nkeys"] if settings.nats_creds else [])) else _how_to_install()
 
 
 def capabilities(settings: Settings) -> list[Capability]:

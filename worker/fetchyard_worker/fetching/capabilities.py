@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 from fetchyard.domain_rules import read_rules
 from fetchyard.settings import Settings
@@ -29,5 +30,11 @@ def diagnose(settings: Settings) -> list[Capability]:
         checks["adblock"] = lambda: filters.check(settings)
         if file := settings.domains_file:
             parts.append(Capability(name="domains_file", state="unverified"))
-            checks["domains_file"] = lambda: f"profiles: {', '.join(sorted(filter(None, read_rules(file).by_profile)))}"
+            checks["domains_file"] = lambda: _describe_rules(file)
         return list(pool.map(lambda part: verify(part, lambda: checks[part.name]()), parts))
+
+
+def _describe_rules(file: Path) -> str:
+    rules = read_rules(file)
+    profiles = f"profiles: {', '.join(sorted(filter(None, rules.by_profile)))}"
+    return ". Warning: ".join([profiles, *rules.warnings])

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from fetchyard import urls
@@ -97,10 +97,11 @@ def read_page(
     if fetch.error:
         return outcome_of_error(step, fetch.error, effects)
     if response := fetch.response:
-        effects.page, facts = _prepare(spec, response, stored, attempts)
+        write, facts = _prepare(spec, response, stored, attempts)
+        effects.page = replace(write, stale=request.no_store)
         return Page(effects.page.snapshot_id, response.final_url, response.document.title, facts, attempts, effects)
     assert stored
-    effects.page = _write(spec, stored, stored.snapshot_id, stored.digest)
+    effects.page = replace(_write(spec, stored, stored.snapshot_id, stored.digest), stale=request.no_store)
     with context.database.read() as connection:
         facts = page_store.read_facts(connection, stored.snapshot_id)
     return Page(stored.snapshot_id, stored.final_url, stored.title, facts, attempts, effects)

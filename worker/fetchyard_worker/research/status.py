@@ -8,10 +8,10 @@ from fetchyard.status import Capability, verify
 from fetchyard_worker.research.answer.chat import HOW_TO_SET_UP, ChatRequest
 from fetchyard_worker.research.answer.support import Judge
 from fetchyard_worker.research.answer.writer import choose_chats
-from fetchyard_worker.research.ranking.loading import INSTALL_MODELS, has_models_extra, installed
+from fetchyard_worker.research.ranking.loading import has_models_extra, how_to_install_models, installed
 from fetchyard_worker.research.ranking.reranker import Reranker
 from fetchyard_worker.research.search.failover import Failover, Guarded
-from fetchyard_worker.research.search.keyless import INSTALL_DDGS
+from fetchyard_worker.research.search.keyless import how_to_install_ddgs
 from fetchyard_worker.research.search.replies import WebQuery
 
 _Part = tuple[Capability, Callable[[], str | None]]
@@ -50,7 +50,7 @@ def _parts(settings: Settings) -> Iterator[_Part]:
     if not back_ends.keyless:
         yield _off("ddgs", "Set FETCHYARD_DDGS_ENGINES=duckduckgo,mojeek,brave to search the web without SearXNG.")
     else:
-        yield _back_end("ddgs", back_ends.keyless[0]) if installed("ddgs") else _off("ddgs", INSTALL_DDGS)
+        yield _back_end("ddgs", back_ends.keyless[0]) if installed("ddgs") else _off("ddgs", how_to_install_ddgs())
     reranker = Reranker(settings)
     if not reranker.enabled:
         yield _off("reranker", "BM25 ranks alone; unset FETCHYARD_RERANKER_MODEL to rerank.")
@@ -58,7 +58,7 @@ def _parts(settings: Settings) -> Iterator[_Part]:
         score = partial(reranker.score, "a query", ["A text."], bulk=False)
         yield _model("reranker", reranker.name, score, remote=bool(settings.reranker_url))
     else:
-        yield _off("reranker", f"BM25 ranks alone; {INSTALL_MODELS}, or set RERANKER_URL.")
+        yield _off("reranker", f"BM25 ranks alone; {how_to_install_models()}, or set RERANKER_URL.")
     chat, _ = choose_chats(settings)
     if chat is None:
         yield _off("language_model", f"Answers quote their sources; {HOW_TO_SET_UP} to have them written.")
@@ -66,7 +66,7 @@ def _parts(settings: Settings) -> Iterator[_Part]:
     request = ChatRequest("Reply with one word.", "Say yes.", most_tokens=200)
     yield _model("language_model", str(chat), partial(chat.complete, request), remote=True)
     if settings.entailment_model == "off" or not has_models_extra():
-        cure = "unset FETCHYARD_ENTAILMENT_MODEL" if has_models_extra() else INSTALL_MODELS
+        cure = "unset FETCHYARD_ENTAILMENT_MODEL" if has_models_extra() else how_to_install_models()
         yield _off("entailment", f"Written sentences are checked by their numbers and words only; {cure}.")
     else:
         judge = partial(Judge(settings).entails, "Yes.", "Yes.", bulk=False)

@@ -8,7 +8,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -173,6 +173,20 @@ def prepare_home(home: Path) -> None:
         raise FetchyardError("bad_setting", message, blame="us") from None
 
 
+def keep_private(file: Path, *companions: Path) -> None:
+    """Make the file if it is missing, and close it and its companions to all but their owner.
+
+    The folder stays as it is, since the user may have chosen one that holds other things.
+    """
+    # An existing file is never opened: closing it would drop the locks that SQLite holds on it in this process.
+    with suppress(FileExistsError):
+        file.touch(0o600, exist_ok=False)
+    for each in (file, *companions):
+        with suppress(OSError):  # It is missing or another user's, or its file system has no modes.
+            if (mode := each.stat().st_mode) & 0o077:
+                each.chmod(mode & 0o700)
+
+
 @contextmanager
 def _transaction(connection: Connection, begin: Callable[[], object]) -> Iterator[None]:
     # Connections are in autocommit, which spares reads a BEGIN and a ROLLBACK.
@@ -220,7 +234,9 @@ def _sqlite_engine(home: Path) -> sa.Engine:
         )
         raise FetchyardError("bad_setting", message, blame="us")
     prepare_home(home)
-    url = sa.URL.create("sqlite", database=str(home / "fetchyard.db"))
+    file = home / "fetchyard.db"
+    keep_private(file, *home.glob("fetchyard.db-*"), *home.glob("workers*.log"))  # SQLite gives a new WAL this mode.
+    url = sa.URL.create("sqlite", database=str(file))
     arguments = {"timeout": _LOCK_WAIT_SECONDS}
     engine = sa.create_engine(url, pool_size=8, max_overflow=8, connect_args=arguments, **_ENGINE_OPTIONS)
 

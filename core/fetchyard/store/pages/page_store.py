@@ -52,6 +52,8 @@ class PageWrite:
     library_key: str | None
     snapshot: NewSnapshot | None = None
     """None when the page has not changed."""
+    stale: bool = False
+    """It is kept for its job and the library, but answers no later fetch."""
 
 
 class StoredPage(NamedTuple):
@@ -135,9 +137,9 @@ def write(connection: Connection, writes: Sequence[PageWrite], now: float) -> No
         bulk.insert(connection, snapshots, rows)
     newest = {page.library_key: page.snapshot_id for page in writes if page.library_key}
     _replace(connection, library, {key: {"url_key": key, "snapshot_id": id} for key, id in newest.items()})
-    names = ("key", "snapshot_id", "digest", "etag", "last_modified", "address")
+    names = ("key", "snapshot_id", "digest", "etag", "last_modified", "address", "stale")
     current = {page.key: {name: getattr(page, name) for name in names} for page in writes}
-    _replace(connection, pages, {key: {**row, "checked_at": now, "stale": False} for key, row in current.items()})
+    _replace(connection, pages, {key: {**row, "checked_at": now} for key, row in current.items()})
 
 
 def _write_texts(connection: Connection, fresh: Sequence[NewSnapshot]) -> dict[str, int]:

@@ -61,6 +61,8 @@ class Request:
     needs_links: bool = False
     """The page's links will be followed, so only the live page will do."""
     tallies: list[Tally | Sighting] = field(default_factory=list)
+    no_store: bool = field(default=False, init=False)
+    """The site forbade reusing its reply. That holds also if a later tier reads the page."""
 
     @property
     def url(self) -> str:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
+from fetchyard.extras import install_command
 from fetchyard.failures import FetchyardError
 from fetchyard.results import Model
 from fetchyard.settings import Settings
@@ -41,7 +42,7 @@ class BrowserTier(Tier):
     @classmethod
     def capability(cls, settings: Settings) -> Capability:
         if not settings.crawl4ai_url and find_spec("crawl4ai") is None:
-            cure = "Run `pip install 'fetchyard[browser]'`, or set CRAWL4AI_URL."
+            cure = f"Run `{install_command('browser')}`, or set CRAWL4AI_URL."
             return Capability(name=cls.name, state="off", detail=cure)
         if settings.crawl4ai_url or find_chromium(settings):
             return Capability(name=cls.name, state="unverified")

@@ -16,6 +16,8 @@ class HttpTier(Tier):
         deadline, follow = self.web.deadline(request.timeout), request.redirect_checker()
         while True:
             reply = self.web.get(url, request.policy, deadline=deadline, validators=known, before_redirect=follow)
+            if reply.status in (200, 304):
+                request.no_store = "no-store" in reply.headers.get("Cache-Control", "").lower()
             if reply.status == 304 and reply.url in known:
                 raise NotModified
             if reply.url.endswith("/llms.txt") and reply.status in (200, 404):

@@ -12,10 +12,10 @@ from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
 from weakref import WeakValueDictionary
 
+from fetchyard.extras import install_command
 from fetchyard.failures import FetchyardError
 from fetchyard.settings import Settings
 
-INSTALL_MODELS = "install the extra with `pip install 'fetchyard[models]'`"
 _RETRY_SECONDS = 300
 _FEWEST_WORDS = 100
 _Model = TypeVar("_Model")
@@ -28,6 +28,10 @@ def installed(*packages: str) -> bool:
 
 def has_models_extra() -> bool:
     return installed("torch", "transformers")
+
+
+def how_to_install_models() -> str:
+    return f"install the extra with `{install_command('models')}`"
 
 
 def model_failure(reason: str) -> FetchyardError:
@@ -132,7 +136,7 @@ class LazyModel(Generic[_Model]):
     def _loaded(self) -> _Model:
         if self._model is None and time.monotonic() >= self._retry_at:
             if not has_models_extra():
-                raise model_failure(f"{self._name} needs torch and transformers; {INSTALL_MODELS}")
+                raise model_failure(f"{self._name} needs torch and transformers; {how_to_install_models()}")
             try:
                 self._model = self._load()
             except Exception as error:

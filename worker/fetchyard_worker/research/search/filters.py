@@ -4,7 +4,8 @@ import re
 import time
 from datetime import UTC, datetime
 
-from fetchyard.domain_rules import matches, rules_for
+from fetchyard.domain_patterns import matches
+from fetchyard.domain_rules import rules_for
 from fetchyard.kinds.search import SearchSpec
 from fetchyard.kinds.summarize import SummarizeSpec
 from fetchyard.settings import Settings

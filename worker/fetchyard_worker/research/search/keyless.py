@@ -1,11 +1,11 @@
 """DuckDuckGo, Mojeek and Brave through the ddgs library. It needs no key, and is off unless the operator names them."""
 
+from fetchyard.extras import install_command
 from fetchyard.failures import invalid
 from fetchyard.settings import Settings
 from fetchyard_worker.research.ranking.loading import first_line, installed
 from fetchyard_worker.research.search.replies import WebQuery, WebReply, unavailable, web_hits
 
-INSTALL_DDGS = "FETCHYARD_DDGS_ENGINES needs the ddgs library; install it with `pip install 'fetchyard[ddgs]'`."
 _RESULTS = 20
 # ddgs wants a country with each language. Most share a code.
 _COUNTRIES = {
@@ -21,6 +21,10 @@ _COUNTRIES = {
 }
 
 
+def how_to_install_ddgs() -> str:
+    return f"FETCHYARD_DDGS_ENGINES needs the ddgs library; install it with `{install_command('ddgs')}`."
+
+
 class Keyless:
     def __init__(self, settings: Settings) -> None:
         self._engines, self._timeout = settings.ddgs_engines, settings.search_timeout_seconds
@@ -33,7 +37,7 @@ class Keyless:
 
     def search(self, query: WebQuery) -> WebReply:
         if not installed("ddgs"):
-            raise unavailable(INSTALL_DDGS, transient=False)
+            raise unavailable(how_to_install_ddgs(), transient=False)
         import ddgs
         from ddgs.exceptions import DDGSException
 

@@ -19,7 +19,6 @@ from fetchyard_worker.net.proxies import Proxies
 _DIALING_THREADS = 64
 _QUIET_LIBRARIES = {
     "CRAWL4AI_NO_CLOUD_NOTICE": "1",
-    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
     "PYTHON_DOTENV_DISABLED": "1",
 }
 

@@ -50,7 +50,7 @@ def page_reply(
     reply = Reply(body, Output(notice=NOTICE, pages=[page]))
     if page.next_offset is not None:
         following = view.but(offset=page.next_offset, screenshot=False)
-        if again:
+        if again and not result.no_store:
             reply.data.next = call_text("fetch_url", **again, **following.given)
         else:
             reply.go_on(result.job_id, following)

@@ -4,10 +4,11 @@ import json
 
 import pytest
 
-from fetchyard import Client, FetchyardError, SearchSpec, domain_rules
+from fetchyard import Client, FetchyardError, domain_rules
 from fetchyard.domain_rules import read_rules
 from fetchyard.settings import Settings, input_warnings, load_settings
 from tests.support.deployment import CELERY, COMMAND, Deployment
+from tests.support.site import page
 
 
 @pytest.fixture
@@ -132,26 +133,21 @@ def test_a_file_that_worked_still_does_and_says_what_is_ignored(read):
     assert [warning.split("'")[1] for warning in rules.warnings] == ["version", "block_old", "a.test/p?id=1"]
 
 
-def test_new_jobs_warn_of_a_broken_edit_until_it_is_mended(tmp_path, monkeypatch):
+def test_results_warn_of_a_broken_edit_until_it_is_mended(running, make_site, tmp_path, monkeypatch):
     monkeypatch.setattr(domain_rules, "_SECONDS_BETWEEN_LOOKS", -1)
-    file = tmp_path / "domains.json"
-    with Client(Settings(home=tmp_path, domains_file=file, autostart=False)) as client:
+    file, site = tmp_path / "domains.json", make_site({"/": page("Home")})
+    with Client(running.settings.model_copy(update={"domains_file": file})) as client:
 
         def warns_after(rules):
             file.write_text(json.dumps(rules))
-            return "earlier rules hold" in str(client.submit({"kind": "search", "query": "tides"}).warnings)
+            return "earlier rules hold" in str(client.fetch(site.url).warnings)
 
         assert [warns_after(rules) for rules in ({}, {"blocked": ["a.test"]}, {"block": []})] == [False, True, False]
 
 
-@pytest.mark.parametrize(
-    ("fields", "said"),
-    [
-        ({"exclude_domains": "a.test, pinterest.*"}, "exclude_domains matches no page: 'pinterest.*'"),
-        ({"include_domains": "a.test b.test"}, "include_domains matches no page"),
-        ({"source": "library", "engines": "brave"}, "were ignored"),
-    ],
-)
-def test_a_field_without_effect_gets_a_warning(tmp_path, fields, said):
-    with Client(Settings(home=tmp_path, autostart=False)) as client:
-        assert said in str(client.submit(SearchSpec(query="tides", **fields)).warnings)
+def test_a_search_warns_of_what_it_dropped_or_could_not_use(running):
+    fields = {"exclude_domains": "a.test, pinterest.*", "include_domains": "a.test b.test", "source": "library"}
+    result = running.client.search("Why is u:hunter2@a.test/x down?", **fields)
+    warnings = " ".join(result.warnings)
+    assert "exclude_domains matches no page: 'pinterest.*'" in warnings and "include_domains matches no" in warnings
+    assert "password were removed" in warnings and "hunter2" not in str(result)

@@ -137,3 +137,8 @@ def test_a_screenshot_comes_as_an_image_as_a_resource_and_over_http(caller, serv
     reply = httpx.get(route, trust_env=False)
     assert (reply.status_code, reply.headers["Content-Type"]) == (200, "image/png")
     assert reply.content == base64.b64decode(image.data)
+
+
+def test_a_page_that_may_not_be_reused_is_continued_from_its_job(caller, make_site):
+    site = make_site({"/": (200, {"Content-Type": "text/markdown", "Cache-Control": "no-store"}, MANUAL * 30)})
+    assert caller.ok("fetch_url", url=site.url).data["next"].startswith("get_job(")

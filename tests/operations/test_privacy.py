@@ -104,7 +104,6 @@ def test_a_password_in_a_query_a_row_or_a_column_is_never_stored_or_shown(tmp_pa
                 client.submit(request)
             assert "hunter2" not in raised.value.message
         asked = client.submit({"kind": "summarize", "query": f"Why is ({address}) down?"})
-        assert "password were removed" in str(asked.warnings)
         rows = [address, f"What is {address}", {"query": address}, {"input": "tides", "columns": {address: address}}]
         batch = client.submit({"kind": "batch", "items": rows})
         items = client.items(batch.id).items

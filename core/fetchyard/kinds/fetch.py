@@ -41,6 +41,8 @@ class FetchResult(BaseResult):
     markdown: str
     tier: str
     cached: bool
+    no_store: bool = False
+    """The site forbade reusing this copy, so the next fetch reads the page again."""
     fetched_at: datetime
     archived_at: datetime | None = None
     has_screenshot: bool = False

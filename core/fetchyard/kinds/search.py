@@ -43,8 +43,6 @@ class QuerySpec(Spec):
                     check_pattern(pattern.strip().lower().removeprefix("site:"))
                 except ValueError as error:
                     yield f"An entry of {field} matches no page: {error}."
-        if (self.source == "library" or self.urls) and (self.engines or self.category):
-            yield "engines and category were ignored, since the web was not searched."
 
 
 class SearchSpec(QuerySpec):

@@ -49,6 +49,10 @@ class Page:
     attempts: list[dict[str, Any]]
     effects: Effects
 
+    @property
+    def no_store(self) -> bool:
+        return bool(self.effects.page and self.effects.page.stale)
+
 
 def policy_for(step: Step, context: Context, profile: str | None = None) -> Policy:
     return Policy(context.settings, private_hosts=step.job.private_hosts, domain_profile=profile)

@@ -21,5 +21,5 @@ def run(step: Step, context: Context) -> Outcome:
     if not isinstance(read, Page):
         return read
     read.effects.cache = "page"
-    fetched = {"url": spec.url, "attempts": read.attempts}
+    fetched = {"url": spec.url, "attempts": read.attempts, "no_store": read.no_store}
     return Done(fetched, read.title, read.facts.snippet, read.snapshot_id, effects=read.effects)

@@ -237,7 +237,8 @@ def test_the_solver_is_opt_in_and_follows_only_a_challenge(using, services, make
     fetcher = using("http,solver")
     assert outcomes(fetcher.visit(f"{site.url}/plain"))[1] == ("solver", "skipped")
     assert services.requests == []
-    assert fetcher.page(site.url).tier == "solver"
+    solution = fetcher.page(site.url)
+    assert solution.tier == "solver" and "may be an error page" in solution.warnings[0]
     assert services.bodies == [{"cmd": "request.get", "url": f"{site.url}/", "maxTimeout": 60_000}]
     services.replies["v1"] = solved(base64.b64encode(PDF).decode(), contentType="application/pdf")
     assert "Tide tables" in fetcher.text(site.url)

@@ -104,3 +104,8 @@ def test_a_longer_crawl_delay_is_reported_before_any_page_request(fetcher, make_
     assert (early.too_soon, early.crawl_delay, early.error, pages_asked(site)) == (True, 2, None, [])
     assert fetcher.page(site.url, request={"host_delay": 2})
     assert fetcher.cascade.robots(site.url, fetcher.policy).sitemaps == [f"{site.url}/map.xml"]
+
+
+def test_a_low_limit_on_redirects_does_not_hide_the_rules(make_fetcher, make_site):
+    site = make_site({"/robots.txt": redirect("/rules"), "/rules": BAR_PRIVATE, "/private": page("Barred")})
+    assert make_fetcher(max_redirects=0).error(f"{site.url}/private").code == "robots_disallowed"

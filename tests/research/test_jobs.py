@@ -5,8 +5,10 @@ import threading
 
 import pytest
 
+from fetchyard import Client
 from fetchyard.failures import FetchyardError
-from tests.research.stand_ins import Searxng, results
+from fetchyard.settings import Settings
+from tests.research.stand_ins import ChatServer, Searxng, results, too_many_requests
 from tests.support.servers import until
 from tests.support.site import Site, page
 
@@ -105,6 +107,18 @@ def test_a_job_is_searched_alone_even_while_it_runs(client, site):
     assert found(job.id) == {f"{site.url}/", f"{site.url}/slow"}
     from_the_store = client.fetch(f"{site.url}/bread")
     assert from_the_store.cached and found(from_the_store.job_id) == {f"{site.url}/bread"}
+
+
+def test_a_batch_and_a_caller_wait_out_a_models_rate_limit(client, searxng, site, serve):
+    answer = "The ferry to Hallig Oland leaves the harbour at noon [1]."
+    chat = serve(ChatServer(lambda _: too_many_requests(1) if len(chat.asked) in (1, 5) else answer))
+    searxng.reply = results((f"{site.url}/ferry", "Boats", ""))
+    settings = Settings(**{**client.settings.model_dump(exclude_unset=True), "llm_base_url": chat.url})
+    with Client(settings) as own:
+        batch = own.batch([QUESTION, "When does the ferry to Hallig Oland leave?", "When is the ferry leaving?"])
+        assert [item.result.answer for item in own.export(batch.job_id)] == [answer] * 3
+        assert own.summarize(QUESTION).answer == answer
+    assert len(chat.asked) == 6
 
 
 def test_the_callers_own_answer_is_checked(client, site):

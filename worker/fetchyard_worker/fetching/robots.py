@@ -20,6 +20,8 @@ from fetchyard_worker.net.web import Web, origin, status_error
 
 AGENT = "fetchyard"
 _LIMIT = SizeLimit(512 * 1024, cut=True)
+_LEAST_REDIRECTS = 5
+"""The RFC's. A lower limit for pages must not hide a site's rules."""
 _ORIGINS_IN_MEMORY = 512
 _RECHECK_STALE_SECONDS = 60
 _AGENT_LINE = re.compile(r"^([ \t]*user[- ]?agent[ \t]*[: \t][ \t]*)([\w*-]*).*", re.I | re.M)
@@ -82,7 +84,12 @@ class RobotsCache:
         try:
             deadline = self._web.deadline(timeout)
             reply = self._web.get(
-                f"{site}/robots.txt", policy, deadline=deadline, limit=_LIMIT, before_redirect=hops.append
+                f"{site}/robots.txt",
+                policy,
+                deadline=deadline,
+                limit=_LIMIT,
+                before_redirect=hops.append,
+                max_redirects=max(policy.settings.max_redirects, _LEAST_REDIRECTS),
             )
         except FetchyardError as error:
             if error.code == "http_error" and not error.transient:

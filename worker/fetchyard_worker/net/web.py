@@ -78,13 +78,15 @@ class Web:
         validators: Mapping[str, Mapping[str, str]] | None = None,
         limit: SizeLimit | None = None,
         before_redirect: Callable[[str], None] | None = None,
+        max_redirects: int | None = None,
     ) -> HttpResponse:
         """Follow redirects to the final reply.
 
         `headers` may hold credentials, so they stay within the first origin. `validators` are headers by URL.
         """
         home, cookies = origin(url), None
-        for _ in range(self._settings.max_redirects + 1):
+        most = self._settings.max_redirects if max_redirects is None else max_redirects
+        for _ in range(most + 1):
             sent = dict(headers) if headers and origin(url) == home else {}
             if validators:
                 sent.update(validators.get(url, {}))
@@ -105,7 +107,7 @@ class Web:
             if before_redirect:
                 before_redirect(target)
             url = target
-        raise RedirectLoop(self._settings.max_redirects)
+        raise RedirectLoop(most)
 
     def check_remote(self, url: str, policy: Policy) -> str | None:
         """The guard for a URL that another machine will request. Returns the host's address."""

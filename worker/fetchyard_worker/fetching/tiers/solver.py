@@ -12,6 +12,7 @@ from fetchyard_worker.net.services import call_service
 
 _NAME = "The solver (SOLVER_URL)"
 _USUAL_SECONDS = 60
+_STATUS_UNKNOWN = "A solver does not report the status behind a verification page, so this may be an error page."
 
 
 class _Solution(Model):
@@ -46,7 +47,8 @@ class SolverTier(Tier):
                 content = base64.b64decode(content)
         # FlareSolverr says 200 whatever happened. An unsolved page is then caught by its content.
         check_status(solution.status, content)
-        return Response(request.read(content, final_url, "text/html; charset=utf-8"), final_url, address=address)
+        document = request.read(content, final_url, "text/html; charset=utf-8")
+        return Response(document, final_url, address=address, warnings=[_STATUS_UNKNOWN])
 
     def check(self) -> None:
         # Not /health, for which Byparr loads an outside page.

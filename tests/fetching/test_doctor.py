@@ -71,7 +71,7 @@ def test_each_service_is_tried(make_site):
     catalog = '<feed xmlns="x"><entry><name>a</name><link type="text/html" href="/a_2024"/></entry></feed>'
     routes = {
         "/v1/scrape": keyed(400),
-        "/crawl": keyed(422),
+        "/crawl/stream": keyed(422),
         "/": as_json({}),
         "/catalog/v2/entries": (200, {}, catalog),
     }

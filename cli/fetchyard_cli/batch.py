@@ -1,5 +1,7 @@
 """`fetchyard batch`."""
 
+import os
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -38,12 +40,8 @@ def batch(
     """Answer a file of questions, or fetch a file of URLs."""
     from fetchyard_cli.batch_files import read_items
 
-    exports.check_target(out, "batch", detach=detach)
-    items = read_items(file, column=column, sheet=sheet, note=say)
-    if out and out.exists() and file != "-" and out.samefile(file):
-        raise invalid(f"--out would replace the input, {file}. Give another name.")
-    if out and exports.holds_only_pages(out) and not any(map(_is_a_fetch, items)):
-        raise exports.only_pages(out)
+    if out and _is_the_input(out, file):
+        raise invalid(f"--out would replace the input, {out}. Give another name.")
     defaults = filters(where, category, time_range, language, sites, not_sites, profile, fresh)
     defaults |= given(kind="search" if search else None)
 
@@ -54,11 +52,22 @@ def batch(
             say(f"Get the results: fetchyard jobs export {job.id} --out results.csv")
 
     with connect() as client:
+        exports.check_target(client, out, "batch", detach=detach)
+        items = read_items(file, column=column, sheet=sheet, note=say, most=client.settings.max_batch_items)
+        if out and exports.holds_only_pages(out) and not any(map(_is_a_fetch, items)):
+            raise exports.only_pages(out)
         request = {"kind": "batch", "items": items, "defaults": defaults}
         run_job(client, request, as_json=as_json, detach=detach, allow_private=allow_private, then=finish)
 
 
+def _is_the_input(out: Path, file: str) -> bool:
+    try:
+        return os.path.samestat(out.stat(), os.fstat(sys.stdin.fileno()) if file == "-" else Path(file).stat())
+    except OSError:
+        return False
+
+
 def _is_a_fetch(item: dict[str, Any]) -> bool:
-    from fetchyard.kinds.batch import looks_like_a_url
+    from fetchyard.batch_lines import looks_like_a_url
 
     return "url" in item or item.get("kind") == "fetch" or looks_like_a_url(item.get("input", ""))

@@ -3,22 +3,32 @@
 import csv
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta
+from functools import cache
 from pathlib import Path
 
 from fetchyard import Client
 from fetchyard.jobs import Item, Job
 from fetchyard.kinds.fetch import FetchResult
 from fetchyard.kinds.search import SearchResult
-from fetchyard.kinds.summarize import SummaryResult
+from fetchyard.kinds.summarize import SummaryResult, answer_alone
+from fetchyard.text.controls import harmless
 from fetchyard_cli.reports import counts
 from fetchyard_cli.running import every
 
-_RESULT_COLUMNS = ("state", "title", "answer", "markdown", "sources", "quotes", "unsupported", "warnings", "error")
-_ONLY_FOR = {"title": {"fetch"}, "markdown": {"fetch"}, "quotes": {"summarize"}, "unsupported": {"summarize"}}
+_RESULT_COLUMNS = (
+    *("state", "title", "answer", "markdown", "sources", "quotes", "unsupported", "warnings", "error"),
+    *("mode", "confidence", "copy_age_hours"),
+)
+_ONLY_FOR = {
+    **dict.fromkeys(("title", "markdown"), frozenset({"fetch"})),
+    **dict.fromkeys(("quotes", "unsupported", "mode", "confidence"), frozenset({"summarize"})),
+    **dict.fromkeys(("answer", "sources"), frozenset({"search", "summarize", "crawl"})),
+    "copy_age_hours": frozenset({"fetch", "summarize"}),
+}
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)*")
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _MARKUP = re.compile(r"[\\`*_\[\]<>#|&~]")
 _CELL_LENGTH = 32_767
 _CUT = " [Cut at the limit of a cell. Export as .jsonl for all of it.]"
@@ -31,9 +41,9 @@ def write(client: Client, job: Job, form: str, path: Path) -> None:
     with path.open("w", encoding="utf-8" if form == ".md" else "utf-8-sig", errors="replace", newline="") as file:
         if form == ".md":
             file.write(f"# Batch {job.id}\n\n{counts(job)}.\n")
-            file.writelines(map(_section, client.export(job.id, state=None)))
+            file.writelines(harmless(_section(item)) for item in client.export(job.id, state=None))
         else:
-            rows = ([_never_a_formula(cell) for cell in row] for row in _table(client, job))
+            rows = ([_never_a_formula(harmless(cell)) for cell in row] for row in _table(client, job))
             csv.writer(file, delimiter="\t" if form == ".tsv" else ",").writerows(rows)
     return None
 
@@ -52,13 +62,25 @@ def _table(client: Client, job: Job) -> Iterator[list[str]]:
     for item in every(lambda cursor: client.items(job.id, cursor=cursor, limit=1000)):
         own |= _own_cells(item)
         kinds.add(item.kind)
-    only_for = {**_ONLY_FOR, **dict.fromkeys(("answer", "sources"), frozenset({"search", "summarize", "crawl"}))}
-    ours = [name for name in _RESULT_COLUMNS if name not in only_for or kinds & only_for[name]]
+    ours = [name for name in _RESULT_COLUMNS if name not in _ONLY_FOR or kinds & _ONLY_FOR[name]]
     taken = {name.casefold() for name in own}
     yield [*own, *(_unused_name(name, taken) for name in ours)]
+    fetched_at = cache(lambda snapshot_id: client.snapshot(snapshot_id).fetched_at)
     for item in client.export(job.id, state=None):
         cells, results = _own_cells(item), _result_cells(item)
+        results["copy_age_hours"] = _copy_age(item, job, fetched_at)
         yield [*(cells.get(name, "") for name in own), *(results.get(name, "") for name in ours)]
+
+
+def _copy_age(item: Item, job: Job, fetched_at: Callable[[str], datetime]) -> str:
+    """How old the row's oldest page was when the batch began. Empty if the batch read its pages itself."""
+    times = [job.created_at]
+    if isinstance(item.result, FetchResult) and item.result.cached:
+        times.append(item.result.fetched_at)
+    elif isinstance(item.result, SummaryResult):
+        times += [fetched_at(each.snapshot_id) for each in item.result.citations]
+    age = job.created_at - min(times)
+    return f"{age / timedelta(hours=1):.1f}" if age else ""
 
 
 def _unused_name(name: str, taken: set[str]) -> str:
@@ -73,7 +95,9 @@ def _result_cells(item: Item) -> dict[str, str]:
         return cells | {"title": result.title, "markdown": result.markdown}
     if isinstance(result, SummaryResult):
         return cells | {
-            "answer": result.answer,
+            "answer": answer_alone(result),
+            "mode": result.mode,
+            "confidence": "" if result.confidence is None else f"{result.confidence:.2f}",
             "sources": "\n".join(f"[{each.n}] {each.url}" for each in result.citations),
             "quotes": "\n".join(f"[{each.n}] {each.quote}" for each in result.citations),
             "unsupported": "\n".join(result.unsupported),
@@ -100,7 +124,7 @@ def _write_workbook(rows: Iterator[list[str]], path: Path) -> None:
 
     def text_cell(text: str) -> Cell:
         # Excel counts a cell's length in UTF-16 units.
-        units = _NOT_IN_XML.sub("\ufffd", text).encode("utf-16-le")
+        units = harmless(text).encode("utf-16-le")
         kept = units[: 2 * (_CELL_LENGTH - len(_CUT))].decode("utf-16-le", "ignore") + _CUT
         cell = WriteOnlyCell(sheet, kept if len(units) > 2 * _CELL_LENGTH else units.decode("utf-16-le"))
         cell.data_type = "s"
@@ -120,6 +144,8 @@ def _section(item: Item) -> str:
         parts.append("\n".join(own))
     if body := cells.get("answer") or cells.get("markdown"):
         parts.append(_quoted(body))
+    if mode := cells.get("mode"):
+        parts.append(f"Mode: {mode}." + (f" Confidence: {cells['confidence']}." if cells["confidence"] else ""))
     for name in ("sources", "warnings"):
         if lines := cells.get(name):
             parts.append("\n".join(f"- {_literal(line)}" for line in lines.split("\n")))

@@ -1,14 +1,10 @@
 """Writing a job's pages or results to files. Each is streamed, and appears whole or not at all."""
 
-import contextlib
-import json
 import os
-import re
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 from fetchyard.failures import FetchyardError, invalid
 from fetchyard_cli.running import every
@@ -17,16 +13,14 @@ from fetchyard_cli.terminal import count, say
 if TYPE_CHECKING:
     from fetchyard import Client
     from fetchyard.jobs import Job
-    from fetchyard.kinds.fetch import FetchResult
+    from fetchyard_cli.export_files import ExportFiles
 
 _JSON_LINES = (".jsonl", ".ndjson")
 _FOR_BATCHES = (".csv", ".tsv", ".xlsx", ".md")
-_UNSAFE = re.compile(r"[^\w.+=,@-]+")
-_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
-_NAME_BYTES, _PATH_BYTES = 100, 180
+_CLASHES_NAMED = 20
 
 
-def check_target(out: Path | None, kind: str, *, detach: bool = False) -> None:
+def check_target(client: "Client", out: Path | None, kind: str, *, detach: bool = False) -> None:
     """Refuse a target now, not after hours of work."""
     from fetchyard.kinds import has_items
 
@@ -41,9 +35,21 @@ def check_target(out: Path | None, kind: str, *, detach: bool = False) -> None:
         raise invalid(
             f"A {kind} job cannot be written as {form}. Give a folder, or a file named .jsonl or .txt{more}.{single}"
         )
-    is_folder = form not in (*_JSON_LINES, *_FOR_BATCHES, ".txt")
-    start = out.absolute() if is_folder else out.absolute().parent
-    nearest = next(place for place in (start, *start.parents) if os.path.lexists(place))
+    if form in (*_JSON_LINES, *_FOR_BATCHES, ".txt"):
+        check_file(client, out)
+    else:
+        _check_folder(out, out)
+
+
+def check_file(client: "Client", path: Path) -> None:
+    from fetchyard_cli.export_files import ExportFiles
+
+    _check_folder(Path(os.path.realpath(path)).parent, path)
+    ExportFiles(client).check(path)
+
+
+def _check_folder(folder: Path, out: Path) -> None:
+    nearest = next(place for place in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(place))
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         raise invalid(f"Cannot write to {out}: {nearest} is not a writable folder. Choose another place.")
 
@@ -61,12 +67,14 @@ def only_pages(out: Path) -> FetchyardError:
 def export(client: "Client", job: "Job", out: Path | None) -> None:
     from fetchyard.export_lines import export_line
     from fetchyard.kinds import items_are_pages
+    from fetchyard_cli.export_files import ExportFiles, pages_of
+    from fetchyard_cli.page_files import llms_entry
 
     if out is None:
         sys.stdout.writelines(map(export_line, client.export(job.id)))
         return None
-    check_target(out, job.kind)
-    form = _form(out)
+    check_target(client, out, job.kind)
+    form, files = _form(out), ExportFiles(client)
     if holds_only_pages(out) and not items_are_pages(job.kind):
         rows = every(lambda cursor: client.items(job.id, cursor=cursor, limit=1000, state="done"))
         if any(row.kind != "fetch" for row in rows):
@@ -74,84 +82,63 @@ def export(client: "Client", job: "Job", out: Path | None) -> None:
     if form in _JSON_LINES:
         # A batch's failed rows are results too.
         items = client.export(job.id, state=None if job.kind == "batch" else "done")
-        with _replacing(out) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        with files.file(out) as draft, draft.open("w", encoding="utf-8", newline="") as file:
             file.writelines(map(export_line, items))
     elif form in _FOR_BATCHES:
         from fetchyard_cli import batch_results
 
-        with _replacing(out) as draft:
+        with files.file(out) as draft:
             batch_results.write(client, job, form, draft)
     elif form == ".txt":
-        with _replacing(out) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-            for page in _pages(client, job):
-                file.write(f"# {' '.join(page.title.split())}\nURL: {page.final_url}\n\n{page.markdown}\n\n")
+        with files.file(out) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+            file.writelines(map(llms_entry, pages_of(client, job)))
     else:
-        return say(f"Wrote {count(_write_folder(client, job, out), 'page')} to {out}.")
+        return say(f"Wrote {count(_write_folder(client, job, out, files), 'page')} to {out}.")
     return say(f"Wrote {out}.")
 
 
-def write_file(path: Path, content: bytes) -> None:
-    with _replacing(path) as draft:
+def write_file(client: "Client", path: Path, content: bytes) -> None:
+    from fetchyard_cli.export_files import ExportFiles
+
+    with ExportFiles(client).file(path) as draft:
         draft.write_bytes(content)
-
-
-def file_name(url: str, *, own_host: str) -> str:
-    """A relative path, without its .md, that is safe on every file system."""
-    from fetchyard.urls import digest
-
-    parts = urlsplit(url)
-    *folders, name = [unquote(segment) for segment in parts.path.split("/")[1:]]
-    name = (re.sub(r"\.(html?|md)$", "", name) or "index") + (f"@{unquote(parts.query)}" if parts.query else "")
-    folders = [*([parts.netloc] if parts.netloc != own_host else []), *filter(None, folders)]
-    # No folder ends in .md, so none can clash with a file.
-    safe = [*(re.sub(r"(?i)\.md$", "_md", _safe(folder)) for folder in folders), _safe(name)]
-    path = "/".join(safe)
-    return path if len(path.encode()) <= _PATH_BYTES else f"{safe[-1]}-{digest(url)[:8]}"
-
-
-def _safe(name: str) -> str:
-    short = _UNSAFE.sub("_", name).encode()[:_NAME_BYTES].decode(errors="ignore").strip(".-") or "_"
-    return "_" + short if _DEVICE.match(short) else short
 
 
 def _form(out: Path) -> str:
     return "" if os.path.isdir(out) else out.suffix.lower()  # noqa: PTH112  Path.is_dir raises for a name too long.
 
 
-def _pages(client: "Client", job: "Job") -> "Iterator[FetchResult]":
-    from fetchyard.kinds.fetch import FetchResult
-
-    return (item.result for item in client.export(job.id) if isinstance(item.result, FetchResult))
-
-
-def _write_folder(client: "Client", job: "Job", folder: Path) -> int:
+def _write_folder(client: "Client", job: "Job", folder: Path, files: "ExportFiles") -> int:
     from fetchyard.urls import digest
+    from fetchyard_cli.export_files import pages_of
+    from fetchyard_cli.page_files import file_name, markdown_file
 
     taken: set[str] = set()
-    own_host = ""
-    for page in _pages(client, job):
+    own_host, clashes = "", 0
+    for page in pages_of(client, job):
         own_host = own_host or (urlsplit(page.final_url).netloc if job.kind != "batch" else "")
-        name = file_name(page.final_url, own_host=own_host)
+        name, content = file_name(page.final_url, own_host=own_host), markdown_file(page)
+        if clash := _in_place_of_a_folder(folder, name):
+            name = name.replace("/", "_")
+        stem, copies = f"{name}-{digest(page.final_url)[:8]}", 0
         # Some file systems ignore letter case.
-        while digest(name.casefold()) in taken:
-            name += "-" + digest(page.final_url)[:8]
+        while (repeated := digest(name.casefold()) in taken) or not files.write_page(
+            folder, Path(f"{name}.md"), content
+        ):
+            clash = clash or (None if repeated else folder / f"{name}.md")
+            copies += 1
+            name = stem if copies == 1 else f"{stem}-{copies}"
         taken.add(digest(name.casefold()))
-        fields = {"url": page.final_url, "title": page.title, "fetched_at": page.fetched_at.isoformat()}
-        front = "".join(f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in fields.items())
-        write_file(folder / f"{name}.md", f"---\n{front}---\n\n{page.markdown}\n".encode())
+        clashes += bool(clash)
+        if clash and clashes <= _CLASHES_NAMED:
+            kept = f"{clash} is yours, or you have edited it, so it is left as it is."
+            say(f"Warning: {kept} {page.final_url} is in {folder / name}.md instead.", "yellow")
+    if clashes > _CLASHES_NAMED:
+        say(f"Warning: {count(clashes - _CLASHES_NAMED, 'more page')} got another name for that reason.", "yellow")
     return len(taken)
 
 
-@contextlib.contextmanager
-def _replacing(path: Path) -> Iterator[Path]:
-    draft = path.with_name(f".fetchyard-{os.getpid()}.part")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        yield draft
-        draft.replace(path)
-    except OSError as error:
-        message = f"Cannot write {path}: {error.strerror}. The job keeps its results: use `fetchyard jobs export`."
-        raise FetchyardError("export_failed", message, blame="us") from None
-    finally:
-        with contextlib.suppress(OSError):
-            draft.unlink()
+def _in_place_of_a_folder(folder: Path, name: str) -> Path | None:
+    """A file where the page needs a folder, or a link, through which a site could choose where its text lands."""
+    places = (folder / parent for parent in reversed(Path(name).parents[:-1]))
+    return next((place for place in places if place.is_symlink() or (place.exists() and not place.is_dir())), None)

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import typer
 
 from fetchyard.failures import FetchyardError, invalid
-from fetchyard_cli.terminal import say, show
+from fetchyard_cli.terminal import say, show, show_json
 
 if TYPE_CHECKING:
     from fetchyard_worker.extract import Document
@@ -90,6 +90,4 @@ def _read(file: str, url: str | None, selector: str | None, whole_page: bool) ->
 
 
 def _print_json(row: dict[str, object]) -> None:
-    from fetchyard.export_lines import one_line
-
-    show(one_line(json.dumps(row, ensure_ascii=False)))
+    show_json(json.dumps(row, ensure_ascii=False))

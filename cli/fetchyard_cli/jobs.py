@@ -7,7 +7,7 @@ import typer
 
 from fetchyard.failures import FetchyardError, invalid
 from fetchyard_cli.running import Detach, Json, announce, conclude, connect, every
-from fetchyard_cli.terminal import count, say, show
+from fetchyard_cli.terminal import count, say, show, show_json
 
 if TYPE_CHECKING:
     from fetchyard import Client
@@ -31,7 +31,7 @@ def list_jobs(
     with connect() as client:
         listing = client.jobs(cursor=cursor, limit=limit, kind=kind, state=state)
     if as_json:
-        return show(listing.model_dump_json())
+        return show_json(listing.model_dump_json())
     if not listing.items:
         return say("No jobs.")
     show(f"{'JOB':24}  {'KIND':9}  {'STATE':9}  {'DONE':>13}  {'CREATED':16}  REQUEST", bold=True)
@@ -74,7 +74,7 @@ def show_job(
             for item in every(lambda cursor: client.items(job_id, cursor=cursor, limit=1000, state=state)):
                 show(one_line(item.model_dump_json()) if as_json else reports.item_line(item))
         elif as_json:
-            show(job.model_dump_json())
+            show_json(job.model_dump_json())
         else:
             say(f"Job {job.id}: {job.kind} of {job.label}, {job.state}")
             for attempt in getattr(job.result, "attempts", ()):
@@ -101,7 +101,10 @@ def cancel(job_id: JobId, as_json: Json = False) -> None:
     with connect() as client:
         job = client.cancel(job_id)
     outcome = "is cancelled" if job.state == "cancelled" else f"had already {job.state}"
-    show(job.model_dump_json() if as_json else f"Job {job.id} {outcome}: {counts(job)}.")
+    if as_json:
+        show_json(job.model_dump_json())
+    else:
+        show(f"Job {job.id} {outcome}: {counts(job)}.")
 
 
 @app.command()

@@ -56,10 +56,12 @@ def fetch(
 
     def save_screenshot(job: "Job") -> None:
         if screenshot and (snapshot_id := getattr(job.result, "snapshot_id", None)):
-            exports.write_file(screenshot, client.screenshot(snapshot_id))
+            exports.write_file(client, screenshot, client.screenshot(snapshot_id))
             say(f"Saved {screenshot}.")
 
     with connect() as client:
+        if screenshot:
+            exports.check_file(client, screenshot)
         succeeded = True
         for job in [client.submit(spec, allow_private=allow_private) for spec in specs]:
             if urls[1:] and not (as_json or detach):
@@ -94,7 +96,6 @@ def crawl(
 
     request = given(kind="crawl", url=url, max_pages=max_pages, max_depth=max_depth, include=include, exclude=exclude)
     request |= given(include_path=include_path, exclude_path=exclude_path, same_domain_only=not any_domain, fresh=fresh)
-    exports.check_target(out, "crawl", detach=detach)
 
     def finish(job: "Job") -> None:
         if out and job.progress.done:
@@ -103,4 +104,5 @@ def crawl(
             say(f'Ask it something: fetchyard summarize "QUESTION" --in {job.id}')
 
     with connect() as client:
+        exports.check_target(client, out, "crawl", detach=detach)
         run_job(client, request, as_json=as_json, detach=detach, allow_private=allow_private, then=finish)

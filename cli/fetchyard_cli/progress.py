@@ -10,8 +10,9 @@ from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeEl
 from fetchyard import Client
 from fetchyard.jobs import Job
 from fetchyard.kinds import has_items
+from fetchyard.text.controls import harmless
 from fetchyard_cli.reports import counts
-from fetchyard_cli.terminal import harmless, say
+from fetchyard_cli.terminal import say
 
 _LOG_LINE_SECONDS = 10
 

@@ -3,9 +3,9 @@
 import textwrap
 
 from fetchyard import Client
+from fetchyard.batch_lines import looks_like_a_url
 from fetchyard.jobs import Item, Job
 from fetchyard.kinds import has_items
-from fetchyard.kinds.batch import looks_like_a_url
 from fetchyard.kinds.crawl import CrawlResult
 from fetchyard.kinds.fetch import FetchResult
 from fetchyard.kinds.search import SearchResult

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from fetchyard_cli.terminal import say, show
+from fetchyard_cli.terminal import say, show, show_json
 
 if TYPE_CHECKING:
     from fetchyard import Client
@@ -63,7 +63,10 @@ def run_job(
 
 
 def announce(job: "Job", as_json: bool) -> bool:
-    show(job.model_dump_json() if as_json else job.id)
+    if as_json:
+        show_json(job.model_dump_json())
+    else:
+        show(job.id)
     for warning in job.warnings:
         say(f"Warning: {warning}", "yellow")
     return True
@@ -84,7 +87,7 @@ def conclude(
 
         job = progress.follow(client, job, timeout)
     if as_json:
-        show(job.model_dump_json())
+        show_json(job.model_dump_json())
     else:
         reports.report(client, job)
     if then and job.finished:

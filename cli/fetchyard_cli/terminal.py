@@ -1,24 +1,20 @@
 """Writing to a terminal. Results go to stdout and everything else to stderr."""
 
-import re
-import sys
-
 import typer
 
-# A page could otherwise move the cursor, retitle the window or write to the clipboard.
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-
-
-def harmless(text: str) -> str:
-    return _CONTROL.sub("\ufffd", text)
+from fetchyard.text.controls import harmless
 
 
 def show(text: str = "", color: str | None = None, *, bold: bool = False) -> None:
-    """A result. It reaches a pipe or a file unchanged."""
-    if sys.stdout.isatty():
-        typer.secho(harmless(text), fg=color, bold=bold)
-    else:
-        print(text)
+    """A result. It is made harmless for a pipe too, since most pipes end in a terminal."""
+    typer.secho(harmless(text), fg=color, bold=bold)
+
+
+def show_json(json: str) -> None:
+    """Escapes keep every character, where `show` would replace some."""
+    from fetchyard.export_lines import one_line
+
+    print(one_line(json))
 
 
 def say(text: str, color: str | None = None) -> None:

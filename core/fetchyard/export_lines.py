@@ -5,7 +5,7 @@ import re
 from fetchyard.jobs import Item
 from fetchyard.kinds.fetch import FetchResult
 
-_UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029]")
+_UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 
 
 class ExportLine(Item):

@@ -19,6 +19,9 @@ LONGEST_INTERACTIVE_WAIT_SECONDS = 60
 LAST = 1_000_000_000
 """A held step with this priority or a later one comes after the rest of its job, also when the job is retried."""
 
+SKIPPED = "skipped"
+"""The error code of a new item that asks for nothing. It ends as skipped, not as failed."""
+
 
 class Lane(StrEnum):
     """Each lane has slots of its own, so a caller who waits is never behind a crawl or a batch."""

@@ -12,6 +12,7 @@ from mcp import types
 
 from fetchyard.jobs import Job
 from fetchyard.results import Error
+from fetchyard.text.controls import harmless
 from fetchyard.text.windows import count_tokens
 from fetchyard_mcp.output import DomainOutput, Output
 from fetchyard_mcp.view import View
@@ -57,7 +58,8 @@ class Reply:
 
     @property
     def structured(self) -> dict[str, Any]:
-        return self.exact.model_dump(mode="json") if self.exact else self.data.model_dump(exclude_none=True)
+        data = self.exact.model_dump(mode="json") if self.exact else self.data.model_dump(exclude_none=True)
+        return {name: _harmless_throughout(value) for name, value in data.items()}
 
     def overrun(self, limit: int) -> float:
         """Its size as a multiple of `limit`, or 0 if it fits. A client may show a model both forms, so both count."""
@@ -79,10 +81,18 @@ class Reply:
         pictures = (
             types.ImageContent(data=base64.b64encode(png).decode(), mime_type="image/png") for png in self.images
         )
-        content: list[types.ContentBlock] = [types.TextContent(text=self.text), *pictures]
+        content: list[types.ContentBlock] = [types.TextContent(text=harmless(self.text)), *pictures]
         # Clients check structured content against the tool's schema, which a bare error need not fit.
         structured = self.structured if not self.failed or self.data.job_id or self.data.pages else None
         return types.CallToolResult(content=content, structured_content=structured, is_error=self.failed)
+
+
+def _harmless_throughout(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _harmless_throughout(each) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_harmless_throughout(each) for each in value]
+    return harmless(value) if isinstance(value, str) else value
 
 
 def failure(code: str, message: str) -> Reply:

@@ -9,6 +9,7 @@ from typing import Any
 from mcp import types
 
 from fetchyard import __version__
+from fetchyard.export_lines import one_line
 from fetchyard.failures import FetchyardError
 from fetchyard.settings import Settings, variable_name
 from fetchyard.status import Capability
@@ -84,7 +85,7 @@ async def read(
     else:
         known = f"{_CONFIG}, {_DOMAINS} or {_JOBS}ID"
         raise FetchyardError("not_found", f"There is no resource {uri[:200]!r}. Read {known}.")
-    return types.TextResourceContents(uri=uri, mime_type=_JSON, text=json.dumps(content, ensure_ascii=False))
+    return types.TextResourceContents(uri=uri, mime_type=_JSON, text=one_line(json.dumps(content, ensure_ascii=False)))
 
 
 async def _config(call: Call, expected: Expected | None) -> dict[str, Any]:

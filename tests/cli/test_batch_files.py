@@ -4,6 +4,7 @@ import openpyxl
 import pytest
 
 from fetchyard import FetchyardError
+from fetchyard.batch_lines import read_line
 from fetchyard_cli.batch_files import read_items
 
 ONE, TWO = "What is a café, really?", "Why is the sky blue?"
@@ -11,10 +12,10 @@ ONE, TWO = "What is a café, really?", "Why is the sky blue?"
 
 @pytest.fixture
 def read(tmp_path):
-    def run(name, text=None, encoding="utf-8", column=None, sheet=None):
+    def run(name, text=None, encoding="utf-8", column=None, sheet=None, most=100):
         if text is not None:
             (tmp_path / name).write_bytes(text.encode(encoding))
-        return read_items(str(tmp_path / name), column=column, sheet=sheet, note=lambda _: None)
+        return read_items(str(tmp_path / name), column=column, sheet=sheet, note=lambda _: None, most=most)
 
     return run
 
@@ -54,7 +55,7 @@ def test_encodings(read, encoding):
 def test_a_legacy_encoding_is_said_to_be_a_guess(tmp_path, encoding, guessed):
     (tmp_path / "a.txt").write_bytes(f"{ONE}\n{TWO}\n".encode(encoding))
     notes = []
-    read_items(str(tmp_path / "a.txt"), column=None, sheet=None, note=notes.append)
+    read_items(str(tmp_path / "a.txt"), column=None, sheet=None, note=notes.append, most=100)
     assert any("as cp1252, which is a guess" in note for note in notes) == guessed
 
 
@@ -117,3 +118,73 @@ def test_workbooks(read, tmp_path):
 def test_useless_files_say_why(read, name, text, says):
     with pytest.raises(FetchyardError, match=says):
         read(name, text)
+
+
+URL = "https://example.org/a"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.txt", f"#{URL}/old\n{URL}\n"),
+        ("a.csv", f"```csv\nid,url\n1,{URL}\n```\n"),
+        ("a.jsonl", f'```json\n"{URL}"\n```'),
+        ("a.md", f"| Name | URL |\n|---|---|\n| Acme | {URL} |\n"),
+        ("a.csv", f"Name,Address,Homepage\nAcme,1 High Street,{URL}\n"),
+        ("a.csv", f"Name,Address,Website\nAcme,1 High Street,{URL}\n"),
+        ("a.csv", f"{URL},news\n"),
+        ("a.jsonl", f'{{"Address": "1 High Street", "Homepage": "{URL}"}}'),
+    ],
+)
+def test_the_url_is_found(read, name, text):
+    assert [item["input"] for item in read(name, text)] == [URL]
+
+
+def test_a_pound_sign_is_not_a_letter(read):
+    assert read("a.txt", "What does £5 buy?", "cp1252")[0]["input"] == "What does £5 buy?"
+    polish = "Gdzie leży Łódź i jak tam dojechać?"
+    assert read("a.txt", polish, "cp1250")[0]["input"] == polish
+
+
+@pytest.mark.parametrize("end", ["/map/@1.5,2.5", "/Washington,_D.C.", "?tags=a,b"])
+def test_a_url_is_never_cut_at_a_comma(read, end):
+    with pytest.raises(FetchyardError, match=r"Line 1 may hold one URL.*says url.*--column"):
+        read("a.csv", f"{URL}{end}\n" * 2)
+    assert read("a.csv", column="1")[0]["input"] == URL + end.partition(",")[0]
+    assert read("a.csv", f"url\n{URL}{end}\n")[0]["input"] == URL + end
+
+
+@pytest.mark.parametrize("header", [[], ["Link"]])
+def test_a_cells_link_is_fetched(read, tmp_path, header):
+    workbook = openpyxl.Workbook()
+    for row in (header, ["The [new] manual"], [f'=HYPERLINK("{URL}/2","Second")'], ["=A1&B1"]):
+        workbook.active.append(row)
+    workbook.active["A2"].hyperlink = f"{URL}/1_(x)"
+    workbook.save(tmp_path / "a.xlsx")
+    first, second, formula = read("a.xlsx")
+    assert [read_line(each["input"]) for each in (first, second)] == [(f"{URL}/1_(x)", True), (f"{URL}/2", True)]
+    assert (formula["line"], formula["input"]) == (4, "=A1&B1")
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "row"),
+    [("a.csv", "id,url\n", f"1,{URL}\n"), ("a.txt", "", f"{URL}\n"), ("a.jsonl", "", '"a"\n'), ("a.json", "[", '"a",')],
+)
+def test_a_file_over_the_limit_is_refused_before_its_end_is_read(read, name, start, row):
+    with pytest.raises(FetchyardError, match=r"limit of 100\. .*FETCHYARD_MAX_BATCH_ITEMS"):
+        read(name, start + row * 300_000 + "\0" * 100_000)
+
+
+def test_a_workbook_over_the_limit_is_refused(read, tmp_path):
+    workbook = openpyxl.Workbook()
+    for _ in range(1200):
+        workbook.active.append([URL])
+    workbook.save(tmp_path / "a.xlsx")
+    with pytest.raises(FetchyardError, match="limit of 100"):
+        read("a.xlsx")
+    assert len(read("a.xlsx", most=1200)) == 1200
+
+
+def test_rows_are_counted_not_lines(read):
+    cell = "Why é\n" * 20_000 + "so?"
+    assert [item["input"] for item in read("a.csv", "id,question\n" + f'1,"{cell}"\n' * 20)] == [cell] * 20

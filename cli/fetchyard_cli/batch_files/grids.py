@@ -1,13 +1,11 @@
-"""Text and workbooks as rows of cells, each row with its line number."""
+"""Text as rows of cells, each row with its line number."""
 
 import csv
 import io
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterator
-from datetime import date, datetime, time
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from fetchyard.failures import invalid
@@ -15,60 +13,53 @@ from fetchyard_cli.batch_files.headers import is_surely_input, is_url, names_inp
 
 ROWS_ABOVE_A_HEADER = 20
 _SEPARATORS = "\t;,|"
+_TABLE_RULE = re.compile(r"(?=.*\|)(?=.*---)[-|: ]+\n?")
+"""The line under the header of a markdown table."""
 
 
 class Row(NamedTuple):
     line: int
     cells: list[str]
+    labels: list[str] | None = None
+    """What a workbook shows, where some cells are links."""
 
 
-def from_text(text: str, column: str | None, *, is_table: bool) -> list[Row]:
+def from_text(text: str, column: str | None, *, is_table: bool) -> Iterator[Row]:
     """Rows that are not empty. Unless it `is_table`, only a header or tabs make text more than a list of lines."""
     lines = io.StringIO(text.removesuffix("\x1a"), newline=None).readlines()
     if lines and (declared := re.fullmatch(r'"?sep=(.)"?\n', lines[0], re.IGNORECASE)):
-        return list(_split(["\n", *lines[1:]], declared[1]))
+        return _split(["\n", *lines[1:]], declared[1])
     samples = {separator: list(islice(_split(lines, separator), 200)) for separator in _SEPARATORS}
     separator = _separator_of_header(samples, column)
     if separator is None:
         separator = _steady_separator(samples if is_table or column else {"\t": samples["\t"]})
+        if separator and separator != "\t" and not column:
+            _check_no_url_is_cut(samples[separator], lines, separator)
     if separator:
-        return list(_split(lines, separator))
+        return _split(lines, separator)
     if is_table:
-        return list(_split(lines, "\0"))
-    return [Row(number, [line.strip()]) for number, line in enumerate(lines, 1) if line.strip()]
+        return _split(lines, "\0")
+    return (Row(number, [line.strip()]) for number, line in enumerate(lines, 1) if line.strip())
 
 
-def from_workbook(content: bytes, name: str, sheet: str | None) -> list[Row]:
-    from openpyxl import load_workbook
-
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            workbook = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-            sheets: dict[str, list[Row]] = {}
-            for each in workbook.worksheets:
-                each.reset_dimensions()  # Some programs write them wrongly.
-                if each.title.casefold() == sheet.casefold() if sheet else each.sheet_state == "visible":
-                    rows = (Row(at, list(map(_as_text, values))) for at, values in enumerate(each.values, 1))
-                    sheets[each.title] = [row for row in rows if any(row.cells)]
-    except Exception:  # openpyxl passes on whatever its ZIP and XML readers raise.
-        raise invalid(f"{name} is not an .xlsx workbook, or it is damaged. Save it again as .xlsx or .csv.") from None
-    if sheet and not sheets:
-        raise invalid(f"{name} has no sheet {sheet!r}. Its sheets are: {', '.join(workbook.sheetnames)}.")
-    filled = {title: rows for title, rows in sheets.items() if rows}
-    likely = {title: rows for title, rows in filled.items() if _has_input(rows)} or filled
-    if len(likely) > 1:
-        raise invalid(f"{name} has several sheets to choose from: {', '.join(likely)}. Name one with --sheet.")
-    return next(iter(likely.values()), [])
+def _check_no_url_is_cut(rows: list[Row], lines: list[str], separator: str) -> None:
+    """Without a header, nothing else tells `/map/@1.5,2.5` from two cells."""
+    for row in rows:
+        for cell, following in pairwise(row.cells):
+            joined = cell + separator + following
+            if joined in lines[row.line - 1] and _reads_as_one_url(cell, following):
+                raise invalid(
+                    f"Line {row.line} may hold one URL with a {separator!r} in it, or two cells. "
+                    "If each line is one URL, add a first line that says url. If they are cells, give --column N."
+                )
 
 
-def _has_input(rows: list[Row]) -> bool:
-    return any(names_input(cell) or is_surely_input(cell) for row in rows[:ROWS_ABOVE_A_HEADER] for cell in row.cells)
-
-
-def _as_text(value: object) -> str:
-    if isinstance(value, datetime) and value.time() == time():
-        value = value.date()
-    return "" if value is None else value.isoformat() if isinstance(value, date | time) else str(value).strip()
+def _reads_as_one_url(cell: str, following: str) -> bool:
+    if not following or " " in following or not is_url(cell) or is_url(following):
+        return False
+    numbers = cell[-1].isdigit() and bool(re.match(r"-?\d", following))
+    inside_a_list = bool(re.search(r"[@=][^/]*$", cell))
+    return numbers or inside_a_list or bool(re.search(r"^_|[=&%]|[a-z]/|\.html?$", following))
 
 
 def _split(lines: list[str], separator: str) -> Iterator[Row]:
@@ -82,7 +73,8 @@ def _split(lines: list[str], separator: str) -> Iterator[Row]:
         except csv.Error:
             # A stray quotation mark is text, and must not swallow the rows below it.
             cells, used = [re.sub(r'^"([^"]*)"$', r"\1", cell.strip()) for cell in lines[at].split(separator)], 1
-        if any(cells := [cell.strip() for cell in cells]) and cells[0].strip(_SEPARATORS) + "".join(cells[1:]):
+        cells = [cell.strip() for cell in cells]
+        if any(cells) and cells[0].strip(_SEPARATORS) + "".join(cells[1:]) and not _TABLE_RULE.fullmatch(lines[at]):
             yield Row(at + 1, cells)
         at += used
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from fetchyard.kinds.batch import looks_like_a_url
+from fetchyard.batch_lines import looks_like_a_url
 
 _INPUT_NAME = re.compile(
     r"(research|search|user|page|web|website|site|target|source|start|the)?"
@@ -24,12 +24,27 @@ def names_input(name: str, column: str | None = None) -> bool:
 
 
 def names_urls(name: str) -> bool:
+    if plain(name) in ("homepage", "homepages", "webpage", "webpages"):
+        return True
     return names_input(name) and bool(re.search("ur[li]|link|href|address|website", plain(name)))
 
 
+def names_questions(name: str) -> bool:
+    return names_input(name) and bool(re.search("quest|quer|prompt|keyword", plain(name)))
+
+
 def is_url(cell: str) -> bool:
-    return looks_like_a_url(cell.strip())
+    return looks_like_a_url(cell)
+
+
+def is_address(cell: str) -> bool:
+    """A URL, or what is one under a header that says so, such as `example.de`."""
+    return is_url(cell) or bool(re.fullmatch(r"[\w-]+(\.[\w-]+)*\.[a-z]{2,}", cell.strip(), re.IGNORECASE))
+
+
+def is_question(cell: str) -> bool:
+    return cell.rstrip().endswith(("?", "？", "؟"))
 
 
 def is_surely_input(cell: str) -> bool:
-    return is_url(cell) or cell.rstrip().endswith(("?", "？", "؟"))
+    return is_question(cell) or is_url(cell)

@@ -4,16 +4,18 @@ import io
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from fetchyard.failures import FetchyardError, invalid
 from fetchyard.kinds import parse_spec
 from fetchyard.kinds.batch import row_kinds
-from fetchyard_cli.batch_files.headers import names_input, names_urls
+from fetchyard_cli.batch_files.headers import is_address, is_url, names_input, names_urls
 
 _REQUEST_FIELDS = {name for kind in row_kinds().values() for name in kind.spec.model_fields}
 # NaN is not JSON, and Postgres would refuse it.
 _DECODER = json.JSONDecoder(parse_constant=lambda _: None)
+_LIST_OPENING = re.compile(r'\s*(\{\s*"[^"]*"\s*:\s*)?\[')
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 
 
@@ -25,6 +27,15 @@ def items(text: str, name: str, column: str | None, *, one_document: bool) -> li
     return [_item(value, line, column) for line, value in _values(text, name, one_document)]
 
 
+def entries(text: str) -> Iterator[int]:
+    """A number for each entry, found without building them all. The text may be the start of a file."""
+    if opening := _LIST_OPENING.match(text):
+        with suppress(ValueError, RecursionError, IndexError):
+            yield from _element_lines(text, opening.end())
+    elif not re.match(r"\s*\{\s*[\r\n]", text):
+        yield from (line.start() for line in re.finditer(r"\S[^\r\n]*", text))
+
+
 def _values(text: str, name: str, one_document: bool) -> Iterator[tuple[int | None, Any]]:
     try:
         document = _DECODER.decode(text)
@@ -34,7 +45,7 @@ def _values(text: str, name: str, one_document: bool) -> Iterator[tuple[int | No
         yield from _lines(text)
         return
     if isinstance(document, list):
-        yield from zip(_element_lines(text), document, strict=False)
+        yield from zip(_element_lines(text, text.index("[") + 1), document, strict=False)
     elif isinstance(document, dict) and "kind" not in document and (lists := _lists_in(document)):
         if len(lists) > 1:
             raise invalid(f"{name} holds several lists ({', '.join(lists)}). Make the file one list of items.")
@@ -49,8 +60,8 @@ def _lists_in(document: dict[str, Any]) -> list[str]:
     return [key for key, value in document.items() if isinstance(value, list)]
 
 
-def _element_lines(text: str) -> Iterator[int]:
-    position, counted, line = text.index("[") + 1, 0, 1
+def _element_lines(text: str, position: int) -> Iterator[int]:
+    counted, line = 0, 1
     while (gap := _BETWEEN_VALUES.match(text, position)) and text[gap.end()] != "]":
         line, counted = line + text.count("\n", counted, gap.end()), gap.end()
         yield line
@@ -93,6 +104,9 @@ def _item(value: Any, line: int | None, column: str | None) -> dict[str, Any]:
     named = [
         name for name, field in value.items() if names_input(name, column) and isinstance(field, str) and field.strip()
     ]
+    if named and not column:
+        fitting = [name for name in named if not names_urls(name) or is_address(value[name])]
+        named = fitting or [name for name, field in value.items() if isinstance(field, str) and is_url(field)] or named
     if len(named) > 1:
         raise invalid(f"Several fields could hold the questions or URLs: {', '.join(named)}. Choose one with --column.")
     if not named:

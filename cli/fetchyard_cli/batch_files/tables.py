@@ -4,13 +4,22 @@ from collections.abc import Callable
 from statistics import mean
 from typing import Any
 
+from fetchyard.batch_lines import is_comment
 from fetchyard.failures import FetchyardError, invalid
 from fetchyard_cli.batch_files.grids import Row, header_row, width
-from fetchyard_cli.batch_files.headers import is_surely_input, is_url, names_input, names_urls
+from fetchyard_cli.batch_files.headers import (
+    is_address,
+    is_question,
+    is_surely_input,
+    is_url,
+    names_input,
+    names_questions,
+    names_urls,
+)
 
 
 def items(rows: list[Row], column: str | None, note: Callable[[str], None]) -> list[dict[str, Any]]:
-    rows = [row for row in rows if not (row.cells[0].startswith("# ") and width(row) == 1)]
+    rows = [row for row in rows if not (is_comment(row.cells[0]) and width(row) == 1)]
     if not rows:
         return []
     header = header_row(rows, column)
@@ -26,9 +35,11 @@ def items(rows: list[Row], column: str | None, note: Callable[[str], None]) -> l
     if not header:
         header, body = _without_top_matter(body, at, note)
     names = _names(header, body, at)
-    return [
-        _item(row, names, at, bounded=header is not None) for row in body if not (header and row.cells == header.cells)
-    ]
+    body = [row for row in body if not (header and row.cells == header.cells)]
+    # Beside other columns, the odd cell among URLs is a remark, not a question.
+    sample = _cells(body[:500], at) or [""]
+    of_urls = names_urls(names.get(at, "")) or (len(names) > 1 and mean(map(is_url, sample)) > 0.5)
+    return [_item(row, names, at, bounded=header is not None, of_urls=of_urls) for row in body]
 
 
 def _cells(rows: list[Row], at: int) -> list[str]:
@@ -45,6 +56,8 @@ def _input_column(header: Row | None, body: list[Row], column: str | None) -> in
     if header:
         named = [at for at, name in enumerate(header.cells) if names_input(name, column)]
         choices = [at for at in named if at in filled] or named
+        if not column:
+            choices = _with_urls_where_named(header, body[:500], choices)
     else:
         sample = [row for row in body[:500] if width(row) > 1] or body[:500]
         shares = {at: mean(map(is_surely_input, cells)) for at in filled if (cells := _cells(sample, at))}
@@ -53,6 +66,17 @@ def _input_column(header: Row | None, body: list[Row], column: str | None) -> in
     if len(choices) > 1:
         raise _ambiguous(header or max(body[:20], key=width), choices)
     return choices[0]
+
+
+def _with_urls_where_named(header: Row, sample: list[Row], named: list[int]) -> list[int]:
+    """An Address column may hold streets, and a Link column labels. Then the URLs are looked for in the others."""
+
+    def holds_urls(at: int) -> bool:
+        cells = _cells(sample, at)
+        return bool(cells) and mean(map(is_address, cells)) >= 0.3
+
+    fitting = [at for at in named if not names_urls(header.cells[at]) or holds_urls(at)]
+    return fitting or list(filter(holds_urls, range(len(header.cells)))) or named
 
 
 def _ambiguous(shown: Row, choices: list[int]) -> FetchyardError:
@@ -99,13 +123,16 @@ def _names(header: Row | None, body: list[Row], at: int) -> dict[int, str]:
     return names
 
 
-def _item(row: Row, names: dict[int, str], at: int, *, bounded: bool) -> dict[str, Any]:
-    columns = {name: row.cells[position] if position < len(row.cells) else "" for position, name in names.items()}
-    item: dict[str, Any] = {"input": "".join(_cells([row], at)), "line": row.line, "columns": columns}
+def _item(row: Row, names: dict[int, str], at: int, *, bounded: bool, of_urls: bool) -> dict[str, Any]:
+    cells = list(row.labels or row.cells)
+    if at < len(cells) and not (cells[at] and names_questions(names.get(at, ""))):
+        cells[at] = row.cells[at]
+    columns = {name: cells[position] if position < len(cells) else "" for position, name in names.items()}
+    item: dict[str, Any] = {"input": "".join(cells[at : at + 1]), "line": row.line, "columns": columns}
     if bounded and any(surplus := row.cells[max(names) + 1 :]):
         columns[names[max(names)]] = ", ".join([columns[names[max(names)]], *surplus])
         item["error"] = "It has more cells than the header. Put quotation marks around a cell that holds the separator."
-    elif names_urls(names.get(at, "")):
+    elif of_urls and (names_urls(names.get(at, "")) or not is_question(item["input"])):
         item["kind"] = "fetch"
     return item
 

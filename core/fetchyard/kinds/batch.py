@@ -1,23 +1,20 @@
 """A batch: many requests as one job."""
 
 import math
-import re
 from collections.abc import Mapping
 from typing import Any, Literal
 
 from pydantic import Field
 
 from fetchyard import urls
+from fetchyard.batch_lines import is_comment, read_line
 from fetchyard.failures import FetchyardError, invalid
 from fetchyard.kinds.base import KINDS, Kind, at_most, one_of, parse_spec
 from fetchyard.results import BaseResult, Progress
 from fetchyard.settings import Settings
 from fetchyard.specs import Spec
-from fetchyard.work import ItemPayload, Lane, NewJob, NewStep
+from fetchyard.work import SKIPPED, ItemPayload, Lane, NewJob, NewStep
 
-_LOOKS_LIKE_A_URL = re.compile(
-    r"[a-z][a-z0-9+.-]*://|www\.\S+$|[\w-]+(\.[\w-]+)*\.[a-z]{2,}(:\d+)?/\S*$", re.IGNORECASE
-)
 _DEEPEST_COLUMN = 20
 _ROWS_WARNED_OF = 3
 
@@ -74,22 +71,20 @@ def row_kinds() -> dict[str, Kind[Any]]:
     return {name: kind for name, kind in KINDS.items() if kind.in_batches}
 
 
-def looks_like_a_url(text: str) -> bool:
-    """A bare `name.tld` does not: Node.js and setup.py are things that people ask about."""
-    return bool(_LOOKS_LIKE_A_URL.match(text))
-
-
 def _row(
     number: int, item: str | dict[str, Any], defaults: Mapping[str, Any], settings: Settings
 ) -> tuple[NewStep, FetchyardError | None]:
     key = f"row:{number}"
     request = {"input": item} if isinstance(item, str) else dict(item)
+    line = request.get("input")
     shown = _take_shown_fields(request)
-    name = request.get("kind") or ("fetch" if "url" in request else _question_kind(defaults))
-    kind = row_kinds().get(str(name))
     try:
         if isinstance(request.get("error"), str):  # The reader of a file could not make this row out.
             raise invalid(request["error"])
+        if isinstance(line, str) and not request.keys() & {"url", "query"}:
+            request |= _asked_by(line, request.get("kind"))
+        name = _kind_name(request, defaults)
+        kind = row_kinds().get(name)
         if not kind:
             raise invalid(one_of(row_kinds()))
         if "webhook_url" in request:
@@ -101,24 +96,33 @@ def _row(
         kind.check_limits(spec, settings)
     except FetchyardError as error:
         place = f"Line {shown['line']}" if "line" in shown else f"Item {number + 1}"
-        shown["input"] = _fit_to_show(str(request.get("url") or request.get("query") or ""))
-        payload = ItemPayload(kind=kind.name if kind else "summarize", **shown)
-        return NewStep(key, "invalid", Lane.FETCH_BULK, payload, is_item=True), invalid(f"{place}: {error.message}")
+        shown["input"] = _fit_to_show(str(request.get("url") or request.get("query") or shown.get("input", "")))
+        name = _kind_name(request, defaults)
+        payload = ItemPayload(kind=name if name in row_kinds() else "summarize", **shown)
+        ending = error if error.code == SKIPPED else invalid(f"{place}: {error.message}")
+        return NewStep(key, "invalid", Lane.FETCH_BULK, payload, is_item=True), ending
     return kind.step(key, spec, kind.payload(spec).model_copy(update=shown), bulk=True), None
 
 
-def _question_kind(defaults: Mapping[str, Any]) -> str:
-    return "search" if defaults.get("kind") == "search" else "summarize"
+def _asked_by(line: str, kind: object) -> dict[str, str]:
+    if is_comment(line):
+        raise FetchyardError(SKIPPED, "It is a comment.")
+    wants_url = kind in ("fetch", "crawl")
+    text, is_url = read_line(line, is_url=wants_url if kind else None)
+    if is_url and kind in (None, "search", "summarize"):
+        return {"kind": "fetch", "url": text}
+    return {"url" if is_url else "query": text}
+
+
+def _kind_name(request: Mapping[str, Any], defaults: Mapping[str, Any]) -> str:
+    question_kind = "search" if defaults.get("kind") == "search" else "summarize"
+    return str(request.get("kind") or ("fetch" if "url" in request else question_kind))
 
 
 def _take_shown_fields(request: dict[str, Any]) -> dict[str, Any]:
-    """Take out what only comes back with the row. `input` becomes its URL or its query, by its looks."""
+    """Take out what only comes back with the row."""
     kinds = {"input": str, "line": int, "columns": dict}
     shown = {name: request.pop(name) for name, kind in kinds.items() if type(request.get(name)) is kind}
-    if "input" in shown:
-        text = shown["input"].strip()
-        wants_url = request["kind"] in ("fetch", "crawl") if request.get("kind") else looks_like_a_url(text)
-        request.setdefault("url" if wants_url else "query", text)
     return {name: _fit_to_show(value) for name, value in shown.items()}
 
 

@@ -9,6 +9,8 @@ from fetchyard.kinds.search import QuerySpec
 from fetchyard.results import BaseResult, Model
 from fetchyard.specs import Queries, Text
 
+UNAVAILABLE = "--- summarization unavailable"
+
 
 class Draft(BaseModel):
     """An answer that the caller wrote from the `sources` of an earlier summarize job."""
@@ -56,6 +58,13 @@ class SummaryResult(BaseResult):
     sources: list[Citation] = []
     ranker: str = "bm25"
     model: str | None = None
+    confidence: float | None = None
+    """From 0 to 1: the reranker's score for the best source. None without a reranker or an answer."""
+
+
+def answer_alone(summary: SummaryResult) -> str:
+    """Without the line that begins a summary which no model wrote."""
+    return summary.answer.partition("\n\n")[2] if summary.answer.startswith(UNAVAILABLE) else summary.answer
 
 
 class Summarize(Kind[SummarizeSpec]):

@@ -1,12 +1,12 @@
 """A cited answer to a question, a summary of given pages, or the check of an answer that the caller wrote."""
 
 from fetchyard.failures import invalid
-from fetchyard.kinds.summarize import Draft, SummarizeSpec, SummaryResult
+from fetchyard.kinds.summarize import Draft, SummarizeSpec, SummaryResult, answer_alone
 from fetchyard.store.engine import items
 from fetchyard.work import Done, Effects, ItemPayload, Outcome, Snooze, Step
 from fetchyard_worker.context import Context
 from fetchyard_worker.net.rate_limits import Throttled
-from fetchyard_worker.research.answer.writer import UNAVAILABLE, no_sources
+from fetchyard_worker.research.answer.writer import no_sources
 from fetchyard_worker.research.inquiry import Inquiry
 from fetchyard_worker.research.ranking.plain import plain
 from fetchyard_worker.research.ranking.reranker import Report
@@ -42,6 +42,9 @@ def _answer(spec: SummarizeSpec, inquiry: Inquiry, context: Context) -> Outcome:
         result = context.researcher.writer.answer(
             question, findings.passages, inquiry.report, quote_only=spec.extractive
         )
+    if question and result.mode != "none":
+        scores = [each.relevance for each in findings.passages if each.relevance is not None]
+        result.confidence = max(scores, default=None)
     return _done(result, inquiry.report, inquiry.effects)
 
 
@@ -57,16 +60,16 @@ def _check(draft: Draft, step: Step, context: Context) -> Done:
     earlier = SummaryResult.model_validate(stored)
     report = Report(bulk=step.lane.bulk, ranker=earlier.ranker, warnings=earlier.warnings)
     result = context.researcher.writer.checked(draft.answer, earlier.sources, report) if earlier.sources else earlier
+    result.confidence = earlier.confidence
     return _done(result, report, Effects())
 
 
 def _done(result: SummaryResult, report: Report, effects: Effects) -> Done:
     result.ranker, result.warnings = report.ranker, report.warnings
-    body = result.answer.partition("\n\n")[2] if result.answer.startswith(UNAVAILABLE) else result.answer
     return Done(
         result.model_dump(mode="json"),
         title=result.citations[0].title if result.citations else None,
-        snippet=shorten(plain(body), _SNIPPET_LENGTH),
+        snippet=shorten(plain(answer_alone(result)), _SNIPPET_LENGTH),
         cites=tuple(dict.fromkeys(source.snapshot_id for source in result.sources)),
         effects=effects,
     )

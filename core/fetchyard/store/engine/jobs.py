@@ -14,7 +14,7 @@ from fetchyard.store.engine import conclusion
 from fetchyard.store.engine.leases import NO_LEASE
 from fetchyard.store.engine.open_job import JobRow, OpenJob
 from fetchyard.store.engine.waiting import OPEN_STATES
-from fetchyard.work import LAST, JobFacts, NewJob, RunsUnder
+from fetchyard.work import LAST, SKIPPED, JobFacts, NewJob, RunsUnder
 
 _LONG_PAUSE_SECONDS = 10
 _RUNS_UNDER = sa.select(*(jobs.c[name] for name in RunsUnder._fields)).where(jobs.c.id == sa.bindparam("job"))
@@ -37,7 +37,7 @@ def create(connection: Connection, new: NewJob, *, queue_limit: int | None = Non
     job = OpenJob.lock(connection, [new.id], now)[new.id]
     for step, error in new.steps:
         if error:
-            job.add_ended(step, "failed", error=error)
+            job.add_ended(step, "skipped" if error.code == SKIPPED else "failed", error=error)
         else:
             job.add(step)
     _warn_of_pause(job, new.steps[0][0].host)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from fetchyard.failures import FetchyardError
-from fetchyard.kinds.summarize import Citation, SummaryResult
+from fetchyard.kinds.summarize import UNAVAILABLE, Citation, SummaryResult
 from fetchyard.settings import Settings
 from fetchyard.text.terms import UNSPACED
 from fetchyard_worker.research.answer import extractive, prompt
@@ -24,7 +24,6 @@ from fetchyard_worker.research.answer.support import Evidence, Judge
 from fetchyard_worker.research.ranking.passages import Candidate, setting_of
 from fetchyard_worker.research.ranking.reranker import Report, Reranker
 
-UNAVAILABLE = "--- summarization unavailable"
 _MOST_SOURCES = 8
 _RELEVANT_LOGIT, _DOUBTFUL_LOGIT = -5.0, -8.0
 _RELEVANT_COVERAGE, _HIGH_COVERAGE = 0.3, 0.75

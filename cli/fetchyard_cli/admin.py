@@ -1,12 +1,18 @@
 """`fetchyard prune`, `fetchyard cache` and `fetchyard db`."""
 
+import time
 from datetime import timedelta
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from fetchyard_cli.running import connect
-from fetchyard_cli.terminal import count, show
+from fetchyard_cli.terminal import count, say, show
+
+if TYPE_CHECKING:
+    from fetchyard.results import Pruned
+
+_PROGRESS_SECONDS = 2
 
 cache = typer.Typer(help="Make cached searches and pages stale.", no_args_is_help=True)
 db = typer.Typer(help="Upgrade the database.", no_args_is_help=True)
@@ -18,9 +24,21 @@ def prune(
     ] = 30,
 ) -> None:
     """Delete old jobs, and the pages that no kept job holds or cites."""
+    said_at = time.monotonic()
+
+    def show_progress(so_far: "Pruned") -> None:
+        nonlocal said_at
+        if time.monotonic() - said_at >= _PROGRESS_SECONDS:
+            said_at = time.monotonic()
+            say(f"So far: {_amounts(so_far)}.")
+
     with connect() as client:
-        pruned = client.prune(timedelta(days=older_than))
-    show(f"Deleted {count(pruned.jobs, 'job')} and {count(pruned.snapshots, 'snapshot')}.")
+        pruned = client.prune(timedelta(days=older_than), on_progress=show_progress)
+    show(f"Deleted {_amounts(pruned)}.")
+
+
+def _amounts(pruned: "Pruned") -> str:
+    return f"{count(pruned.jobs, 'job')} and {count(pruned.snapshots, 'snapshot')}"
 
 
 @cache.command()

@@ -57,14 +57,17 @@ def item_line(item: Item) -> str:
 def _many(client: Client, job: Job) -> None:
     assert job.finished_at
     seconds = (job.finished_at - (job.started_at or job.created_at)).total_seconds()
-    show(f"{job.kind.capitalize()} {job.id} {job.state}: {counts(job)}, in {seconds:.1f} s.", bold=True)
+    show(
+        f"{job.kind.capitalize()} {job.id} {job.state}{' in part' * job.partial}: {counts(job)}, in {seconds:.1f} s.",
+        bold=True,
+    )
     if isinstance(job.result, CrawlResult):
         changes = job.result.changes
         if changes.previous_job_id:
             kinds = ", ".join(
                 f"{getattr(changes, name):,} {name}" for name in ("new", "changed", "unchanged", "removed")
             )
-            show(f"Since the last crawl: {kinds}.")
+            show(f"Since the last crawl, {changes.previous_job_id}: {kinds}.")
         if reasons := job.result.not_followed:
             show("Links not followed: " + ", ".join(f"{number:,} {reason}" for reason, number in reasons.items()) + ".")
     if job.progress.failed:

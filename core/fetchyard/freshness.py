@@ -9,10 +9,14 @@ from fetchyard.policy import Policy
 from fetchyard.settings import Settings
 from fetchyard.store.pages.page_store import StoredPage
 
+_CLOCK_SKEW_SECONDS = 2
+
 
 def answers(page: StoredPage, spec: FetchSpec, settings: Settings, policy: Policy, *, asked_at: float | None) -> bool:
     """A page read after the request was made is as fresh as any, so simultaneous requests cost one fetch."""
     if page.stale or (spec.screenshot and not page.has_screenshot) or not _may_be_read(page, spec, policy):
+        return False
+    if page.checked_at > time.time() + _CLOCK_SKEW_SECONDS:  # The clock was set back, so its age is unknown.
         return False
     if asked_at is not None and page.checked_at > asked_at:
         return True

@@ -12,6 +12,8 @@ class Job(Model):
     kind: JobKind | str
     """Any other name is of a job that a later version stored."""
     state: JobState
+    partial: bool = False
+    """It succeeded, but some of it failed or was cut off. Its warnings say what."""
     label: str
     progress: Progress
     result: Result | None = None

@@ -59,7 +59,10 @@ class JobContext(Stored):
     warnings: list[str] = []
     """About the request itself. Unlike those of a run, they outlast a retry."""
     reads: list[str] = []
-    """Jobs whose pages it reads."""
+    """Jobs whose pages or results it reads."""
+    retried: bool = False
+    partial_items: int = 0
+    """Items that are done, but whose own results are partial."""
 
     def needed_jobs(self) -> list[str]:
         """Those that must not be deleted until this job has ended."""
@@ -87,6 +90,10 @@ class ItemPayload(Payload):
     @property
     def address(self) -> str | None:
         return self.url or self.spec.get("url")
+
+    @property
+    def jobs_named(self) -> list[str]:
+        return [request["job_id"] for request in (self.spec, self.spec.get("draft") or {}) if request.get("job_id")]
 
 
 @dataclass(frozen=True)
@@ -205,6 +212,8 @@ class Effects:
     """What is written with an outcome, in the same transaction."""
 
     page: "PageWrite | None" = None
+    gone: tuple[str, ...] = ()
+    """The keys of pages that their site says it no longer has."""
     steps: list[NewStep] = field(default_factory=list)
     """More work for the job, which the step does not wait for."""
     discovery: object = None

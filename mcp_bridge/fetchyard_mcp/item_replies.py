@@ -35,8 +35,9 @@ async def items_reply(call: Call, job: Job, view: View, room: int) -> Reply:
     shown = entries[: how_many_fit((text for _, text in entries), room)]
     if len(shown) < len(entries):
         listing = await read(limit=len(shown))
-    data = Output(notice=NOTICE, items=[entry for entry, _ in shown])
-    heading = [f"{job.kind.capitalize()} {job.id} {'' if job.finished else 'is '}{job.state}: {counts(job)}."]
+    data = Output(notice=NOTICE, partial=job.partial, items=[entry for entry, _ in shown])
+    state = f"{job.state} in part" if job.partial else job.state
+    heading = [f"{job.kind.capitalize()} {job.id} {'' if job.finished else 'is '}{state}: {counts(job)}."]
     if isinstance(job.result, CrawlResult):
         data.stopped_by, data.changes = job.result.stopped_by, job.result.changes
         data.not_followed = job.result.not_followed
@@ -62,7 +63,7 @@ def _crawl_notes(crawl: CrawlResult) -> Iterator[str]:
         yield f"Links not followed: {', '.join(f'{number} {why}' for why, number in crawl.not_followed.items())}."
     if crawl.changes.previous_job_id:
         kinds = (f"{getattr(crawl.changes, name)} {name}" for name in ("new", "changed", "unchanged", "removed"))
-        yield f"Since the last crawl: {', '.join(kinds)}."
+        yield f"Since the last crawl, {crawl.changes.previous_job_id}: {', '.join(kinds)}."
 
 
 def _entry(item: Item, room: int) -> tuple[ItemOutput, str]:

@@ -85,6 +85,7 @@ class ListedJob(Model):
     job_id: str
     kind: str
     state: str
+    partial: bool = False
     label: str
     progress: Progress
     created_at: str
@@ -96,6 +97,7 @@ class Output(Model):
     job_id: str | None = None
     kind: str | None = None
     state: str | None = None
+    partial: bool | None = None
     progress: Progress | None = None
     error: Error | None = None
     notice: str | None = None
@@ -134,7 +136,7 @@ JOB_FIELDS = ("job_id", "kind", "state", "progress", *_FOOTER)
 PAGE_FIELDS = (*JOB_FIELDS, "pages")
 ANSWER_FIELDS = (*JOB_FIELDS, "answer", "mode", "citations", "unsupported", "ranker")
 SEARCH_FIELDS = (*ANSWER_FIELDS, "results", "answers", "infoboxes", "corrections", "suggestions")
-ITEM_FIELDS = (*JOB_FIELDS, "items")
+ITEM_FIELDS = (*JOB_FIELDS, "partial", "items")
 CRAWL_FIELDS = (*ITEM_FIELDS, "stopped_by", "not_followed", "changes")
 ANY_JOB_FIELDS = (*PAGE_FIELDS, *SEARCH_FIELDS, *CRAWL_FIELDS)
 LISTING_FIELDS = (*_FOOTER, "jobs")

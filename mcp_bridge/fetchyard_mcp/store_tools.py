@@ -39,6 +39,7 @@ async def list_jobs(call: Call, given: arguments.ListJobs) -> Reply:
             job_id=job.id,
             kind=job.kind,
             state=job.state,
+            partial=job.partial,
             label=clip(job.label, 100),
             progress=job.progress,
             created_at=moment(job.created_at),
@@ -46,7 +47,7 @@ async def list_jobs(call: Call, given: arguments.ListJobs) -> Reply:
         for job in listing.items
     ]
     rows = [
-        f"{row.job_id} {row.created_at} {row.kind} {row.state}, {counts(job)}: {row.label}"
+        f"{row.job_id} {row.created_at} {row.kind} {row.state}{' in part' * job.partial}, {counts(job)}: {row.label}"
         + (f" ({clip(job.warnings[-1], 150)})" if job.warnings and not job.finished else "")
         for row, job in zip(listed, listing.items, strict=True)
     ]

@@ -19,6 +19,8 @@ def test_a_crawl_is_counted_charted_and_compared(door, make_site):
     assert causes[1].examples[0][0] == f"{site.url}/shut"
     assert (sum(own.done), sum(own.failed)) == (2, 8)
     assert sum(everyone.failed[-3:]) >= 8
+    assert door.get(f"/v1/jobs/{job_id}").json()["partial"]
+    assert all('class="badge partial"' in door.get(path).text for path in ("/", f"/jobs/{job_id}"))
     assert "http://127.0.0.2/" in door.get(f"/jobs/{job_id}/skipped-links").text
     assert f"job-{job_id}" in door.get("/?state=succeeded&period=24h").text
     assert site.url.removeprefix("http://") in door.get("/library").text

@@ -69,7 +69,7 @@ def test_a_crawl_is_started_followed_cancelled_and_retried(whole, tab, make_site
     tab.get_by_role("button", name="Retry").click()
     tab.get_by_role("searchbox").fill("half a quest")
     gate.set()
-    expect(tab.locator(".heading .badge")).to_have_text("succeeded")
+    expect(tab.locator(".heading .badge")).to_have_text("partial")
     expect(tab.locator(".meter")).to_contain_text("4 / 5")
     expect(tab.locator(".chart figcaption")).to_contain_text("4 done")
     expect(tab.get_by_role("button", name="Retry 1 failed")).to_be_visible()

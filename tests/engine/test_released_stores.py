@@ -160,3 +160,10 @@ def test_a_new_crawl_is_compared_with_the_stored_one(store):
     assert (changes.new, changes.changed, changes.unchanged, changes.removed) == (0, 0, 4, 0)
     assert changes.previous_job_id == store.ids["second_crawl"]
     assert '"v1"' in [headers["If-None-Match"] for headers in store.site.headers]
+
+
+def test_a_stored_diff_outlasts_the_earlier_crawl(store):
+    client, crawl = store.client, store.ids["second_crawl"]
+    client.delete(store.ids["first_crawl"])
+    diffs = {item.url: client.diff(crawl, item.snapshot_id) for item in client.export(crawl, change="changed")}
+    assert diffs and diffs == store.released["jobs"][crawl]["diffs"]

@@ -3,6 +3,7 @@
 import contextlib
 import time
 from datetime import timedelta
+from types import SimpleNamespace
 
 import psycopg
 import pytest
@@ -11,12 +12,14 @@ import sqlalchemy as sa
 from fetchyard import Client, FetchyardError
 from fetchyard.kinds.crawl import Discovery, PagePayload, ScopeRules, crawl_step
 from fetchyard.settings import Settings
+from fetchyard.store.crawl import report
 from fetchyard.store.db import bulk
 from fetchyard.store.db.database import Clock, clock
 from fetchyard.store.db.schema import open_database
 from fetchyard.store.db.tables import jobs, steps, texts
 from fetchyard.store.engine import claims, commits, housekeeping
 from fetchyard.work import Done, Effects, Lane
+from fetchyard_worker.handlers import tally
 from tests.support.claiming import claim_any
 
 AWKWARD = ["", "'); DROP TABLE jobs; --", '%(rows)s ? %s \\ "', "\0", "\ud83d", "日本語\n🦉"]
@@ -140,3 +143,22 @@ def test_a_job_given_in_place_of_its_id_is_a_clear_error(database):
                 getattr(client, method)(job)
         with pytest.raises(FetchyardError, match="give a timedelta"):
             client.prune(30)
+
+
+def test_a_large_crawl_ends_in_bounded_transactions(database, monkeypatch):
+    monkeypatch.setattr(report, "_AT_ONCE", 4)
+    addresses = [f"http://127.0.0.1/{number}" for number in range(12)]
+    with Client(database.settings) as client:
+        job, skipped = client.submit({"kind": "crawl", "url": addresses[0]}), []
+        while claimed := claim_any(database, claims.Claimant("one", None), Lane.FETCH_BULK, 1):
+            (step,) = claimed
+            if step.handler == "tally":
+                monkeypatch.setattr(report, "_tally_at_once", None)
+                commits.commit(database, [(step, tally.run(step, SimpleNamespace(database=database)))])
+                skipped.append(client.job(job.id).progress.skipped)
+                continue
+            found = Discovery(pages_at(*addresses), landed_url=step.payload["url"], identity="all the same")
+            found.skipped_links = dict.fromkeys((addresses[1], "http://127.0.0.1/never"), "nofollow")
+            commits.commit(database, [(step, Done(effects=Effects(discovery=found)))])
+        result = client.job(job.id).result
+    assert (skipped, result.done, result.not_followed) == ([4, 8, 11, 11], 1, {"nofollow": 1})

@@ -39,7 +39,7 @@ def test_a_manifest_is_paged_and_a_crawl_takes_twenty_pages_by_default(caller, m
     links = [f"/{n}" for n in range(59)]
     site = make_site({"/": page("Home", *links, "/gone"), **{link: page(link) for link in links}})
     capped = caller.ok("crawl_site", url=site.url).data
-    assert (len(capped["items"]), capped["stopped_by"]) == (20, "max_pages")
+    assert (len(capped["items"]), capped["stopped_by"], capped["partial"]) == (20, "max_pages", True)
     parts = caller.pages_of("crawl_site", url=site.url, max_pages=100, max_depth="")
     items = [item for part in parts for item in part.data["items"]]
     assert len(parts) == 2

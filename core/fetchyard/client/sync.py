@@ -1,6 +1,5 @@
 """The client that every door uses: it submits jobs, follows them, and reads what they stored."""
 
-import difflib
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import timedelta
@@ -15,7 +14,7 @@ from fetchyard.client.waiting import Waiter
 from fetchyard.domain_stats import DomainStats, DomainTotals
 from fetchyard.failures import FetchyardError, invalid
 from fetchyard.jobs import Item, Job
-from fetchyard.kinds import JobKind, JobSpec, parse_spec
+from fetchyard.kinds import KINDS, JobKind, JobSpec, parse_spec
 from fetchyard.kinds.batch import BatchResult
 from fetchyard.kinds.crawl import CrawlContext, CrawlResult
 from fetchyard.kinds.fetch import FetchResult, FetchSpec, page_key
@@ -108,7 +107,7 @@ class Client:
             raise disk_full()
         with self._recorder.submitting(new) as submitted, self._database.write() as connection:
             new.runs_under = self._dispatcher.our_settings(connection)
-            for searched in new.context.reads:
+            for searched in KINDS[spec.kind].jobs_read(spec):
                 _check_searched(connection, searched)
             if isinstance(spec, FetchSpec) and (snapshot_id := self._stored_answer(connection, spec, policy)):
                 job_id = jobs.create_answered(connection, new, {"url": spec.url, "cached": True}, snapshot_id)
@@ -159,11 +158,11 @@ class Client:
         _check_ids(job_id)
         return housekeeping.delete_job(self._database, job_id)
 
-    def prune(self, older_than: timedelta) -> Pruned:
+    def prune(self, older_than: timedelta, *, on_progress: Callable[[Pruned], None] | None = None) -> Pruned:
         """Delete the jobs that ended longer ago than this, and the snapshots that no kept job holds or cites."""
         if not isinstance(older_than, timedelta):
             raise invalid("older_than: give a timedelta, such as timedelta(days=30).")
-        return housekeeping.prune(self._database, older_than.total_seconds())
+        return housekeeping.prune(self._database, older_than.total_seconds(), on_progress or (lambda _: None))
 
     def jobs(
         self, *, cursor: str | None = None, limit: int = 50, kind: JobKind | None = None, state: JobState | None = None
@@ -241,16 +240,17 @@ class Client:
 
     def diff(self, job_id: str, snapshot_id: str) -> str:
         """How a crawl's page differs from the previous crawl's, as a unified diff."""
+        from fetchyard.text import diffs  # Few commands need its library.
+
         _check_ids(job_id, snapshot_id)
         with self._database.read() as connection:
             crawls = CrawlContext.model_validate(items.job_row(connection, job_id).context).earlier
             earlier = changes.earlier_snapshot(connection, job_id, crawls, snapshot_id)
         if not earlier:
-            raise _not_found("There is nothing to compare with: the page is new, or the previous crawl was deleted.")
+            raise _not_found("There is nothing to compare with: no earlier crawl that is on record had this page.")
         old, new = self.snapshot(earlier), self.snapshot(snapshot_id)
-        before, after = (each.markdown.split("\n") for each in (old, new))
-        then, now = (f"{each.fetched_at:%Y-%m-%d %H:%M:%S}" for each in (old, new))
-        return "\n".join(difflib.unified_diff(before, after, old.final_url, new.final_url, then, now, lineterm=""))
+        then, now = (f"{each.final_url}\t{each.fetched_at:%Y-%m-%d %H:%M:%S}" for each in (old, new))
+        return diffs.unified(old.markdown, new.markdown, then, now)
 
     def url_of(self, ref: int) -> str:
         """The address behind a search result's `ref`."""

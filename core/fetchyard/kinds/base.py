@@ -39,10 +39,12 @@ class Kind(Generic[SpecType]):
     def plan(self, spec: SpecType, settings: Settings) -> NewJob:
         """The job for a request, with its first steps."""
         self.check_limits(spec, settings)
-        context = self.context(warnings=list(spec._warnings), reads=self.jobs_read(spec))
+        context = self.context(warnings=list(spec._warnings))
         request = spec.model_dump(exclude_defaults=True, exclude={"items"})
         job = NewJob(self.name, self.label(spec)[:300], request, context, [])
         self.add_first_steps(job, spec, settings)
+        requests = (step.payload for step, _ in job.steps if isinstance(step.payload, ItemPayload))
+        job.context.reads = sorted({job_id for request in requests for job_id in request.jobs_named})
         return job
 
     def check_limits(self, spec: SpecType, settings: Settings) -> None:
@@ -52,7 +54,7 @@ class Kind(Generic[SpecType]):
             at_most("The query's length", len(query), settings.max_query_length, "FETCHYARD_MAX_QUERY_LENGTH")
 
     def jobs_read(self, spec: SpecType) -> list[str]:
-        """The jobs whose pages or results the request names."""
+        """The jobs without which the whole request is refused."""
         return []
 
     def add_first_steps(self, job: NewJob, spec: SpecType, settings: Settings) -> None:
@@ -69,8 +71,15 @@ class Kind(Generic[SpecType]):
     def settle(self, job: "OpenJob", settled: list["Settled"]) -> None:
         """Called in each commit, before the steps' rows are written. It may change those and add steps."""
 
+    def closing_step(self, job: "OpenJob") -> NewStep | None:
+        """Asked when no step is left. The job ends only once this gives none."""
+        return None
+
     def report(self, job: "OpenJob") -> dict[str, Any]:
-        """The result of a job with items, less its counts. It is made when the job ends, however it ends."""
+        """The result of a job with items, less its counts. It is made when the job ends, however it ends.
+
+        It may set `partial`, and give the sentence about its commonest failure as `cause`.
+        """
         return {}
 
     def keeps_order(self, request: Mapping[str, Any]) -> bool:

@@ -31,7 +31,7 @@ class BatchSpec(Spec):
 
 
 class BatchResult(BaseResult, Progress):
-    pass
+    partial: bool = False
 
 
 class Batch(Kind[BatchSpec]):

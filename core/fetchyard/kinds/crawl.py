@@ -56,6 +56,7 @@ class CrawlResult(BaseResult, Progress):
     stopped_by: Literal["complete", "max_pages", "max_depth", "cancelled"]
     not_followed: dict[str, int]
     changes: Changes
+    partial: bool = False
 
 
 class ScopeRules(Stored):
@@ -71,11 +72,35 @@ class ScopeRules(Stored):
     max_depth: int | None = None
 
 
+class CrawlTally(Stored):
+    """What a crawl's report needs from all its steps and links."""
+
+    not_followed: dict[str, int] = {}
+    changes: dict[str, int] = {}
+    lists_failed: bool = False
+    cause: str | None = None
+
+
+@dataclass
+class Surplus:
+    """What a crawl has listed wrongly, as it turns out at its end."""
+
+    duplicates: list[int]
+    """The steps of pages that copy another."""
+    reached: list[str]
+    """The keys of skipped links that it requested after all."""
+
+
 class CrawlContext(JobContext):
     max_pages: int = 0
     scope: ScopeRules | None = None
     earlier: list[str] = []
     """The crawls that it is compared with, newest first."""
+    number: int = 0
+    """Its place among the crawls of its scope. Times would not do, since a clock can be set back."""
+    closing: bool = False
+    tally: CrawlTally | None = None
+    """Made by a large crawl's closing step."""
     capped: bool = False
     gaps: bool = False
     """A page of an earlier crawl could not be compared."""
@@ -160,6 +185,11 @@ class Crawl(Kind[CrawlSpec]):
         from fetchyard.store.crawl import frontier
 
         frontier.settle(job, settled)
+
+    def closing_step(self, job: "OpenJob") -> NewStep | None:
+        from fetchyard.store.crawl import report
+
+        return report.closing_step(job)
 
     def report(self, job: "OpenJob") -> dict[str, Any]:
         from fetchyard.store.crawl import report

@@ -9,7 +9,7 @@ from fetchyard.client import on_demand
 from fetchyard.failures import FetchyardError
 from fetchyard.status import Capability
 from fetchyard.store.db.database import Database, clock
-from fetchyard.store.engine import claims, leases, workers
+from fetchyard.store.engine import claims, clocks, leases, workers
 from fetchyard.store.engine.claims import Claimant
 from fetchyard.store.search import search_cache
 from fetchyard.store.stats import domains
@@ -37,7 +37,8 @@ class Sweeper:
         self._capabilities = [each for role in roles for each in _capabilities(database, role)]
         self._capabilities += telemetry.capabilities(self._settings)
         self._beat_seconds = min(self._settings.lease_seconds / 4, 1)
-        self._beat_at = self._in_touch_since = self._tidied_at = self._had_work_at = time.monotonic()
+        self._beat_at = 0.0
+        self._in_touch_since = self._tidied_at = self._had_work_at = time.monotonic()
         self._started_at = time.monotonic()
         self._leaving = False
         self._disk_was_full = False
@@ -72,6 +73,9 @@ class Sweeper:
         stuck = [step.id for lane in self._lanes.values() for step in lane.running_since_before(overdue)]
         self._report_disk()
         with self._database.write(durable=False) as connection:
+            clocks.follow(connection)
+            clocks.mark(connection)
+            beat_at = clock(connection)
             if in_flight:
                 leases.renew(connection, {step.token for step in in_flight}, lease)
             if stuck and leases.free_stuck(connection, stuck, me.id):
@@ -83,7 +87,7 @@ class Sweeper:
         me.peers = max(1, sum("fetch" in other.roles for other in alive))
         if stuck:
             self._on_stuck_step()
-        self._free_expired_leases()
+        self._free_expired_leases(beat_at)
         if time.monotonic() - self._tidied_at > _TIDY_SECONDS:
             self._tidied_at = time.monotonic()
             with self._database.write() as connection:
@@ -100,12 +104,12 @@ class Sweeper:
                 workers.report_disk(connection, self._claimant.id, full=full)
             self._disk_was_full = full
 
-    def _free_expired_leases(self) -> None:
+    def _free_expired_leases(self, beat_at: float) -> None:
         now = time.monotonic()
-        if now - self._beat_at > self._settings.lease_seconds / 2:
+        if abs(beat_at - self._beat_at) > self._settings.lease_seconds / 2:
             self._in_touch_since = now
-        self._beat_at = now
-        # After an outage every lease looks expired, so the other workers first get time to renew theirs.
+        self._beat_at = beat_at
+        # After an outage or a jump of the clock every lease looks expired, so the others first get time to renew.
         if now - self._in_touch_since < 2 * self._beat_seconds:
             return
         with self._database.read() as connection:

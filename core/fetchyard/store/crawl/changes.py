@@ -3,57 +3,72 @@
 A crawl that was capped, or that failed on a known page, leaves gaps. The crawls before it fill them.
 """
 
+import math
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import sqlalchemy as sa
 
 from fetchyard.kinds.crawl import CrawlContext
 from fetchyard.store.db import bulk
 from fetchyard.store.db.database import Connection, Row
-from fetchyard.store.db.tables import in_state, jobs, of_step, snapshots, steps, with_keys
+from fetchyard.store.db.tables import NOT_DELETED, in_state, jobs, of_step, snapshots, steps, with_keys
+from fetchyard.store.engine import shortfall
 from fetchyard.store.engine.open_job import OpenJob, Settled
 
 _MOST_EARLIER_CRAWLS = 20
+_RECENT_CRAWLS = 200
 _NOT_COMPARED = (
     "Some pages of an earlier crawl were not compared: they failed, are barred, or now redirect."
     " See the failed and skipped items."
 )
 _TEXT = sa.select(snapshots.c.text_id).where(snapshots.c.id == steps.c.snapshot_id).scalar_subquery()
 _SIGHTINGS = sa.select(
-    *(steps.c[name] for name in ("key", "state", "is_item", "landed_key", "snapshot_id", "error_code")),
+    *(steps.c[name] for name in ("key", "state", "is_item", "landed_key", "snapshot_id", "error_code", "finished_at")),
     _TEXT.label("text_id"),
 ).where(with_keys(bulk.each_text()))
+_CONTEXTS = sa.select(jobs.c.id, jobs.c.context).where(bulk.among(jobs.c.id))
 _TEXTS = sa.select(snapshots.c.id, snapshots.c.text_id).where(bulk.among(snapshots.c.id))
 
 
-def earlier_crawls(job: OpenJob) -> list[str]:
-    """Newest first, back to one that left no gap."""
-    ended = sa.select(jobs.c.id, jobs.c.context).where(
-        jobs.c.scope_key == job.row.scope_key, jobs.c.state == "succeeded"
-    )
-    ids = []
-    for id, stored in job.connection.execute(
-        ended.order_by(jobs.c.finished_at.desc()).limit(_MOST_EARLIER_CRAWLS)
-    ).all():
-        ids.append(id)
-        context = CrawlContext.model_validate(stored)
-        if not (context.capped or context.gaps):
-            break
-    return ids
+def place_in_scope(job: OpenJob) -> tuple[int, list[str]]:
+    """The crawl's number, and the crawls to compare it with.
+
+    Those are the last to start, back to one that left no gap, and any older one that a retry has taken up since.
+    """
+    recent = sa.select(jobs.c.id, jobs.c.state, jobs.c.context, jobs.c.created_at, jobs.c.finished_at)
+    recent = recent.where(jobs.c.scope_key == job.row.scope_key, NOT_DELETED).order_by(jobs.c.created_at.desc())
+    rows = job.connection.execute(recent.limit(_RECENT_CRAWLS))
+    crawls = sorted(((row, CrawlContext.model_validate(row.context)) for row in rows), key=lambda each: -each[1].number)
+    ids, whole_since = [], None
+    for row, context in crawls:
+        if row.state != "succeeded":
+            continue
+        if whole_since is None or (context.retried and row.finished_at > whole_since):
+            ids.append(row.id)
+        if whole_since is None and not (context.capped or context.gaps):
+            whole_since = row.created_at
+    return (crawls[0][1].number + 1 if crawls else 1), ids[:_MOST_EARLIER_CRAWLS]
 
 
-def last_seen(connection: Connection, crawls: Sequence[str], keys: Iterable[str]) -> dict[str, Row]:
-    """The keys whose latest sure answer was a page, not a redirect or a 404, each with the step that stored it."""
-    unsure, seen = set(keys), {}
+def last_seen(
+    connection: Connection, crawls: Sequence[str], keys: Iterable[str], until: float = math.inf
+) -> dict[str, Row]:
+    """The keys whose latest sure answer was a page, not a redirect or a 404, each with the step that stored it.
+
+    An earlier crawl's answer is the latest only if a retry got it. Retries after `until` are ignored.
+    """
+    wanted = set(keys)
+    latest: dict[str, Row] = {}
+    retried = {id for id, context in connection.execute(_CONTEXTS, {"among": crawls}) if context.get("retried")}
     for crawl in crawls:
-        for row in connection.execute(_SIGHTINGS, {"job": crawl, "among": unsure}).all() if unsure else ():
-            if row.snapshot_id or row.error_code == "not_found":
-                unsure.remove(row.key)
-            # A step that is no item stands in for the target of a redirect.
-            if row.snapshot_id and (row.landed_key == row.key or not row.is_item):
-                seen[row.key] = row
-    return seen
+        asked = wanted if crawl in retried else wanted - latest.keys()
+        for row in connection.execute(_SIGHTINGS, {"job": crawl, "among": asked}).all() if asked else ():
+            if not (row.snapshot_id or row.error_code == "not_found") or (crawl in retried and row.finished_at > until):
+                continue
+            if row.key not in latest or row.finished_at > latest[row.key].finished_at:
+                latest[row.key] = row
+    # A step that is no item stands in for the target of a redirect.
+    return {key: row for key, row in latest.items() if row.snapshot_id and (row.landed_key == key or not row.is_item)}
 
 
 def judge(job: OpenJob, context: CrawlContext, settled: Sequence[Settled]) -> None:
@@ -83,20 +98,28 @@ def judge(job: OpenJob, context: CrawlContext, settled: Sequence[Settled]) -> No
                 context.gaps = True
 
 
-def count(job: OpenJob, crawls: Sequence[str]) -> dict[str, Any]:
-    """The result's `changes`."""
-    if not crawls:
-        return {"new": job.row.done}
-    judged = sa.select(steps.c.change, sa.func.count()).where(steps.c.job_id == job.row.id, steps.c.is_item)
-    counts = job.connection.execute(judged.where(steps.c.change.is_not(None)).group_by(steps.c.change)).all()
-    return {**dict(counts), "previous_job_id": crawls[0]}
-
-
 def earlier_snapshot(connection: Connection, job_id: str, crawls: Sequence[str], snapshot_id: str) -> str | None:
     """What the page that this crawl stored as `snapshot_id` was compared with."""
-    holders = sa.select(steps.c.landed_key).where(steps.c.snapshot_id == snapshot_id, steps.c.job_id == job_id)
-    seen = last_seen(connection, crawls, filter(None, connection.scalars(holders).all()))
-    return next((row.snapshot_id for row in seen.values()), None)
+    holders = sa.select(steps.c.landed_key, steps.c.finished_at).where(
+        steps.c.snapshot_id == snapshot_id, steps.c.job_id == job_id, steps.c.landed_key.is_not(None)
+    )
+    for key, judged_at in connection.execute(holders).all():
+        if seen := last_seen(connection, crawls, [key], judged_at):
+            return str(seen[key].snapshot_id)
+    return None
+
+
+def still_compared(connection: Connection, job_id: str, scope_key: str) -> sa.ColumnElement[bool] | None:
+    """A condition on a deleted crawl's steps: a kept crawl needs them for its diffs or its retry. None if none does."""
+    later = sa.select(jobs.c.id, jobs.c.state, jobs.c.failed, jobs.c.result, jobs.c.context)
+    needs: list[sa.ColumnElement[bool]] = []
+    for row in connection.execute(later.where(jobs.c.scope_key == scope_key, NOT_DELETED)):
+        context = CrawlContext.model_validate(row.context)
+        if job_id in context.earlier:
+            may_retry = row.state != "succeeded" or shortfall.is_partial(row.state, row.failed, row.result)
+            may_find_more = may_retry and not context.capped
+            needs.append(sa.true() if may_find_more else of_step("id", row.id, steps.c.key).is_not(None))
+    return sa.or_(*needs) if needs else None
 
 
 def unseen_pages(

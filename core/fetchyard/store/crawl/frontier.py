@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from fetchyard import urls
-from fetchyard.kinds.crawl import CrawlContext, Discovery, PagePayload
+from fetchyard.kinds.crawl import CrawlContext, CrawlTally, Discovery, PagePayload, Surplus
 from fetchyard.results import Listing, SkippedLink
-from fetchyard.store.crawl import changes
+from fetchyard.store.crawl import changes, report
 from fetchyard.store.db import bulk
 from fetchyard.store.db.database import Connection
 from fetchyard.store.db.tables import skipped_links
@@ -28,6 +28,10 @@ def settle(job: OpenJob, settled: Sequence[Settled]) -> None:
         if isinstance(found := each.outcome.effects.discovery, Discovery):
             _land(job, job.context, each, found)
             discoveries.append(found)
+        elif isinstance(found, Surplus):
+            report.drop_surplus(job, found)
+        elif isinstance(found, CrawlTally):
+            job.context.tally = found
     changes.judge(job, job.context, settled)
     if discoveries:
         _extend(job, job.context, discoveries)
@@ -44,7 +48,8 @@ def _land(job: OpenJob, context: CrawlContext, settled: Settled, found: Discover
     """Settle where a page's redirects ended."""
     if found.scope:
         job.row.scope_key = found.scope_key
-        context.scope, context.earlier = found.scope, changes.earlier_crawls(job)
+        context.scope = found.scope
+        context.number, context.earlier = changes.place_in_scope(job)
     if not found.landed_url:
         return
     key, row = urls.digest(found.landed_url), settled.row

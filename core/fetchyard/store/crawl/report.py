@@ -1,15 +1,20 @@
 """What a crawl found, worked out in the database when it ends."""
 
+import secrets
 from collections import Counter
 from typing import Any
 
 import sqlalchemy as sa
 
-from fetchyard.kinds.crawl import CrawlContext
-from fetchyard.store.crawl import changes
+from fetchyard.kinds.crawl import CrawlContext, CrawlTally, Surplus
+from fetchyard.store.db.bulk import among
+from fetchyard.store.db.database import Connection
 from fetchyard.store.db.tables import in_state, of_step, skipped_links, steps
+from fetchyard.store.engine import shortfall
 from fetchyard.store.engine.open_job import OpenJob
+from fetchyard.work import LAST, Lane, NewStep, Payload
 
+_AT_ONCE = 2000
 _CURES = {
     "out_of_scope": 'set include_path (--include-path) to a wider path, or "/" for the whole site',
     "other_host": "turn same_domain_only off (--any-domain)",
@@ -18,12 +23,22 @@ _CURES = {
 }
 
 
+def closing_step(job: OpenJob) -> NewStep | None:
+    """A crawl that is too large to be read in one transaction is read by a step, which holds no lock meanwhile."""
+    assert isinstance(job.context, CrawlContext)
+    if job.context.closing or job.row.total <= _AT_ONCE:
+        return None
+    job.context.closing = True
+    return NewStep(f"tally:{secrets.token_hex(6)}", "tally", Lane.FETCH_BULK, Payload(), priority=LAST + 2)
+
+
 def report(job: OpenJob) -> dict[str, Any]:
     """The result, less the counts that every job has."""
-    _skip_duplicates(job)
     context = job.context
     assert isinstance(context, CrawlContext)
-    not_followed = _count_skipped_links(job) + Counter(context.only_counted)
+    counted = context.tally or _tally_at_once(job)
+    context.closing, context.tally = False, None
+    not_followed = Counter(counted.not_followed) + Counter(context.only_counted)
     scope = context.scope.url if context.scope else job.row.spec["url"]
     if job.row.state == "cancelled":
         stopped_by = "cancelled"
@@ -34,33 +49,62 @@ def report(job: OpenJob) -> dict[str, Any]:
         stopped_by = "max_depth" if "max_depth" in not_followed else "complete"
         if job.row.done == 1 and job.row.total == 1:
             job.warn([_why_only_one_page(scope, not_followed)])
-    counts = changes.count(job, context.earlier)
-    return {"scope": scope, "stopped_by": stopped_by, "not_followed": not_followed, "changes": counts}
+    changes = {**counted.changes, "previous_job_id": context.earlier[0]} if context.earlier else {"new": job.row.done}
+    found = {"scope": scope, "stopped_by": stopped_by, "not_followed": not_followed, "changes": changes}
+    return {**found, "partial": context.capped or counted.lists_failed, "cause": counted.cause}
 
 
-def _skip_duplicates(job: OpenJob) -> None:
-    """Of pages with one canonical address and one text, keep the canonical one, or else the first."""
-    stored = (steps.c.job_id == job.row.id, steps.c.is_item, in_state("done"))
-    shared = sa.select(steps.c.identity).where(*stored).group_by(steps.c.identity).having(sa.func.count() > 1)
-    if not job.connection.scalar(shared.where(steps.c.identity.is_not(None)).limit(1)):
-        return
-    rank = sa.func.row_number().over(partition_by=steps.c.identity, order_by=(steps.c.is_canonical.desc(), steps.c.id))
-    ranked = sa.select(steps.c.id, rank.label("rank"))
-    pages = ranked.where(*stored, steps.c.identity.is_not(None)).subquery()
+def find_surplus(connection: Connection, job_id: str) -> Surplus | None:
+    """No more than one transaction should drop."""
+    reached = sa.select(skipped_links.c.key).where(
+        skipped_links.c.job_id == job_id, of_step("id", job_id, skipped_links.c.key).is_not(None)
+    )
+    surplus = Surplus(_duplicates(connection, job_id), list(connection.scalars(reached.limit(_AT_ONCE))))
+    return surplus if surplus.duplicates or surplus.reached else None
+
+
+def drop_surplus(job: OpenJob, surplus: Surplus) -> None:
     message = "It shows the same text as its canonical page, which this crawl has."
-    update = steps.update().where(steps.c.id.in_(sa.select(pages.c.id).where(pages.c.rank > 1)))
+    update = steps.update().where(among(steps.c.id, surplus.duplicates), in_state("done"))
     update = update.values(state="skipped", error_code="duplicate", error_message=message, change=None)
     duplicates = job.connection.execute(update).rowcount
     job.count("done", -duplicates)
     job.count("skipped", duplicates)
-
-
-def _count_skipped_links(job: OpenJob) -> Counter[str]:
     ours = skipped_links.c.job_id == job.row.id
-    reached_after_all = of_step("id", job.row.id, skipped_links.c.key).is_not(None)
-    job.connection.execute(skipped_links.delete().where(ours, reached_after_all))
-    reasons = sa.select(skipped_links.c.reason, sa.func.count()).where(ours).group_by(skipped_links.c.reason)
-    return Counter(dict(job.connection.execute(reasons).all()))
+    job.connection.execute(skipped_links.delete().where(ours, among(skipped_links.c.key, surplus.reached)))
+
+
+def tally(connection: Connection, job_id: str) -> CrawlTally:
+    reasons = sa.select(skipped_links.c.reason, sa.func.count()).where(skipped_links.c.job_id == job_id)
+    group = (steps.c.handler, steps.c.state, steps.c.change)
+    groups = sa.select(*group, sa.func.count()).where(steps.c.job_id == job_id).group_by(*group)
+    changes: Counter[str] = Counter()
+    failed = set()
+    for handler, state, change, number in connection.execute(groups):
+        if change:
+            changes[change] += number
+        if state == "failed":
+            failed.add(handler)
+    return CrawlTally(
+        not_followed=dict(connection.execute(reasons.group_by(skipped_links.c.reason)).all()),
+        changes=changes,
+        lists_failed="url_list" in failed,
+        cause=shortfall.commonest_failure(connection, job_id) if failed else None,
+    )
+
+
+def _tally_at_once(job: OpenJob) -> CrawlTally:
+    while surplus := find_surplus(job.connection, job.row.id):
+        drop_surplus(job, surplus)
+    return tally(job.connection, job.row.id)
+
+
+def _duplicates(connection: Connection, job_id: str) -> list[int]:
+    """Of pages with one canonical address and one text, all but the canonical one, or else the first."""
+    rank = sa.func.row_number().over(partition_by=steps.c.identity, order_by=(steps.c.is_canonical.desc(), steps.c.id))
+    stored = (steps.c.job_id == job_id, steps.c.is_item, in_state("done"), steps.c.identity.is_not(None))
+    pages = sa.select(steps.c.id, rank.label("rank")).where(*stored).subquery()
+    return list(connection.scalars(sa.select(pages.c.id).where(pages.c.rank > 1).limit(_AT_ONCE)))
 
 
 def _why_only_one_page(scope: str, not_followed: dict[str, int]) -> str:

@@ -112,7 +112,8 @@ jobs = sa.Table(
     required("created_at", sa.Double),
     sa.Column("started_at", sa.Double),
     sa.Column("finished_at", sa.Double),
-    # Set while its steps and pages are being removed. To callers the job is gone by then.
+    # Once set, the job is gone for callers. True while its steps and pages are being removed, and false once only
+    # those are left that a later crawl is compared with.
     sa.Column("deleted", sa.Boolean),
     sa.CheckConstraint("state IN ('queued', 'running', 'succeeded', 'failed', 'cancelled')", name="state"),
     sa.CheckConstraint("(finished_at IS NULL) = (state IN ('queued', 'running'))", name="finished"),
@@ -243,6 +244,14 @@ workers = sa.Table(
     required("seen_at", sa.Double),
     required("alive_until", sa.Double),
     sa.Column("disk_full", sa.Boolean),
+)
+
+# One row, with the latest time that a worker has read from the clock.
+clock_mark = sa.Table(
+    "clock_mark",
+    metadata,
+    required("id", sa.Integer, primary_key=True, autoincrement=False),
+    required("seen_at", sa.Double),
 )
 
 # Each distinct markdown once, compressed.

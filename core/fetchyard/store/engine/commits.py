@@ -52,6 +52,7 @@ def _commit(connection: Connection, finished: Sequence[Finished], settings: Sett
         return committed
     now = clock(connection)
     page_store.write(connection, [outcome.effects.page for _, outcome in ours if outcome.effects.page], now)
+    page_store.mark_gone(connection, {key for _, outcome in ours for key in outcome.effects.gone})
     by_job: dict[str, list[Finished]] = defaultdict(list)
     for step, outcome in ours:
         by_job[step.job.id].append((step, outcome))
@@ -124,6 +125,8 @@ def _count(job: OpenJob, step: Step, row: dict[str, Any]) -> None:
         job.row.pending -= 1
     if row["finished_at"] and step.is_item:
         job.count(row["state"], 1)
+        if row["result"] and row["result"].get("partial"):
+            job.context.partial_items += 1
 
 
 def _transition(job: OpenJob, step: Step, outcome: Outcome, settings: Settings) -> dict[str, Any]:

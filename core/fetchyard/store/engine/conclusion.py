@@ -5,7 +5,7 @@ import secrets
 import sqlalchemy as sa
 
 from fetchyard.store.db.tables import queues, steps
-from fetchyard.store.engine import waiting
+from fetchyard.store.engine import shortfall, waiting
 from fetchyard.store.engine.open_job import OpenJob
 from fetchyard.work import Lane, NewStep, Payload
 
@@ -30,6 +30,9 @@ def conclude_if_drained(job: OpenJob) -> bool:
         job.release_held()
     if job.row.pending:
         return False
+    if job.row.finished_at is None and (closing := job.kind.closing_step(job)):
+        job.add(closing)
+        return False
     job.connection.execute(_DROP_QUEUES, {"job": job.row.id})
     if job.row.finished_at is not None:  # What ended was its webhook.
         return False
@@ -49,6 +52,11 @@ def conclude(job: OpenJob, *, cancelled: bool = False) -> None:
         _end_as_its_first_item(job)
     if job.kind.has_items:
         row.result = job.kind.report(job)
+        cause = row.result.pop("cause", None)
+        if job.context.partial_items:
+            row.result["partial"] = True
+        if row.state == "succeeded":
+            shortfall.warn(job, cause)
     announce_end(job)
 
 

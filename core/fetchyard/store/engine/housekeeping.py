@@ -1,13 +1,14 @@
 """Deleting jobs, and the pages that no kept job needs. It goes in small transactions, so workers carry on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import sqlalchemy as sa
 
 from fetchyard.kinds.base import KINDS, unknown_kind
 from fetchyard.results import Pruned
+from fetchyard.store.crawl import changes
 from fetchyard.store.db.bulk import among
-from fetchyard.store.db.database import Connection, Database, clock
+from fetchyard.store.db.database import Connection, Database, Row, clock
 from fetchyard.store.db.tables import (
     HAS_PENDING,
     NOT_DELETED,
@@ -31,14 +32,16 @@ _AT_ONCE = 200
 
 def delete_job(database: Database, job_id: str) -> Pruned:
     with database.write(alone=True) as connection:
-        _mark(connection, job_id)
+        ids = family(connection, job_id)
+        _check_deletable(connection, job_id, ids)
+        _mark(connection, ids)
     pruned = Pruned()
-    _remove_marked(database, pruned)
+    _remove_marked(database, pruned, lambda _: None)
     _tidy_up(database)
     return pruned
 
 
-def prune(database: Database, older_than_seconds: float) -> Pruned:
+def prune(database: Database, older_than_seconds: float, on_progress: Callable[[Pruned], None]) -> Pruned:
     pruned = Pruned()
     with database.read() as connection:
         old = jobs.c.finished_at < clock(connection) - older_than_seconds
@@ -47,14 +50,10 @@ def prune(database: Database, older_than_seconds: float) -> Pruned:
     job_ids: Sequence[str] = [""]
     while job_ids:
         with database.write(alone=True) as connection:
-            needed = _needed_jobs(connection)
-            parents = connection.scalars(sa.select(jobs.c.parent_id).where(among(jobs.c.id, needed))).all()
-            job_ids = connection.scalars(
-                ended.where(jobs.c.id.not_in([*needed, *filter(None, parents)])).limit(1)
-            ).all()
-            for job_id in job_ids:
-                _mark(connection, job_id)
-        _remove_marked(database, pruned)
+            job_ids = connection.scalars(ended.where(~among(jobs.c.id, _spared(connection))).limit(_AT_ONCE)).all()
+            children = connection.scalars(sa.select(jobs.c.id).where(among(jobs.c.parent_id, job_ids))).all()
+            _mark(connection, [*job_ids, *children])
+        _remove_marked(database, pruned, on_progress)
     after = ""
     while True:
         with database.write(alone=True) as connection:
@@ -64,6 +63,7 @@ def prune(database: Database, older_than_seconds: float) -> Pruned:
         if not ids:
             break
         after = ids[-1]
+        on_progress(pruned)
     _tidy_up(database)
     return pruned
 
@@ -78,10 +78,17 @@ def _needed_jobs(connection: Connection) -> dict[str, str]:
     }
 
 
-def _mark(connection: Connection, job_id: str) -> None:
-    """The job goes at once and whole, so a deletion that is cut short leaves nothing that looks like a result."""
-    ours = jobs.c.id.in_(family(connection, job_id))
-    rows = connection.execute(sa.select(jobs.c.id, jobs.c.kind, jobs.c.state, jobs.c.finished_at).where(ours)).all()
+def _spared(connection: Connection) -> set[str]:
+    """The jobs that are needed, and the parents of those that are needed, unfinished or of an unknown kind."""
+    needed = _needed_jobs(connection)
+    reasons = (among(jobs.c.id, needed), HAS_PENDING, jobs.c.kind.not_in(KINDS))
+    parents = sa.select(jobs.c.parent_id).where(jobs.c.parent_id.is_not(None), sa.or_(*reasons))
+    return {*needed, *connection.scalars(parents)}
+
+
+def _check_deletable(connection: Connection, job_id: str, family_ids: Collection[str]) -> None:
+    columns = sa.select(jobs.c.id, jobs.c.parent_id, jobs.c.kind, jobs.c.state, jobs.c.finished_at)
+    rows = connection.execute(columns.where(among(jobs.c.id, family_ids), NOT_DELETED)).all()
     if not rows:
         raise no_such_job(job_id)
     needed = _needed_jobs(connection)
@@ -90,45 +97,91 @@ def _mark(connection: Connection, job_id: str) -> None:
             raise unknown_kind(row.id, row.kind)
         if row.finished_at is None:
             raise conflict(f"Job {row.id} is still {row.state}. Cancel it first.")
-        if row.id in needed:
+        # A search of a batch covers the pages of its crawls.
+        if user := needed.get(row.id) or needed.get(row.parent_id):
             raise conflict(
-                f"Job {needed[row.id]} is searching job {row.id}, or being compared with it. Wait for it, or cancel it."
+                f"Job {user} is searching job {row.id}, or being compared with it. Wait for it, or cancel it."
             )
-    connection.execute(jobs.update().where(ours).values(deleted=True, scope_key=None, idempotency_key=None, pending=0))
-    connection.execute(queues.delete().where(among(queues.c.job_id, (row.id for row in rows))))
 
 
-def _remove_marked(database: Database, pruned: Pruned) -> None:
+def _mark(connection: Connection, job_ids: Collection[str]) -> None:
+    """A job goes at once and whole, so a deletion that is cut short leaves nothing that looks like a result."""
+    gone = jobs.update().where(among(jobs.c.id, job_ids), NOT_DELETED)
+    connection.execute(gone.values(deleted=True, idempotency_key=None, settings_id=None, pending=0))
+    connection.execute(queues.delete().where(among(queues.c.job_id, job_ids)))
+
+
+def _remove_marked(database: Database, pruned: Pruned, on_progress: Callable[[Pruned], None]) -> None:
     """This also finishes what an earlier call began."""
+    deleted = sa.select(jobs.c.id, jobs.c.scope_key, jobs.c.total, jobs.c.deleted).where(jobs.c.deleted.is_not(None))
     with database.read() as connection:
-        marked = connection.scalars(sa.select(jobs.c.id).where(jobs.c.deleted.is_not(None))).all()
-    for job_id in marked:
-        _remove(database, job_id, pruned)
+        rows = connection.execute(deleted.order_by(jobs.c.deleted)).all()
+        # What was kept for a crawl that is now deleted goes too, and first, lest an interruption strand it.
+        scopes = {row.scope_key for row in rows if row.deleted}
+        marked = [row for row in rows if row.scope_key in scopes]
+        kept = {row.id: changes.still_compared(connection, row.id, row.scope_key) for row in marked if row.scope_key}
+    group: list[Row] = []
+    for row in marked:
+        keep = kept.get(row.id)
+        if keep is not None or row.total > _AT_ONCE:
+            _empty_in_parts(database, row.id, keep, pruned, on_progress)
+        if keep is None:
+            group.append(row)
+        else:
+            with database.write(alone=True) as connection:
+                connection.execute(jobs.update().where(jobs.c.id == row.id).values(deleted=False))
+            pruned.jobs += row.deleted
+        if group and (row is marked[-1] or sum(each.total for each in group) >= _AT_ONCE):
+            _remove(database, group, pruned)
+            group = []
+            on_progress(pruned)
 
 
-def _remove(database: Database, job_id: str, pruned: Pruned) -> None:
-    for table, key in ((steps, steps.c.key), (cited, cited.c.snapshot_id)):
+def _empty_in_parts(
+    database: Database,
+    job_id: str,
+    keep: sa.ColumnElement[bool] | None,
+    pruned: Pruned,
+    on_progress: Callable[[Pruned], None],
+) -> None:
+    """Delete a job's rows, but for the steps that meet `keep`."""
+    for table, key in ((steps, steps.c.key), (cited, cited.c.snapshot_id), (skipped_links, skipped_links.c.key)):
         ours = table.c.job_id == job_id
         after: str | None = ""
         while after is not None:
             with database.write(alone=True) as connection:
                 following = sa.select(key).where(ours, key > after).order_by(key)
                 last = connection.scalar(following.offset(_AT_ONCE).limit(1))
-                some = table.delete().where(ours, key > after, sa.true() if last is None else key <= last)
-                freed = connection.scalars(some.returning(table.c.snapshot_id)).all()
-                pruned.snapshots += _delete_unused(connection, [id for id in freed if id])
+                chosen = [ours, key > after, sa.true() if last is None else key <= last]
+                if table is steps and keep is not None:
+                    chosen.append(~keep)
+                pruned.snapshots += _delete_rows(connection, table, *chosen)
             after = last
+            on_progress(pruned)
+
+
+def _remove(database: Database, group: Sequence[Row], pruned: Pruned) -> None:
+    ids = [row.id for row in group]
     with database.write(alone=True) as connection:
-        for table in (queues, waits, skipped_links):
-            connection.execute(table.delete().where(table.c.job_id == job_id))
-        freed = connection.scalars(jobs.delete().where(jobs.c.id == job_id).returning(jobs.c.snapshot_id)).all()
-        pruned.snapshots += _delete_unused(connection, [id for id in freed if id])
-        pruned.jobs += len(freed)
+        for table in (steps, cited, queues, waits, skipped_links):
+            pruned.snapshots += _delete_rows(connection, table, among(table.c.job_id, ids))
+        pruned.snapshots += _delete_rows(connection, jobs, among(jobs.c.id, ids))
+    pruned.jobs += sum(row.deleted for row in group)
+
+
+def _delete_rows(connection: Connection, table: sa.Table, *chosen: sa.ColumnElement[bool]) -> int:
+    """Also delete the snapshots that only these rows held, and say how many those were."""
+    delete = table.delete().where(*chosen)
+    if "snapshot_id" not in table.c:
+        connection.execute(delete)
+        return 0
+    freed = connection.scalars(delete.returning(table.c.snapshot_id)).all()
+    return _delete_unused(connection, [id for id in freed if id])
 
 
 def _delete_unused(connection: Connection, candidates: Sequence[str]) -> int:
     in_use = [sa.exists().where(table.c.snapshot_id == snapshots.c.id) for table in (steps, cited, jobs)]
-    query = sa.select(snapshots.c.id, snapshots.c.text_id).where(snapshots.c.id.in_(candidates), ~sa.or_(*in_use))
+    query = sa.select(snapshots.c.id, snapshots.c.text_id).where(among(snapshots.c.id, candidates), ~sa.or_(*in_use))
     unused = dict(connection.execute(query).all())
     if not unused:
         return 0

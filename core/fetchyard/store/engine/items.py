@@ -15,6 +15,7 @@ from fetchyard.results import Change, Error, Listing, Progress, Snapshot
 from fetchyard.store.db import bulk
 from fetchyard.store.db.database import Connection, Row
 from fetchyard.store.db.tables import NOT_DELETED, in_state, jobs, steps, with_keys
+from fetchyard.store.engine import shortfall
 from fetchyard.store.engine.jobs import child_key, no_such_job
 from fetchyard.store.pages import page_store
 from fetchyard.work import ItemPayload, JobContext
@@ -67,7 +68,7 @@ def read_job(connection: Connection, job_id: str) -> Job:
     if row.result is not None and row.kind in KINDS:
         kind, stored = KINDS[row.kind], _with_ids(row.result, job_id, row.snapshot_id)
         if kind.has_items:
-            stored |= job.progress.model_dump()
+            stored |= {**job.progress.model_dump(), "partial": job.partial}
         job.result = kind.read_result(stored, row.spec, partial(page_store.read_snapshots, connection))
         warnings = [*JobContext.model_validate(row.context).warnings, *job.warnings, *job.result.warnings]
         job.warnings = job.result.warnings = list(dict.fromkeys(warnings))
@@ -79,6 +80,8 @@ def list_jobs(
 ) -> Listing[Job]:
     """Newest first, and without their results."""
     query = sa.select(*(column for column in jobs.c if column.name not in ("spec", "context", "result")))
+    with_items = [name for name, each in KINDS.items() if each.has_items]
+    query = query.add_columns(sa.case((jobs.c.kind.in_(with_items), jobs.c.result)).label("result"))
     if cursor:
         if not (position := re.fullmatch(r"([0-9]{1,12}\.[0-9]+)_([0-9a-f]+)", cursor)):
             raise _bad_cursor()
@@ -128,6 +131,7 @@ def _job(row: Row) -> Job:
         id=row.id,
         kind=row.kind,
         state=row.state,
+        partial=shortfall.is_partial(row.state, row.failed, row.result),
         label=row.label,
         progress=Progress(
             total=row.total, done=row.done, failed=row.failed, skipped=row.skipped, cancelled=row.cancelled

@@ -10,7 +10,7 @@ from fetchyard.kinds.base import KINDS
 from fetchyard.store.db import bulk
 from fetchyard.store.db.database import Connection, clock
 from fetchyard.store.db.tables import HAS_PENDING, hosts, in_state, jobs, queues, steps, waits
-from fetchyard.store.engine import conclusion
+from fetchyard.store.engine import clocks, conclusion
 from fetchyard.store.engine.leases import NO_LEASE
 from fetchyard.store.engine.open_job import JobRow, OpenJob
 from fetchyard.store.engine.waiting import OPEN_STATES
@@ -30,6 +30,7 @@ def conflict(message: str) -> FetchyardError:
 
 def create(connection: Connection, new: NewJob, *, queue_limit: int | None = None) -> OpenJob:
     """The new job, or the one that already has its idempotency key."""
+    clocks.follow(connection)
     now = clock(connection)
     if not _insert(connection, new, now, state="queued"):
         return _lock(connection, _same_request(connection, new))
@@ -102,6 +103,7 @@ def abandon(connection: Connection, job_id: str, error: FetchyardError) -> list[
 
 
 def retry(connection: Connection, job_id: str, under: RunsUnder, *, queue_limit: int | None = None) -> OpenJob:
+    clocks.follow(connection)
     job = _lock(connection, job_id)
     row, kind = job.row, job.kind
     if row.finished_at is None:
@@ -116,12 +118,14 @@ def retry(connection: Connection, job_id: str, under: RunsUnder, *, queue_limit:
     # A row that was never a valid request would only fail again.
     again = (ours, in_state("failed", "cancelled"), steps.c.handler.not_in((conclusion.WEBHOOK, "invalid")))
     in_turn = sa.true() if kind.keeps_order(row.spec) else steps.c.priority >= LAST
+    # A step may have been due later when its job was cancelled, or before the clock was set back.
+    connection.execute(steps.update().where(*again, steps.c.run_at > job.now).values(run_at=job.now))
     hold = steps.update().where(*again, in_turn)
     connection.execute(hold.values(state="held", attempts=0, losses=0, **blank))
     row.pending = job.requeue(*again, attempts=0, losses=0, **blank)
     failed = sa.select(sa.func.count()).where(ours, steps.c.is_item, in_state("failed"))
     row.failed, row.cancelled = connection.execute(failed).scalar_one(), 0
-    row.state, row.warnings = "queued", []
+    row.state, row.warnings, job.context.retried = "queued", [], True
     row.finished_at = row.result = row.error_code = row.error_message = None
     conclusion.conclude_if_drained(job)
     job.save()

@@ -78,7 +78,8 @@ def alive(connection: Connection) -> list[Worker]:
 
 
 def pool_is_in_use(connection: Connection, pool: str, idle_seconds: float) -> bool:
-    lately = jobs.c.finished_at > clock(connection) - idle_seconds
+    now = clock(connection)
+    lately = jobs.c.finished_at.between(now - idle_seconds, now + idle_seconds)
     return any(
         connection.scalar(sa.select(jobs.c.id).where(jobs.c.pool == pool, sign).limit(1))
         for sign in (HAS_PENDING, lately)

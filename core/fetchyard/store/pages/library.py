@@ -7,7 +7,8 @@ import sqlalchemy as sa
 
 from fetchyard.store.db.bulk import among
 from fetchyard.store.db.database import Connection
-from fetchyard.store.db.tables import jobs, library, snapshots, steps
+from fetchyard.store.db.tables import NOT_DELETED, jobs, library, snapshots, steps
+from fetchyard.store.engine.jobs import no_such_job
 
 
 class SearchablePage(NamedTuple):
@@ -35,9 +36,13 @@ class Family(NamedTuple):
 
 def family_of(connection: Connection, job_id: str) -> Family:
     related = sa.or_(jobs.c.id == job_id, jobs.c.parent_id == job_id)
-    rows = connection.execute(sa.select(jobs.c.id, jobs.c.finished_at).where(related).order_by(jobs.c.id)).all()
+    rows = connection.execute(
+        sa.select(jobs.c.id, jobs.c.finished_at).where(related, NOT_DELETED).order_by(jobs.c.id)
+    ).all()
+    if not rows:
+        raise no_such_job(job_id)
     ends = [row.finished_at for row in rows]
-    return Family(tuple(row.id for row in rows), None if None in ends else max(ends, default=None))
+    return Family(tuple(row.id for row in rows), None if None in ends else max(ends))
 
 
 def text_ids(connection: Connection, family: Family | None, url_parts: Sequence[str]) -> set[int]:

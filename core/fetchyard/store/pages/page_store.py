@@ -3,7 +3,7 @@
 import json
 import secrets
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -126,6 +126,16 @@ def existing(connection: Connection, ids: Iterable[str]) -> set[str]:
 
 def mark_stale(connection: Connection) -> int:
     return connection.execute(pages.update().where(~pages.c.stale).values(stale=True)).rowcount
+
+
+def mark_gone(connection: Connection, keys: Collection[str]) -> None:
+    """These pages answer no fetch and leave the library until they are read again. Their jobs keep their snapshots."""
+    if keys:
+        # Other addresses may have redirected to them.
+        copies = sa.select(snapshots.c.id).where(bulk.among(snapshots.c.library_key, keys))
+        for chosen in (bulk.among(pages.c.key, keys), pages.c.snapshot_id.in_(copies)):
+            connection.execute(pages.update().where(chosen).values(stale=True))
+        connection.execute(library.delete().where(bulk.among(library.c.url_key, keys)))
 
 
 def write(connection: Connection, writes: Sequence[PageWrite], now: float) -> None:

@@ -60,7 +60,12 @@ def test_workers_notice_it_and_a_page_from_the_future_is_read_again(running, mak
         running.client,
         make_site({"/": page("Home"), "/slow": lambda _: set_back(client._database) or page("Slow", "/")}),
     )
-    assert client.wait(client.submit({"kind": "crawl", "url": f"{site.url}/slow"}).id, 60).progress.done == 2
+    assert (
+        client.wait(
+            client.submit({"kind": "crawl", "url": f"{site.url}/slow", "include_path": "/"}).id, 60
+        ).progress.done
+        == 2
+    )
     for fresh in (True, False):
         stored = client.fetch(site.url).snapshot_id
         with client._database.write() as connection:

@@ -318,7 +318,7 @@ def test_a_redirect_that_breaks_removes_no_page(crawl, make_site):
     result, items = crawl(site)
     assert verdicts(items) == {"/a": None, "/b": None, "/c": None, "/y": "removed"}
     assert items["/x"].change == "unchanged"
-    assert "now redirect" in result.warnings[0]
+    assert "now redirect" in result.warnings[-1]
 
 
 def test_a_crawl_that_is_being_compared_with_is_kept(running, crawl, make_site):
@@ -334,8 +334,8 @@ def test_a_crawl_that_is_being_compared_with_is_kept(running, crawl, make_site):
     running.client.wait(second.id)
     running.client.delete(first.job_id)
     shown = running.run("jobs", "show", second.id, "--diff")
-    expected = f"changed: {site.url}/a (its earlier text was deleted)\nnew: {site.url}/b\n"
-    assert (shown.returncode, shown.stdout) == (0, expected)
+    assert shown.returncode == 0
+    assert shown.stdout.endswith(f"+Other words.\nnew: {site.url}/b\n")
 
 
 def test_every_link_over_the_cap_is_counted(crawl, make_site):

@@ -37,8 +37,8 @@ def list_jobs(
     show(f"{'JOB':24}  {'KIND':9}  {'STATE':9}  {'DONE':>13}  {'CREATED':16}  REQUEST", bold=True)
     for job in listing.items:
         done, label = f"{job.progress.done}/{job.progress.total}", " ".join(job.label.split())[:70]
-        state = "partial" if job.partial else job.state
-        show(f"{job.id}  {job.kind:9}  {state:9}  {done:>13}  {job.created_at.astimezone():%Y-%m-%d %H:%M}  {label}")
+        shown = "partial" if job.partial else job.state
+        show(f"{job.id}  {job.kind:9}  {shown:9}  {done:>13}  {job.created_at.astimezone():%Y-%m-%d %H:%M}  {label}")
     for warning in dict.fromkeys(job.warnings[-1] for job in listing.items if job.warnings and not job.finished):
         say(f"Warning: {warning}", "yellow")
     if listing.next:

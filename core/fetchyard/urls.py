@@ -30,6 +30,7 @@ _BARE_CREDENTIALS = re.compile(
     r"(?=(?:[a-z][\w.-]{0,253}|\d[\w.-]{0,200}\.[a-z]{2,63}|\d{1,3}(?:\.\d{1,3}){3}|\[[0-9a-f:]{2,45}\])(?:/|:\d{1,5}\b))",
     re.IGNORECASE,
 )
+_WITHOUT_BREAKS = str.maketrans("", "", "\t\r\n")
 _SESSION_IN_PATH = re.compile(r";jsessionid=[^/]*", re.IGNORECASE)
 
 
@@ -97,6 +98,7 @@ def host_and_port(url: str) -> str:
     return urlsplit(url).netloc
 
 
+@lru_cache(maxsize=4096)
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
@@ -115,7 +117,7 @@ def _parsed(url: str) -> str:
 def _query_as_written(url: str) -> str:
     """With its question mark. The parser would escape an apostrophe, and so change the key of a stored page."""
     _, mark, query = url.partition("#")[0].partition("?")
-    return mark + re.sub(r"[\t\r\n]", "", query)
+    return mark + query.translate(_WITHOUT_BREAKS)
 
 
 def _even_escape(escape: re.Match[str]) -> str:

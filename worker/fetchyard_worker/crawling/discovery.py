@@ -1,7 +1,7 @@
 """Sorts the URLs that a crawl comes across into steps and reasons."""
 
 from collections.abc import Callable, Iterable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
@@ -27,7 +27,7 @@ class Finder:
         self._step, self._context = step, context
 
     def add_pages(self, links: Iterable[str], *, depth: int, trail: Trail | None = None, revisit: bool = False) -> None:
-        limit, allows = self.scope.max_depth, self._robots_rule()
+        limit = self.scope.max_depth
         is_known, job_id = self._context.known_links.has, self._step.job.id
         for link in links:
             url, reason = self.scope.judge(link)
@@ -42,7 +42,7 @@ class Finder:
             payload = PagePayload(url=url, depth=depth, revisit=revisit, trail=trail.onward(url) if trail else None)
             # With a limit, depths run one after the other, so that a page is always reached by its shortest way.
             page = crawl_step(payload, held=limit is not None)
-            if allows(url):
+            if self._robots_allow(url):
                 self.found.pages.setdefault(url, page)
             else:
                 barred = FetchyardError("robots_disallowed", "The site's robots.txt disallows it.")
@@ -71,7 +71,8 @@ class Finder:
                 )
             )
 
-    def _robots_rule(self) -> Callable[[str], bool]:
+    @cached_property
+    def _robots_allow(self) -> Callable[[str], bool]:
         """Checking now keeps barred pages from using up the cap. Each page's own step checks again."""
         own_site = self.scope.origin + "/"
         try:

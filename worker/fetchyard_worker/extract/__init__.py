@@ -1,7 +1,5 @@
 """Bytes to markdown: a pure, thread-safe function of the body, its URL and the options."""
 
-import re
-
 from fetchyard.failures import FetchyardError
 from fetchyard.text.decoding import decode
 from fetchyard_worker.extract import pdf, sniffing, texts, webpage
@@ -14,7 +12,6 @@ __all__ = ["MAX_BYTES", "Document", "Link", "ScriptShell", "check_selector", "ex
 MAX_BYTES = 100 * 2**20
 """The limit for a PDF. Other types have a lower one."""
 _MAX_TEXT_BYTES = 20 * 2**20
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def extract(
@@ -80,4 +77,4 @@ def _check_size(body: bytes, limit: int | None) -> None:
 
 def _storable(text: str) -> str:
     """Databases refuse NUL, and UTF-8 has no lone surrogates."""
-    return text if text.isascii() and "\0" not in text else _UNSTORABLE.sub("", text)
+    return text.replace("\0", "").encode(errors="ignore").decode()

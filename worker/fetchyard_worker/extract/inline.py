@@ -22,6 +22,7 @@ _MARKS = {
 }
 _CODE = frozenset(("code", "kbd", "samp", "tt"))
 _SPACE = re.compile(r"[\t\r\f\v\xa0\x1c-\x1f\x85\u2028\u2029]+")
+_SPACES = re.compile("  +")
 _MAY_NEED_ESCAPE = re.compile(r"[\\*_`<&\]~]")
 _SYNTAX = re.compile(
     # TeX that the page leaves for MathJax comes first, and is kept.
@@ -66,9 +67,7 @@ class InlineWriter:
 
     def write(self, leaf: Node, marks: str = "") -> str:
         """`marks` lists what is in force around the leaf, and so is not repeated: "**", "*", "~~", "[" and "#"."""
-        text = self._children(leaf, tuple(marks.split()))
-        while "  " in text:
-            text = text.replace("    ", " ").replace("  ", " ")
+        text = _SPACES.sub(" ", self._children(leaf, tuple(marks.split())))
         if BREAK in text:
             text = text.replace(" \n", BREAK).replace("\n ", BREAK)
         return text.strip()

@@ -30,7 +30,7 @@ def fenced(text: str, language: str = "") -> str:
 
 def paragraphs(text: str) -> list[str]:
     """Inline markdown as paragraphs, none of whose lines starts another kind of block."""
-    if text[:1].isalpha() and BREAK not in text:
+    if text and BREAK not in text and not _BLOCK_SYNTAX.match(text):
         return [text]
     text = _BLOCK_SYNTAX.sub(r"\1\\", text)
     return [part.replace(BREAK, "  \n") for part in _PARAGRAPH_BREAK.split(text) if part]

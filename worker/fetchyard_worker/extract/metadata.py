@@ -16,6 +16,7 @@ _MAX_FIELD_CHARS = 500
 _WORK = re.compile(r"Article|Posting|Report|Recipe|Product$|Question|HowTo|Course|Book$|Movie")
 _PAGE = re.compile(r"Page$")
 _AUTHOR_KEYS = ("author", "citation_author", "article:author", "dc.creator", "dcterms.creator", "parsely-author")
+_AUTHOR_MARKS = '[itemprop="author"], [rel="author"], .byline, .author, .entry-author-name'
 _DATE_KEYS = ("article:published_time", "datepublished", "citation_publication_date", "citation_date", "pubdate",
               "publishdate", "parsely-pub-date", "dcterms.issued", "dc.date.issued", "dc.date", "date")  # fmt: skip
 _NUMERIC_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)(?:[-/.](\d\d?)[-/.](\d\d?)(?!\d)|(\d\d)(\d\d))")
@@ -88,6 +89,8 @@ class Metadata:
         for key in _AUTHOR_KEYS:
             if (name := self.meta.get(key)) and "://" not in name:
                 return one_line(name)
+        if not self._dom.css_first(_AUTHOR_MARKS):  # Most pages have none, and each search below reads the whole page.
+            return None
         name = self._text('[itemprop="author"] [itemprop="name"], a[rel="author"], .byline .author, .author .fn')
         name = name or self._text('[itemprop="author"] a, .author.vcard, .entry-author-name')
         name = name or self._text('[itemprop="author"], .byline')

@@ -1,6 +1,7 @@
 """Patterns such as example.org/docs, as the domains file and a search's filters give them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
@@ -27,7 +28,7 @@ def _place(text: str) -> _Location | None:
     if url is None:
         return None
     parts = urlsplit(url)
-    path = "".join(f"/{segment}" for segment in unquote(parts.path).split("/") if segment)
+    path = "".join(f"/{segment}" for segment in unicodedata.normalize("NFC", unquote(parts.path)).split("/") if segment)
     return _Location(parts.hostname or "", parts.port, path, 443 if parts.scheme == "https" else 80)
 
 

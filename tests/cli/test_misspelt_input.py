@@ -151,3 +151,9 @@ def test_a_search_warns_of_what_it_dropped_or_could_not_use(running):
     warnings = " ".join(result.warnings)
     assert "exclude_domains matches no page: 'pinterest.*'" in warnings and "include_domains matches no" in warnings
     assert "password were removed" in warnings and "hunter2" not in str(result)
+
+
+@pytest.mark.parametrize("path", ["/private/*", "https://a.test/private"])
+def test_a_crawl_warns_of_a_path_that_is_no_plain_path(running, make_site, path):
+    result = running.client.crawl(make_site({"/": page("Home")}).url, exclude_path=path)
+    assert "exclude_path was taken letter for letter" in str(result.warnings)

@@ -99,6 +99,7 @@ def test_a_bad_setting_is_named(monkeypatch, name, value):
         ("example.org/docs", "https://example.org/docs-old/", False),
         ("example.org:8080", "http://example.org:9090/", False),
         ("bücher.de", "https://xn--bcher-kva.de/", True),
+        ("example.org/cafe\u0301", "https://example.org/caf%C3%A9/menu", True),
         ("not a domain", "https://example.org/", False),
     ],
 )

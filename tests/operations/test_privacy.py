@@ -120,3 +120,14 @@ def test_what_only_looks_like_a_password_stays(text):
 def test_only_no_store_keeps_a_stored_page_from_answering(running, make_site, header, cached):
     site = make_site({"/": (200, {**HTML, "Cache-Control": header}, page("Status"))})
     assert [running.client.fetch(site.url).cached for _ in range(2)] == [False, cached]
+
+
+def test_a_private_page_is_refused_to_anothers_fetch_but_its_job_is_shared_as_the_manual_says(tmp_path, make_site):
+    site = make_site({"/": page("Payroll")})
+    with Deployment(tmp_path, FETCHYARD_ALLOW_PRIVATE="", FETCHYARD_WORKER_PROCESSES=1) as deployment:
+        deployment.start("worker", "--role", "fetch")
+        job_id = deployment.client.fetch(site.url, allow_private=True).job_id
+        with Client(deployment.settings) as other:
+            with pytest.raises(FetchyardError, match="private"):
+                other.fetch(site.url)
+            assert other.job(job_id).result.title == "Payroll"

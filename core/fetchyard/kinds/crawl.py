@@ -1,7 +1,7 @@
 """A crawl: every page under a start URL."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -39,6 +39,14 @@ class CrawlSpec(Spec):
     exclude: Texts = []
     same_domain_only: bool = True
     fresh: bool = Field(False, description="Send no conditional requests.")
+
+    def _without_effect(self) -> Iterable[str]:
+        for side, path in (("include", self.include_path), ("exclude", self.exclude_path)):
+            if path and ("*" in path or path.startswith(("/http://", "/https://"))):
+                yield (
+                    f"{side}_path was taken letter for letter, so it may match no page. Give a plain path such as"
+                    f" /docs, or put a pattern in {side}."
+                )
 
 
 class Changes(Model):

@@ -10,7 +10,7 @@ _LIST_MARKS = re.compile(r"(?:(?:[-*+>–—]|\(?\d{1,6}[.):]|\[[ xX\d]{1,6}\])\
 _COMMENT = re.compile(r"#+(\s(?!of\b)|$)")  # "# of users" is a number.
 _MARKDOWN_LINK = re.compile(r"!?\[((?:[^\[\]]|\[[^\[\]]*\])*)\]\(<?((?:[^\s()<>]|\([^\s()]*\))+)>?(?: \"[^\"]*\")?\)")
 _HYPERLINK = re.compile(r'=\s*HYPERLINK\(\s*"([^"]+)"\s*(?:[,;].*)?\)', re.IGNORECASE)
-_HTML_LINK = re.compile(r"""<a\s[^<>]*?href=["']([^"'<>]+)["'][^<>]*>[^<>]*</a>""", re.IGNORECASE)
+_HTML_LINK = re.compile(r"""<a\s[^<>]{0,200}?href=["']([^"'<>]+)["'][^<>]{0,200}>[^<>]*</a>""", re.IGNORECASE)
 _PAIRS = dict(zip("<([\"'`*_“‘«„", ">)]\"'`*_”’»“", strict=True))
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]{0,30}://\S", re.IGNORECASE)
@@ -18,7 +18,8 @@ _MISTYPED_SCHEME = re.compile(r"(https?)(?:[:;][/\\]+|:?//|:(?=[\w-]+\.\w))(?=[^
 _LOCAL_HOST = re.compile(r"(localhost|\d{1,3}(\.\d{1,3}){3}|\[[\da-f:]+\])(:\d+(/|$)|/(?!\d\d?$))", re.IGNORECASE)
 # Most bare names are not hosts: Node.js and setup.py are things that people ask about.
 _NAMED_HOST = re.compile(
-    r"www\.\S|([^\s/:]+:[^\s/]*@)?[\w-]+(\.[\w-]+)*\.([a-z]{2,}(:\d+)?/|[a-z]{2,}:\d+$|(com|org|edu|gov|co\.uk)$)",
+    r"www\.\S|[^\s/:]+:[^\s/@]+@[\w.-]+(:\d+)?/"
+    r"|[\w-]+(\.[\w-]+)*\.([a-z]{2,}(:\d+)?/|(com|org|edu|gov|co\.uk)(:\d+)?$)",
     re.IGNORECASE,
 )
 _JOINED_URLS = re.compile(r"[^?]*[,;|](https?://|www\.)", re.IGNORECASE)
@@ -112,7 +113,8 @@ def _is_about_its_url(words: list[str], found: dict[int, str]) -> bool:
         return False
     if 0 in found and _NOTE.match(words[1]):
         return True
-    return any(at == len(words) - 1 or _NOTE.match(words[at + 1]) or not _has_words(words[:at]) for at in certain)
+    starts_with_one = bool(certain) and not _has_words(words[: certain[0]])
+    return any(at == len(words) - 1 or _NOTE.match(words[at + 1]) for at in certain) or starts_with_one
 
 
 def _the_one_url(words: list[str], found: dict[int, str]) -> str:

@@ -129,6 +129,7 @@ URL = "https://example.org/a"
         ("a.txt", f"#{URL}/old\n{URL}\n"),
         ("a.csv", f"```csv\nid,url\n1,{URL}\n```\n"),
         ("a.jsonl", f'```json\n"{URL}"\n```'),
+        ("a.jsonl", f'// Mine\n# too\n{{"url": "{URL}", "source": "blog"}},\n'),
         ("a.md", f"| Name | URL |\n|---|---|\n| Acme | {URL} |\n"),
         ("a.csv", f"Name,Address,Homepage\nAcme,1 High Street,{URL}\n"),
         ("a.csv", f"Name,Address,Website\nAcme,1 High Street,{URL}\n"),

@@ -118,6 +118,15 @@ def test_a_clash_is_refused_before_any_work(deployment, tmp_path, arguments):
     assert str(file) in run.stderr
 
 
+def test_a_screenshot_replaces_only_an_earlier_one(deployment, tmp_path):
+    (photo := tmp_path / "photo.png").write_bytes(b"\x89PNG mine")
+    with pytest.raises(FetchyardError, match="is not an export"):
+        exports.write_file(deployment.client, photo, b"\x89PNG new")
+    for content in (b"\x89PNG first", b"\x89PNG second"):
+        exports.write_file(deployment.client, tmp_path / "shot.png", content)
+    assert (photo.read_bytes(), (tmp_path / "shot.png").read_bytes()) == (b"\x89PNG mine", b"\x89PNG second")
+
+
 def test_a_page_stays_text_in_every_export(export, tmp_path):
     for name in ("pages", "llms-full.txt", "a.csv", "a.md", "a.jsonl"):
         export("batch", tmp_path / name)

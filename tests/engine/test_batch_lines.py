@@ -30,7 +30,7 @@ def test_a_url_stays_whole(end):
 
 @pytest.mark.parametrize(
     "line",
-    ["Node.js", "C#", "TCP/IP", "-1 in binary", "#include order", "10.0.0.0/8", "1.5 or 2?", f"What does {URL} say?"],
+    ["Node.js", "a.py:12", "C#", "TCP/IP", "-1 in binary", "#include order", "10.0.0.0/8", "1.5 or 2?", f"What does {URL} say?"],
 )
 def test_a_question_stays_one(line):
     assert read_line(line) == read_line(f"- {line}") == (line, False)
@@ -56,3 +56,12 @@ def test_rows_keep_their_places_and_none_is_searched_for(tmp_path):
     assert {(row.kind, row.url, row.state) for row in (bullet, misplaced)} == {("fetch", URL, "queued")}
     assert (comment.state, question.state, question.kind) == ("skipped", "queued", "summarize")
     assert (blank.state, blank.input, blank.error.message[:22]) == ("failed", "n/a", "Line 7: It is neither ")
+
+
+def test_a_password_in_a_near_url_is_neither_searched_for_nor_kept(tmp_path):
+    lines = [f"{start}me:hunter2@localhost/a" for start in ("", "http:/", "http//")]
+    with Deployment(tmp_path) as deployment:
+        items = [{"input": line, "columns": {"link": line}} for line in lines]
+        job = deployment.client.submit({"kind": "batch", "items": items})
+        rows = deployment.client.items(job.id)
+    assert [row.state for row in rows.items] == ["failed"] * 3 and "hunter2" not in rows.model_dump_json()

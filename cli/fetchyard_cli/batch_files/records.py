@@ -70,9 +70,9 @@ def _element_lines(text: str, position: int) -> Iterator[int]:
 
 def _lines(text: str) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(io.StringIO(text, newline=None), 1):
-        if line.strip():
+        if line.strip() and not line.lstrip().startswith(("#", "//")):
             try:
-                yield number, _DECODER.decode(line)
+                yield number, _DECODER.decode(line.rstrip().removesuffix(","))
             except (ValueError, RecursionError):
                 yield number, _Unreadable(line.strip())
 

@@ -6,6 +6,7 @@ import time
 import timeit
 from datetime import timedelta
 
+from benchmarks.batch_files import refused_files
 from benchmarks.deployments import KINDS, deployed
 from fetchyard.kinds.crawl import Discovery, PagePayload, crawl_step
 from fetchyard.store.engine import claims, commits
@@ -81,7 +82,7 @@ def crawl_end(pages, kind):
 
 
 # Each case takes a size and a kind of deployment, and gives the seconds for what its docstring names.
-SMALLER_SIZES = {diff: 1000, batch_of_crawls: 50, prune: 350, crawl_end: 10_000}
+SMALLER_SIZES = {diff: 1000, batch_of_crawls: 50, prune: 350, crawl_end: 10_000, refused_files: 100_000}
 
 
 def main():

@@ -23,7 +23,9 @@ _TRACKING = re.compile(
     r"|mkt_tok|srsltid|phpsessid|jsessionid)(=|$)",
     re.IGNORECASE,
 )
-_CREDENTIALS = re.compile(r"://(?:[^/\s]{0,500}|[^/\s:]{0,200}:(?!\d+/)\S{0,200})@")
+_CREDENTIALS = re.compile(
+    r"(://|(?<=http)s?(?::/(?!/)|//))(?:[^/\s]{0,500}|[^/\s:]{0,200}:(?!\d+/)\S{0,200})@", re.IGNORECASE
+)
 # Without a scheme, only a port or a path tells user:password@host from the likes of from:ann@example.org.
 _BARE_CREDENTIALS = re.compile(
     r"(?<![\w.%+/@:=-])(?!mailto:)[\w.%+-]{1,200}:[^/\s]{1,200}@"
@@ -86,7 +88,7 @@ def try_normalize(url: str) -> str | None:
 
 
 def without_credentials(text: str) -> str:
-    return _BARE_CREDENTIALS.sub("", _CREDENTIALS.sub("://", text)) if "@" in text else text
+    return _BARE_CREDENTIALS.sub("", _CREDENTIALS.sub(r"\1", text)) if "@" in text else text
 
 
 def hostname(url: str) -> str:

@@ -30,7 +30,17 @@ def test_a_url_stays_whole(end):
 
 @pytest.mark.parametrize(
     "line",
-    ["Node.js", "a.py:12", "C#", "TCP/IP", "-1 in binary", "#include order", "10.0.0.0/8", "1.5 or 2?", f"What does {URL} say?"],
+    [
+        "Node.js",
+        "a.py:12",
+        "C#",
+        "TCP/IP",
+        "-1 in binary",
+        "#include order",
+        "10.0.0.0/8",
+        "1.5 or 2?",
+        f"What does {URL} say?",
+    ],
 )
 def test_a_question_stays_one(line):
     assert read_line(line) == read_line(f"- {line}") == (line, False)

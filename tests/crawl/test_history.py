@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from fetchyard import Client, FetchyardError
 from fetchyard.store.db.tables import jobs, library, snapshots
 from fetchyard.store.engine import housekeeping
+from fetchyard.store.pages.library import family_of
 from tests.support.site import page
 
 BROKEN = (403, {}, "")
@@ -129,6 +130,8 @@ def test_a_job_that_is_being_read_is_neither_deleted_nor_pruned(database, naming
         assert client.prune(timedelta(0)).jobs == 0
         client.cancel(reader.id)
         assert client.prune(timedelta(0)).jobs == 2
+    with database.read() as connection, pytest.raises(FetchyardError, match="There is no job"):
+        family_of(connection, crawl.id)  # As a search does that is retried after its crawl was deleted.
 
 
 def test_pruning_takes_many_jobs_at_once_and_reports_progress(database, monkeypatch):

@@ -111,16 +111,14 @@ def _ready_queues(now: sa.ColumnElement[float], *, bulk: bool) -> sa.Select[*tup
 
 
 def _ready_jobs(*, bulk: bool) -> sa.Select[*tuple[Any, ...]]:
-    its_queues = _ready_queues(Clock(), bulk=bulk).where(queues.c.job_id == jobs.c.id).correlate(jobs)
-    host = its_queues.with_only_columns(queues.c.host).limit(1).scalar_subquery()
     is_new = sa.and_(jobs.c.state == "queued", jobs.c.parent_id.is_(None), jobs.c.created_at > Clock() - _NEW_SECONDS)
-    return (
-        sa.select(jobs.c.id, jobs.c.kind, host, is_new)
-        .where(HAS_PENDING, _IS_OURS, host.is_not(None))
-        # Chance shares the bulk lanes evenly between jobs, whatever their size.
-        .order_by(sa.func.random() if bulk else jobs.c.created_at)
-        .limit(sa.bindparam("most"))
-    )
+    # Jobs are put in order before their hosts are looked at, so a look ends once it has enough. The limit keeps a
+    # planner from merging the two. Chance shares the bulk lanes evenly between jobs, whatever their size.
+    pending = sa.select(jobs.c.id, jobs.c.kind, is_new.label("is_new")).where(HAS_PENDING, _IS_OURS)
+    job = pending.order_by(sa.func.random() if bulk else jobs.c.created_at).limit(_ANY_NUMBER).subquery()
+    its_queues = _ready_queues(Clock(), bulk=bulk).where(queues.c.job_id == job.c.id).correlate(job)
+    host = its_queues.with_only_columns(queues.c.host).limit(1).scalar_subquery()
+    return sa.select(job.c.id, job.c.kind, host, job.c.is_new).where(host.is_not(None)).limit(sa.bindparam("most"))
 
 
 _JOBS = {bulk: _ready_jobs(bulk=bulk) for bulk in (False, True)}

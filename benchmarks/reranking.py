@@ -25,6 +25,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from fetchyard.kinds.search import SearchSpec
 from fetchyard.settings import Settings
 from fetchyard.store.db.schema import open_database
+from fetchyard.store.pages.library import WHOLE_LIBRARY
 from fetchyard_worker.extract import extract
 from fetchyard_worker.research.ranking.loading import pretrained
 from fetchyard_worker.research.researcher import Researcher
@@ -91,7 +92,7 @@ def main() -> int:
                 score("to warm up", ["A first call loads the model."])
             for question, proof in asked:
                 found = researcher.library.with_text(
-                    researcher.library.candidates([question], None, filters, 1)[:BATCH]
+                    researcher.library.candidates([question], WHOLE_LIBRARY, filters, 1)[:BATCH]
                 )
                 if not any(proof in candidate.text for candidate in found):
                     continue

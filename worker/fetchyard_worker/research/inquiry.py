@@ -102,10 +102,10 @@ class Inquiry:
         if spec.category or spec.engines:
             self.report.warn("category and engines apply to web search only, so they were ignored.")
         skipped = (spec.pageno - 1) * pages
-        candidates = stored.candidates(queries, spec.job_id, self._filters, skipped + pages, self.report)
-        if not candidates and stored.is_empty(spec.job_id):
-            where = "That job has stored no pages" if spec.job_id else "The library is empty"
-            self.report.warn(f"{where}. Fetch or crawl some pages, and search again.")
+        searched = stored.searched_by(spec)
+        candidates = stored.candidates(queries, searched, self._filters, skipped + pages, self.report)
+        if not candidates and stored.is_empty(searched):
+            self.report.warn(searched.when_empty)
         ranked: list[Candidate] = []
         # Later pages of results are ranked without what earlier ones showed, so that none repeats or is missed.
         for _ in range(spec.pageno):

@@ -1,10 +1,11 @@
-"""Which stored pages a search covers: the whole library, or one job's own."""
+"""Which stored pages a search covers: the whole library, or those of given jobs."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from fetchyard.kinds.search import QuerySpec
 from fetchyard.store.db.bulk import among
 from fetchyard.store.db.database import Connection
 from fetchyard.store.db.tables import NOT_DELETED, jobs, library, snapshots, steps
@@ -26,44 +27,54 @@ _PAGES = sa.select(snapshots.c.id, snapshots.c.text_id, snapshots.c.final_url).a
 )
 
 
-class Family(NamedTuple):
-    """A job and the jobs under it."""
+class Searched(NamedTuple):
+    """What a search covers. Two equal values that are `settled` cover the same pages."""
 
-    ids: tuple[str, ...]
-    finished_at: float | None
-    """None while any of them may still add pages."""
+    job_ids: tuple[str, ...] = ()
+    """Those that were named, and the jobs under them."""
+    versions: tuple[float | None, ...] = ()
+    """One for each place, which changes when its pages do. None while a job may still add pages."""
+
+    @property
+    def whole_library(self) -> bool:
+        return not self.versions
+
+    @property
+    def settled(self) -> bool:
+        return not self.whole_library and None not in self.versions
+
+    @property
+    def when_empty(self) -> str:
+        where = "The library is empty" if self.whole_library else "That job has stored no pages"
+        return f"{where}. Fetch or crawl some pages, and search again."
 
 
-def family_of(connection: Connection, job_id: str) -> Family:
-    related = sa.or_(jobs.c.id == job_id, jobs.c.parent_id == job_id)
-    rows = connection.execute(
-        sa.select(jobs.c.id, jobs.c.finished_at).where(related, NOT_DELETED).order_by(jobs.c.id)
-    ).all()
-    if not rows:
-        raise no_such_job(job_id)
-    ends = [row.finished_at for row in rows]
-    return Family(tuple(row.id for row in rows), None if None in ends else max(ends))
+WHOLE_LIBRARY = Searched()
 
 
-def text_ids(connection: Connection, family: Family | None, url_parts: Sequence[str]) -> set[int]:
-    """The texts of a family's pages, or else of the library's. With `url_parts`, of pages whose URL holds one."""
-    holders = [library.join(snapshots)] if family is None else [steps, jobs]
+def searched_by(connection: Connection, spec: QuerySpec) -> Searched:
+    if not spec.job_id:
+        return WHOLE_LIBRARY
+    related = sa.or_(jobs.c.id == spec.job_id, jobs.c.parent_id == spec.job_id)
+    family = sa.select(jobs.c.id, jobs.c.finished_at).where(related, NOT_DELETED).order_by(jobs.c.id)
+    if not (ends := dict(connection.execute(family).all())):
+        raise no_such_job(spec.job_id)
+    return Searched(tuple(ends), tuple(ends.values()))
+
+
+def text_ids(connection: Connection, searched: Searched, url_parts: Sequence[str]) -> set[int]:
+    """The texts of the searched pages. With `url_parts`, of those whose URL holds one."""
     found: set[int] = set()
-    for holder in holders:
-        query = sa.select(snapshots.c.text_id).select_from(holder)
-        if family is not None:
-            query = query.where(_holds(family, of_steps=holder is steps))
+    for holds in _holdings(searched):
+        query = sa.select(snapshots.c.text_id).where(holds)
         if url_parts:
             query = query.where(sa.or_(*(snapshots.c.final_url.icontains(part, autoescape=True) for part in url_parts)))
         found.update(connection.scalars(query))
     return found
 
 
-def pages_with_texts(connection: Connection, family: Family | None, texts: Collection[int]) -> list[SearchablePage]:
-    if family is None:
-        in_scope: sa.ColumnElement[bool] = sa.exists().where(library.c.snapshot_id == snapshots.c.id)
-    else:
-        in_scope = sa.or_(*(sa.exists().where(_holds(family, of_steps=choice)) for choice in (True, False)))
+def pages_with_texts(connection: Connection, searched: Searched, texts: Collection[int]) -> list[SearchablePage]:
+    in_scope = sa.or_(*(sa.exists().where(holds) for holds in _holdings(searched)))
     return [
         SearchablePage(*row) for row in connection.execute(_PAGES.where(among(snapshots.c.text_id, texts), in_scope))
     ]
@@ -75,8 +86,12 @@ def pages_by_id(connection: Connection, snapshot_ids: Collection[str]) -> dict[s
     }
 
 
-def _holds(family: Family, *, of_steps: bool) -> sa.ColumnElement[bool]:
-    if of_steps:
-        return sa.and_(steps.c.snapshot_id == snapshots.c.id, steps.c.job_id.in_(family.ids), steps.c.state == "done")
-    # A fetch that was answered from the store has no step.
-    return sa.and_(jobs.c.snapshot_id == snapshots.c.id, jobs.c.id.in_(family.ids))
+def _holdings(searched: Searched) -> list[sa.ColumnElement[bool]]:
+    """Each joins snapshots to a table that holds some of the searched ones."""
+    if searched.whole_library:
+        return [library.c.snapshot_id == snapshots.c.id]
+    return [
+        sa.and_(steps.c.snapshot_id == snapshots.c.id, steps.c.job_id.in_(searched.job_ids), steps.c.state == "done"),
+        # A fetch that was answered from the store has no step.
+        sa.and_(jobs.c.snapshot_id == snapshots.c.id, jobs.c.id.in_(searched.job_ids)),
+    ]

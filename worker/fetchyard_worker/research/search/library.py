@@ -1,13 +1,14 @@
-"""Ranks the passages of stored pages: the whole library's, one job's, or those of given pages."""
+"""Ranks the passages of stored pages: those that a search covers, or those of given pages."""
 
 import threading
 from collections.abc import Collection, Iterable, Sequence
 from itertools import groupby, zip_longest
 
+from fetchyard.kinds.search import QuerySpec
 from fetchyard.settings import Settings
 from fetchyard.store.db.database import Connection, Database
 from fetchyard.store.pages import library
-from fetchyard.store.pages.library import Family, SearchablePage
+from fetchyard.store.pages.library import SearchablePage, Searched
 from fetchyard.store.pages.page_store import read_snapshots
 from fetchyard.store.search import passage_search
 from fetchyard.store.search.passage_index import IndexEntry, entry_from
@@ -26,22 +27,25 @@ _OPENING_PASSAGES, _OVERVIEW_PASSAGES, _FEWEST_WORDS = 4, 8, 20
 class Library:
     def __init__(self, settings: Settings, database: Database, reranker: Reranker) -> None:
         self._depth, self._database, self._reranker = settings.rerank_depth, database, reranker
-        self._scopes: dict[tuple[Family, tuple[str, ...]], SearchScope] = {}
+        self._scopes: dict[tuple[Searched, tuple[str, ...]], SearchScope] = {}
         self._remembering = threading.Lock()
 
+    def searched_by(self, spec: QuerySpec) -> Searched:
+        with self._database.read() as connection:
+            return library.searched_by(connection, spec)
+
     def candidates(
-        self, queries: Sequence[str], job_id: str | None, filters: Filters, pages: int, report: Report | None = None
+        self, queries: Sequence[str], searched: Searched, filters: Filters, pages: int, report: Report | None = None
     ) -> list[Candidate]:
         """By BM25 alone, and without their text."""
         with self._database.read() as connection:
-            family = library.family_of(connection, job_id) if job_id else None
 
             def pages_of(texts: Collection[int]) -> dict[int, SearchablePage]:
                 # Of several addresses with one text, the shortest is shown.
-                found = sorted(library.pages_with_texts(connection, family, texts), key=lambda page: -len(page.url))
+                found = sorted(library.pages_with_texts(connection, searched, texts), key=lambda page: -len(page.url))
                 return {page.text_id: page for page in found if filters.admits_page(page)}
 
-            scope = self._scope(connection, family, filters.hosts)
+            scope = self._scope(connection, searched, filters.hosts)
             return _retrieve(connection, scope, queries, pages_of, pages, report)
 
     def candidates_in(self, queries: Sequence[str], snapshot_ids: Sequence[str]) -> list[Candidate]:
@@ -70,9 +74,9 @@ class Library:
         )
         return self.with_text(_in_turns(rows))
 
-    def is_empty(self, job_id: str | None) -> bool:
+    def is_empty(self, searched: Searched) -> bool:
         with self._database.read() as connection:
-            return not self._scope(connection, library.family_of(connection, job_id) if job_id else None, ()).passages
+            return not self._scope(connection, searched, ()).passages
 
     def rank(
         self, query: str, candidates: list[Candidate], pages: int, per_page: int, report: Report
@@ -90,17 +94,17 @@ class Library:
                 candidate.reopening = reopening(snapshot.markdown, candidate.entry.start)
         return [candidate for candidate in candidates if candidate.text]
 
-    def _scope(self, connection: Connection, family: Family | None, hosts: tuple[str, ...]) -> SearchScope:
-        if family is None and not hosts:
+    def _scope(self, connection: Connection, searched: Searched, hosts: tuple[str, ...]) -> SearchScope:
+        if searched.whole_library and not hosts:
             return passage_search.scope_of(connection)
-        if family and (scope := self._scopes.get((family, hosts))):
+        if scope := self._scopes.get((searched, hosts)):
             return scope
-        scope = passage_search.scope_of(connection, library.text_ids(connection, family, hosts))
-        if family and family.finished_at:
+        scope = passage_search.scope_of(connection, library.text_ids(connection, searched, hosts))
+        if searched.settled:
             with self._remembering:
                 if len(self._scopes) >= _REMEMBERED_SCOPES:
                     del self._scopes[next(iter(self._scopes))]
-                self._scopes[family, hosts] = scope
+                self._scopes[searched, hosts] = scope
         return scope
 
 

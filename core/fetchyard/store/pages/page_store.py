@@ -110,6 +110,11 @@ def read_snapshots(connection: Connection, ids: Iterable[str]) -> dict[str, Snap
     return {row["id"]: _snapshot(row) for row in rows}
 
 
+def read_texts(connection: Connection, text_ids: Collection[int]) -> dict[int, str]:
+    rows = connection.execute(sa.select(texts.c.id, texts.c.body).where(texts.c.id.in_(list(text_ids))))
+    return {text_id: unpack(body) for text_id, body in rows}
+
+
 def read_facts(connection: Connection, snapshot_id: str) -> PageFacts:
     packed = connection.execute(_FACTS, {"id": snapshot_id}).scalar_one()
     return PageFacts(*json.loads(unpack(packed)))

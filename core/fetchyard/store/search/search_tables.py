@@ -11,6 +11,8 @@ passage_sets = sa.Table(
     sa.Column("text_id", Serial, primary_key=True, autoincrement=False),
     counter("passages"),
     required("body", sa.LargeBinary),
+    # It lets passages be counted without reading them.
+    sa.Index("ix_passage_sets_sizes", "text_id", "passages"),
 )
 
 search_cache = sa.Table(

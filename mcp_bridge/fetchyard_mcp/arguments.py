@@ -1,12 +1,15 @@
 """Each tool's parameters. Every word here is in every conversation's context, so there are few."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, WithJsonSchema
 
+from fetchyard.failures import invalid
 from fetchyard_mcp.leniency import Arguments
 
 MOST_WINDOW_TOKENS = 10_000
+_JOB_ID = re.compile(r"[0-9a-f]{12,32}")
 
 
 def _split_commas(texts: list[str]) -> list[str]:
@@ -33,6 +36,19 @@ class SearchFilters(Arguments):
     expand: bool | None = Field(None, description="Also search rephrasings by a language model.")
     domain_profile: _Profile = None
     fresh: bool = Field(False, description="Skip the cache.")
+
+    @classmethod
+    def _mend(cls, known: dict[str, Any]) -> list[str]:
+        notes, source = super()._mend(known), known.get("source", "web")
+        if _JOB_ID.fullmatch(str(source)) and known.setdefault("job_id", source) == source:
+            del known["source"]
+            notes.append("source held a job's id, so it was read as job_id.")
+        elif source not in ("web", "library"):
+            raise invalid(
+                'source: it is "web" or "library". To search only some stored pages, call again with'
+                ' source="library" and a site, or with the job_id of a crawl.'
+            )
+        return notes
 
     def filters(self) -> dict[str, Any]:
         """As the fields of a request."""
@@ -118,6 +134,7 @@ class GetJob(OneJob):
 
 
 class ListJobs(Arguments):
+    kind: Literal["fetch", "crawl", "search", "summarize", "batch"] | None = None
     cursor: str | None = Field(None, description="From a footer.")
 
 

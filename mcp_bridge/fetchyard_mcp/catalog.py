@@ -83,7 +83,7 @@ _TOOLS = (
     Tool(
         work_tools.crawl_site,
         "Crawl a site",
-        "Store a site's pages, and list their URLs, titles and snippets. Then search them with the job_id.",
+        "Store a site's pages. Then search them with the job_id.",
         arguments.CrawlSite,
         output.CRAWL_FIELDS,
         lean=True,

@@ -12,6 +12,7 @@ from fetchyard_mcp.output import ItemOutput, Output
 from fetchyard_mcp.reply import (
     NOTICE,
     Reply,
+    brief,
     call_text,
     clip,
     counts,
@@ -25,6 +26,7 @@ from fetchyard_mcp.research_replies import cited_answer
 from fetchyard_mcp.view import View
 
 _CRAWL_PAGE, _BATCH_PAGE = 50, 20
+_IN_A_SUMMARY = 3
 
 
 async def items_reply(call: Call, job: Job, view: View, room: int) -> Reply:
@@ -43,12 +45,28 @@ async def items_reply(call: Call, job: Job, view: View, room: int) -> Reply:
         data.not_followed = job.result.not_followed
         heading += _crawl_notes(job.result)
     listed = ("\n\n" if is_batch else "\n").join(text for _, text in shown)
-    reply = Reply(lines(" ".join(heading), listed and untrusted(listed), how_to_use(job)), data)
+    rest = None
+    if not (is_batch or view.after) and len(shown) > 2 * _IN_A_SUMMARY:
+        listed = _sample(shown)
+        rest = f"Those are a few of its pages. To list them all: {call_to_list(job)}"
+        rest += f" Next gives only those after the first {len(shown)}." * bool(listing.next)
+    reply = Reply(lines(" ".join(heading), listed and untrusted(listed), rest, how_to_use(job)), data)
     if listing.next:
         reply.go_on(job.id, view.but(after=listing.next))
     elif not job.finished:
         reply.go_on(job.id, View())
     return reply
+
+
+def call_to_list(job: Job) -> str:
+    return call_text("get_job", job_id=job.id, cursor=View(after="0").cursor)
+
+
+def _sample(entries: list[tuple[ItemOutput, str]]) -> str:
+    """The first pages without their snippets, and the first failures."""
+    pages = [text.partition("\n")[0] for entry, text in entries if not entry.error]
+    failures = [text for entry, text in entries if entry.error]
+    return lines(*pages[:_IN_A_SUMMARY], *failures[:_IN_A_SUMMARY])
 
 
 def how_to_use(job: Job) -> str | None:
@@ -71,7 +89,7 @@ def _entry(item: Item, room: int) -> tuple[ItemOutput, str]:
         url=item.url,
         input=clip(item.input) if item.input and not item.url else None,
         state=item.state,
-        error=item.error and item.error.model_copy(update={"message": clip(item.error.message)}),
+        error=item.error and brief(item.error),
         change=item.change,
         snapshot_id=item.snapshot_id,
     )

@@ -12,16 +12,16 @@ from fetchyard.kinds import has_items
 from fetchyard.kinds.fetch import FetchResult
 from fetchyard.kinds.search import SearchResult
 from fetchyard.kinds.summarize import SummaryResult
-from fetchyard.results import BaseResult
+from fetchyard.results import BaseResult, Error
 from fetchyard_mcp.call import Call
-from fetchyard_mcp.item_replies import how_to_use, items_reply
+from fetchyard_mcp.item_replies import call_to_list, how_to_use, items_reply
 from fetchyard_mcp.output import Output, PageOutput
 from fetchyard_mcp.page_replies import attach_screenshot, page_reply
-from fetchyard_mcp.reply import NOTICE, Reply, call_text, counts, failure, lines, untrusted
+from fetchyard_mcp.reply import NOTICE, Reply, advised, call_text, clip, counts, error_text, failure, lines, untrusted
 from fetchyard_mcp.research_replies import search_reply, summary_reply
 from fetchyard_mcp.view import View
 
-_PASSAGES = 5
+_PASSAGES, _CRAWLS_OFFERED = 5, 5
 _SHRINKING = (0.95, 0.8, 0.5, 0.25, 0.1, 0)
 
 
@@ -104,15 +104,26 @@ async def _render(
             return summary_reply(job.result, room)
         case BaseResult():
             return Reply(untrusted(job.result.model_dump_json(exclude={"job_id", "warnings"})), Output(notice=NOTICE))
+    if job.error and job.error.code == "search_unavailable":
+        return await _without_web_search(call, job, job.error)
     return _ended_without_result(job)
+
+
+async def _without_web_search(call: Call, job: Job, error: Error) -> Reply:
+    """Names the calls that search what is stored instead."""
+    crawls = await call.client.jobs(kind="crawl", state="succeeded", limit=_CRAWLS_OFFERED)
+    instead = call_text("search", query=clip(job.label, 200), source="library")
+    offers = ", ".join(f'job_id="{crawl.id}" for {clip(crawl.label, 80)}' for crawl in crawls.items)
+    failed = advised(error)
+    failed.message += f" To search the stored pages: {instead}" + f" For one crawl, add {offers}" * bool(offers)
+    return Reply(error_text(failed), Output(error=failed), failed=True)
 
 
 def _unfinished(job: Job, awaited: Job, view: View) -> Reply:
     body = f"Job {job.id} ({job.kind}) has not ended; it is {awaited.state}: {counts(awaited)}. It goes on without you."
     reply = Reply(body, Output(state=awaited.state), unfinished=(job, view))
     if has_items(job.kind) and job.progress.done:
-        so_far = call_text("get_job", job_id=job.id, cursor=View(after="0").cursor)
-        reply.body = lines(body, f"Its items so far: {so_far}", how_to_use(job))
+        reply.body = lines(body, f"Its items so far: {call_to_list(job)}", how_to_use(job))
     reply.go_on(job.id, view)
     return reply
 

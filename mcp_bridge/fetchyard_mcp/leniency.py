@@ -11,10 +11,19 @@ from fetchyard.failures import invalid
 from fetchyard_mcp.schemas import input_schema
 
 _BLANKS = ("", "null", "undefined")
+_MORE_RESULTS = " For more, call again with the next pageno."
+# Counts, of which the most is the next best thing to what was asked, and how to get the rest.
+_COUNTS = {"max_results": _MORE_RESULTS, "num_results": _MORE_RESULTS, "fetch_count": ""}
 
 
 class Arguments(BaseModel):
     model_config = ConfigDict(defer_build=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+    _notes: tuple[str, ...] = ()
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was read otherwise than it was written."""
+        return self._notes
 
     @property
     def is_one_job(self) -> bool:
@@ -25,11 +34,26 @@ class Arguments(BaseModel):
     def read(cls, given: Mapping[str, Any]) -> Self:
         """Raises `invalid_request`, naming the field. Unknown names are left out."""
         known = {name: _converted(cls, name, value) for name, value in given.items() if name in cls.model_fields}
+        known = {name: value for name, value in known.items() if value is not None}
+        notes = cls._mend(known)
         try:
-            return cls.model_validate({name: value for name, value in known.items() if value is not None})
+            arguments = cls.model_validate(known)
         except ValidationError as error:
             problems = (f"{problem['loc'][0]}: {problem['msg']}." for problem in error.errors()[:3])
             raise invalid(f"{' '.join(problems)} Correct that and call again.") from None
+        arguments._notes = tuple(notes)
+        return arguments
+
+    @classmethod
+    def _mend(cls, known: dict[str, Any]) -> list[str]:
+        """Changes the values that are wrong but whose meaning is plain, and gives a note on each."""
+        notes = []
+        for name in (name for name in _COUNTS if name in known):
+            most = _declared(cls)[name]["maximum"]
+            if str(known[name]).isdecimal() and float(str(known[name])) > most:
+                known[name] = most
+                notes.append(f"{name} is at most {most}, so {most} was used.{_COUNTS[name]}")
+        return notes
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import secrets
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -29,6 +30,8 @@ _ADVICE = {
     "rate_limited": "Call again later.",
     "search_unavailable": "Meanwhile, fetch_url and crawl_site work.",
 }
+# Where a message offers a flag beside a parameter or a setting. A model has no command line.
+_FLAG = re.compile(r" \(--[a-z][\w -]*\)|, or pass --[\w-]+ to the command|(?<=`fetchyard worker) --role \w+")
 
 
 @dataclass
@@ -101,7 +104,13 @@ def failure(code: str, message: str) -> Reply:
 
 
 def advised(error: Error) -> Error:
-    return Error(code=error.code, message=f"{clip(error.message, 1200)} {_ADVICE.get(error.code, '')}".rstrip())
+    message = clip(_FLAG.sub("", error.message), 1200)
+    return Error(code=error.code, message=f"{message} {_ADVICE.get(error.code, '')}".rstrip())
+
+
+def brief(error: Error) -> Error:
+    """For one row of many."""
+    return error.model_copy(update={"message": clip(_FLAG.sub("", error.message))})
 
 
 def error_text(error: Error) -> str:
@@ -132,7 +141,7 @@ def clip(text: str, length: int = 300) -> str:
 
 
 def few_warnings(warnings: Sequence[str]) -> list[str] | None:
-    distinct = [clip(warning, 500) for warning in dict.fromkeys(warnings)]
+    distinct = [clip(_FLAG.sub("", warning), 500) for warning in dict.fromkeys(warnings)]
     if len(distinct) > _MOST_WARNINGS + 1:
         # The last one says why a job cannot move.
         distinct[_MOST_WARNINGS - 1 : -1] = [f"{len(distinct) - _MOST_WARNINGS} more warnings are not shown."]

@@ -5,7 +5,7 @@ from fetchyard.kinds.summarize import Citation, SummaryResult
 from fetchyard.text import windows
 from fetchyard_mcp.output import Hit, Output
 from fetchyard_mcp.page_replies import excerpt_of, excerpt_text
-from fetchyard_mcp.reply import NOTICE, Reply, call_text, clip, error_text, how_many_fit, lines, untrusted
+from fetchyard_mcp.reply import NOTICE, Reply, brief, call_text, clip, error_text, how_many_fit, lines, untrusted
 from fetchyard_mcp.view import View
 
 _NO_MODEL = "--- summarization unavailable"
@@ -88,7 +88,7 @@ def _hit(hit: SearchHit, page_tokens: int) -> Hit:
         published=hit.published and clip(hit.published, 40),
         content=clip(hit.snippet, 600),
         snapshot_id=hit.snapshot_id,
-        error=hit.error and hit.error.model_copy(update={"message": clip(hit.error.message)}),
+        error=hit.error and brief(hit.error),
     )
     if hit.markdown is not None:
         shown.content = _head(hit.markdown, page_tokens)

@@ -75,13 +75,13 @@ class _Bridge:
                 arguments = tool.parameters.read(given)
                 as_task = tool.starts_jobs and arguments.is_one_job and tasks.opted_in(context)
                 call = Call(await self._connect(), 0 if as_task else deadline, context.session.report_progress, cutoff)
-                # The warning joins a reply that has been cut to fit, in its text and in its structure.
-                call.reply_tokens -= 3 * count_tokens(ignored)
+                notes = [*filter(None, (ignored, *arguments.notes))]
+                # The warnings join a reply that has been cut to fit, in its text and in its structure.
+                call.reply_tokens -= 3 * sum(map(count_tokens, notes))
                 reply = await tool.run(call, arguments)
             if as_task and reply.unfinished:
                 return tasks.created(*reply.unfinished)
-            if ignored:
-                reply.warn([ignored])
+            reply.warn(notes)
         except FetchyardError as error:
             reply = _interrupted(call, error.code, error.message)
         return reply.within(self._settings.mcp_max_reply_tokens).result()

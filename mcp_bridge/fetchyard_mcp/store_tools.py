@@ -33,7 +33,8 @@ async def cancel_job(call: Call, given: arguments.OneJob) -> Reply:
 
 
 async def list_jobs(call: Call, given: arguments.ListJobs) -> Reply:
-    listing = await call.client.jobs(cursor=given.cursor, limit=min(20, call.reply_tokens // _TOKENS_FOR_A_LISTED_JOB))
+    limit = min(20, call.reply_tokens // _TOKENS_FOR_A_LISTED_JOB)
+    listing = await call.client.jobs(cursor=given.cursor, limit=limit, kind=given.kind)
     listed = [
         ListedJob(
             job_id=job.id,
@@ -51,8 +52,9 @@ async def list_jobs(call: Call, given: arguments.ListJobs) -> Reply:
         + (f" ({clip(job.warnings[-1], 150)})" if job.warnings and not job.finished else "")
         for row, job in zip(listed, listing.items, strict=True)
     ]
-    following = listing.next and call_text("list_jobs", cursor=listing.next)
-    body = lines("Jobs, newest first. Read one with get_job.", *rows) if rows else "There are no jobs."
+    following = listing.next and call_text("list_jobs", kind=given.kind, cursor=listing.next)
+    none = f"There are no {given.kind} jobs." if given.kind else "There are no jobs."
+    body = lines("Jobs, newest first. Read one with get_job.", *rows) if rows else none
     return Reply(body, Output(jobs=listed, cursor=listing.next, next=following))
 
 

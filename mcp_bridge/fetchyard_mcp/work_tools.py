@@ -10,10 +10,11 @@ from fetchyard_mcp import arguments
 from fetchyard_mcp.call import Call
 from fetchyard_mcp.job_replies import job_reply
 from fetchyard_mcp.output import Output, PageOutput
-from fetchyard_mcp.reply import NOTICE, Reply, clip, failure
+from fetchyard_mcp.reply import NOTICE, Reply, call_text, clip, failure
 from fetchyard_mcp.view import View
 
 _REF = re.compile(r"ref: ?([0-9]{1,30})", re.IGNORECASE)
+_NUMBER = re.compile(r"[\[#]?([0-9]{1,9})[\].]?")
 _LONG_URL = 500
 """A footer does not ask a model to copy more than this."""
 _WHICH_PAGE = {"target_selector", "wait_for_selector", "archive", "domain_profile"}
@@ -93,6 +94,10 @@ async def _run(call: Call, **request: Any) -> Reply:
 
 
 async def _address(call: Call, url: str) -> str:
+    if number := _NUMBER.fullmatch(url.strip()):
+        # It may be a result's place in a list, and the ref of that number is then another page.
+        example = call_text("fetch_url", url=f"ref:{number[1]}")
+        raise invalid(f"url: a number is no address. Give a URL, or the ref that a search result shows: {example}")
     return await call.client.url_of(int(ref[1])) if (ref := _REF.fullmatch(url.strip())) else url
 
 
@@ -101,7 +106,7 @@ async def _address_or_text(call: Call, url: str) -> str:
     try:
         return await _address(call, url)
     except FetchyardError as error:
-        if error.code != "not_found":
+        if error.code not in ("not_found", "invalid_request"):
             raise
         return url
 

@@ -12,13 +12,14 @@ from statistics import median
 
 from benchmarks import sites
 from benchmarks.deployments import KINDS, deployed
+from fetchyard.settings.models import DEFAULT_EMBEDDER
 from tests.support.deployment import LOOPBACK_ONLY
 
 TARGET = 3.5
 
 
 def ours(kind, url, slots):
-    with deployed(kind, FETCHYARD_HOST_CONCURRENCY=slots) as deployment:
+    with deployed(kind, FETCHYARD_HOST_CONCURRENCY=slots, FETCHYARD_EMBEDDER_MODEL=DEFAULT_EMBEDDER) as deployment:
         deployment.start()
         deployment.client.health()  # The client's own start-up is not timed either.
         request = {"kind": "crawl", "url": url, "max_pages": 100_000, "include_path": "/"}

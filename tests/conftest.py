@@ -17,6 +17,7 @@ def pytest_configure():
     for name in [name for name in os.environ if name.startswith("FETCHYARD_")]:
         del os.environ[name]
     os.environ["FETCHYARD_ONLY_HOSTS"] = LOOPBACK_ONLY["FETCHYARD_ONLY_HOSTS"]
+    os.environ["FETCHYARD_EMBEDDER_MODEL"] = "off"
     Settings.model_config["env_file"] = None
 
 

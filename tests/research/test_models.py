@@ -15,7 +15,8 @@ from fetchyard.settings import Settings
 from fetchyard.settings.research import DEFAULT_RERANKER
 from fetchyard_worker.research.answer.support import Evidence, Judge
 from fetchyard_worker.research.ranking import loading
-from fetchyard_worker.research.ranking.cross_encoders import OnnxEncoder, TorchEncoder, load_reranker
+from fetchyard_worker.research.ranking.cross_encoders import TorchEncoder, load_reranker
+from fetchyard_worker.research.ranking.encoders import OnnxModel
 from fetchyard_worker.research.ranking.reranker import Report, is_foreign
 from tests.research.bench import store
 from tests.research.manual import BREAD, FERRY, SETTINGS
@@ -66,8 +67,8 @@ def test_a_local_folder_is_exported_and_scores_as_torch_does(tmp_path):
     shutil.copytree(snapshot_download(DEFAULT_RERANKER, allow_patterns=["*.json", "*.safetensors", "*.txt"]), folder)
     quick = load_reranker(Settings(reranker_model=str(folder), model_cache=tmp_path / "cache", model_device="cpu"))
     pairs = [(QUESTION, text) for text in (FERRY, BREAD, SETTINGS, "", "ferry " * 2000, "渡轮")]
-    assert isinstance(quick, OnnxEncoder)
-    for [ours], [exact] in zip(quick.logits(pairs), TorchEncoder(str(folder), "cpu").logits(pairs), strict=True):
+    assert isinstance(quick, OnnxModel)
+    for [ours], [exact] in zip(quick.rows(pairs), TorchEncoder(str(folder), "cpu").rows(pairs), strict=True):
         assert ours == pytest.approx(exact, abs=0.7)
 
 

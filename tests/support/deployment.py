@@ -27,6 +27,7 @@ class Deployment:
         self.home = Path(home)
         self.home.mkdir(parents=True, exist_ok=True)
         defaults = {"FETCHYARD_HOME": self.home, "FETCHYARD_AUTOSTART": "false", "FETCHYARD_RETRY_SECONDS": 0.05}
+        defaults["FETCHYARD_EMBEDDER_MODEL"] = "off"  # Indexing would take the cores from the tests that follow.
         self.variables = {name: str(value) for name, value in {**LOOPBACK_ONLY, **defaults, **variables}.items()}
         self.processes, self._client = [], None
 

@@ -16,11 +16,12 @@ from fetchyard.settings import spelling
 from fetchyard.settings.doors import DoorSettings
 from fetchyard.settings.engine import EngineSettings
 from fetchyard.settings.fetching import FetchingSettings
+from fetchyard.settings.models import ModelSettings
 from fetchyard.settings.research import ResearchSettings
 from fetchyard.settings.telemetry import TelemetrySettings
 
 
-class Settings(EngineSettings, FetchingSettings, ResearchSettings, DoorSettings, TelemetrySettings):
+class Settings(EngineSettings, FetchingSettings, ResearchSettings, ModelSettings, DoorSettings, TelemetrySettings):
     """Keyword arguments win over the environment, which wins over `.env`.
 
     A keyword is the variable's name in lower case, without FETCHYARD_.

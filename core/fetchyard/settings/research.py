@@ -2,9 +2,8 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
-from platformdirs import user_cache_path
 from pydantic import AfterValidator, Field, PositiveInt, SecretStr, field_validator
 
 from fetchyard.settings._fields import CommaList, SettingsGroup, check_service_url, usual_name
@@ -30,8 +29,8 @@ def _model_name(name: str) -> str:
 
 
 # Any of these addresses may hold a password.
-_SecretUrl = Annotated[SecretStr, AfterValidator(_service_url)]
-_Model = Annotated[str, AfterValidator(_model_name)]
+SecretUrl = Annotated[SecretStr, AfterValidator(_service_url)]
+ModelName = Annotated[str, AfterValidator(_model_name)]
 
 
 class ResearchSettings(SettingsGroup):
@@ -42,27 +41,25 @@ class ResearchSettings(SettingsGroup):
     ddgs_engines: CommaList = ()
     expand_queries: bool = usual_name("EXPAND_QUERIES", False)
 
-    reranker_model: _Model = DEFAULT_RERANKER
-    reranker_url: _SecretUrl | None = usual_name("RERANKER_URL")
+    reranker_model: ModelName = DEFAULT_RERANKER
+    reranker_url: SecretUrl | None = usual_name("RERANKER_URL")
     reranker_api_key: SecretStr | None = None
     reranker_multilingual: bool | None = None
     rerank_depth: int = Field(20, ge=1, le=500)
     rerank_recency_weight: float = usual_name("RERANK_RECENCY_WEIGHT", 0.15, ge=0, le=1)
-    model_device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
-    model_cache: Path = Field(default_factory=lambda: user_cache_path("fetchyard", appauthor=False) / "models")
 
-    ollama_url: _SecretUrl | None = usual_name("OLLAMA_URL")
+    ollama_url: SecretUrl | None = usual_name("OLLAMA_URL")
     ollama_api_key: SecretStr | None = usual_name("OLLAMA_API_KEY")
     ollama_expand_model: str | None = usual_name("OLLAMA_EXPAND_MODEL")
     ollama_summarize_model: str | None = usual_name("OLLAMA_SUMMARIZE_MODEL")
-    llm_base_url: _SecretUrl | None = usual_name("LLM_BASE_URL")
+    llm_base_url: SecretUrl | None = usual_name("LLM_BASE_URL")
     llm_model: str | None = usual_name("LLM_MODEL")
     llm_api_key: SecretStr | None = usual_name("LLM_API_KEY")
     llm_disable_thinking: bool = usual_name("LLM_DISABLE_THINKING", False)
-    llm_local_model: _Model = "off"
+    llm_local_model: ModelName = "off"
     llm_context_tokens: int = Field(4096, ge=512)
     llm_timeout_seconds: PositiveInt = 120
-    entailment_model: _Model = "cross-encoder/nli-deberta-v3-xsmall"
+    entailment_model: ModelName = "cross-encoder/nli-deberta-v3-xsmall"
 
     @field_validator("ddgs_engines")
     @classmethod
@@ -70,8 +67,3 @@ class ResearchSettings(SettingsGroup):
         if not set(names) <= set(_DDGS_ENGINES):
             raise ValueError(f"expected some of {','.join(_DDGS_ENGINES)}")
         return names
-
-    @field_validator("model_cache")
-    @classmethod
-    def _absolute_cache(cls, folder: Path) -> Path:
-        return folder.expanduser().absolute()

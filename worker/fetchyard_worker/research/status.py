@@ -8,6 +8,7 @@ from fetchyard.status import Capability, verify
 from fetchyard_worker.research.answer.chat import HOW_TO_SET_UP, ChatRequest
 from fetchyard_worker.research.answer.support import Judge
 from fetchyard_worker.research.answer.writer import choose_chats
+from fetchyard_worker.research.embedding.embedder import Embedder
 from fetchyard_worker.research.ranking.loading import has_models_extra, how_to_install_models, installed
 from fetchyard_worker.research.ranking.reranker import Reranker
 from fetchyard_worker.research.search.failover import Failover, Guarded
@@ -42,6 +43,17 @@ def _back_end(name: str, guarded: Guarded) -> _Part:
     return capability, lambda: " ".join(guarded.search(WebQuery("weather"), insist=True).warnings)
 
 
+def _embedder(settings: Settings) -> _Part:
+    embedder = Embedder(settings)
+    if not embedder.enabled:
+        return _off("embedder", "Pages are found by their words alone; unset FETCHYARD_EMBEDDER_MODEL to find meaning.")
+    if not (settings.embedder_url or has_models_extra()):
+        cure = f"{how_to_install_models()}, or set FETCHYARD_EMBEDDER_URL"
+        return _off("embedder", f"Pages are found by their words alone; {cure}.")
+    embed = partial(embedder.embed_passages, ["A text."], bulk=False)
+    return _model("embedder", settings.embedder_model, embed, remote=bool(settings.embedder_url))
+
+
 def _parts(settings: Settings) -> Iterator[_Part]:
     back_ends = Failover(settings)
     yield from (_back_end("searxng", guarded) for guarded in back_ends.searxng)
@@ -59,6 +71,7 @@ def _parts(settings: Settings) -> Iterator[_Part]:
         yield _model("reranker", reranker.name, score, remote=bool(settings.reranker_url))
     else:
         yield _off("reranker", f"BM25 ranks alone; {how_to_install_models()}, or set RERANKER_URL.")
+    yield _embedder(settings)
     chat, _ = choose_chats(settings)
     if chat is None:
         yield _off("language_model", f"Answers quote their sources; {HOW_TO_SET_UP} to have them written.")

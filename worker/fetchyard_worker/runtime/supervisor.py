@@ -15,16 +15,13 @@ from typing import IO
 from fetchyard.broker_check import wait_for_broker
 from fetchyard.roles import ROLES
 from fetchyard.settings import Settings, dump_for_child
+from fetchyard_worker.cores import core_count
 
 STOP_SECONDS = 9
 _START_UP_SECONDS = 120
 # With five connections each, these fit the 100 that a stock Postgres allows.
 _MOST_FETCH_WORKERS = 16
 _log = logging.getLogger(__name__)
-
-
-def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def new_worker_id(roles: Collection[str]) -> str:

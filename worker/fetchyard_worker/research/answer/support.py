@@ -128,7 +128,7 @@ class Judge:
         with self._model.use(bulk=bulk) as model:
             if "entailment" not in model.labels:
                 raise model_failure(f"{self._name} has no label 'entailment'; check FETCHYARD_ENTAILMENT_MODEL")
-            [row] = model.logits([(premise, claim)])
+            [row] = model.rows([(premise, claim)])
             return math.exp(row[model.labels["entailment"]]) > sum(map(math.exp, row)) / 2
 
 

@@ -60,7 +60,12 @@ class Candidate:
     @property
     def reading(self) -> str:
         """What the reranker reads."""
-        return f"{self.setting}: {plain(with_labelled_rows(self.text, self.entry.heading))}"
+        return reading_of(self.page.title, self.entry.heading, self.text)
+
+
+def reading_of(title: str, heading: str, text: str) -> str:
+    """A passage as the models read it. A change here needs a new `READING_FORMAT`, since stored vectors rest on it."""
+    return f"{setting_of(title, heading)}: {plain(with_labelled_rows(text, heading))}"
 
 
 def setting_of(title: str, heading: str) -> str:

@@ -78,7 +78,7 @@ class Reranker:
         if self._remote:
             return self._remote.logits(query, texts, bulk=bulk)
         with self._local.use(bulk=bulk) as model:
-            return [_log_odds(row) for row in model.logits([(query, text) for text in texts])]
+            return [_log_odds(row) for row in model.rows([(query, text) for text in texts])]
 
 
 def is_foreign(text: str) -> bool:

@@ -1,0 +1,1 @@
+"""Turns passages and queries into vectors, and indexes stored pages by them."""

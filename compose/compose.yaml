@@ -72,7 +72,8 @@ services:
     restart: unless-stopped
 
   postgres:
-    image: postgres:17
+    # Postgres 17 with pgvector. It is built on the same Debian as postgres:17, so it opens that image's volume.
+    image: pgvector/pgvector:pg17-trixie
     # Each Fetchyard process opens up to 5 connections.
     command: [postgres, -c, max_connections=300]
     environment:

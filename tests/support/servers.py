@@ -43,8 +43,15 @@ def postgres_programs():
     return Path(found).resolve().parent if found else None
 
 
+def pgvector_programs():
+    """Those of the Postgres with pgvector that scripts/test installs."""
+    folder = Path("/opt/fetchyard-pgvector") if os.geteuid() == 0 else Path.home() / ".cache/fetchyard-pgvector"
+    return folder / "bin" if any(folder.glob("conda-meta/pgvector-*.json")) else None
+
+
 class Postgres:
-    def __init__(self, *, fsync=False):
+    def __init__(self, *, fsync=False, programs=None):
+        self.programs = programs or postgres_programs()
         self.port, self.fsync = free_port(), fsync
         self.folder = Path(tempfile.mkdtemp(prefix="fetchyard-postgres-"))
         # Postgres refuses to run as root.
@@ -73,7 +80,7 @@ class Postgres:
         return f"{server}/{name}"
 
     def _run(self, program, *arguments):
-        command = [postgres_programs() / program, "-D", self.folder / "data", *arguments]
+        command = [self.programs / program, "-D", self.folder / "data", *arguments]
         subprocess.run(command, user=self.user, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
 
 

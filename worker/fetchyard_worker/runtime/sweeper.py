@@ -11,7 +11,7 @@ from fetchyard.status import Capability
 from fetchyard.store.db.database import Database, clock
 from fetchyard.store.engine import claims, clocks, leases, workers
 from fetchyard.store.engine.claims import Claimant
-from fetchyard.store.search import search_cache
+from fetchyard.store.search import search_cache, vectors
 from fetchyard.store.stats import domains
 from fetchyard.telemetry import status as telemetry
 from fetchyard.work import Lane
@@ -93,6 +93,7 @@ class Sweeper:
             with self._database.write() as connection:
                 domains.prune(connection, clock(connection))
                 search_cache.prune(connection, clock(connection))
+                vectors.drop_unused(connection)
         # Workers start together, and one that has not seen its peers yet takes their share of each host.
         return min(self._beat_seconds, max(0.05, (time.monotonic() - self._started_at) / 4))
 

@@ -25,7 +25,7 @@ from fetchyard.store.db.tables import (
 )
 from fetchyard.store.engine import job_settings
 from fetchyard.store.engine.jobs import conflict, family, no_such_job
-from fetchyard.store.search import passage_index
+from fetchyard.store.search import passage_index, vectors
 
 _AT_ONCE = 200
 
@@ -63,6 +63,8 @@ def prune(database: Database, older_than_seconds: float, on_progress: Callable[[
         if not ids:
             break
         after = ids[-1]
+        on_progress(pruned)
+    while database.transact(vectors.drop_unused):
         on_progress(pruned)
     _tidy_up(database)
     return pruned

@@ -25,10 +25,12 @@ if TYPE_CHECKING:
 
 _SHORTLIST = 2000
 """At least this many passages are compared by their vectors, so the search of a smaller scope is exact."""
+_LONGEST_SHORTLIST, _ONE_IN = 10_000, 250
+"""In a large scope more passages are nearly as near, so the shortlist takes one in 250."""
 _COUNTED_TEXTS, _SAMPLED_TEXTS = 10_000, 2000
 _DAY = 86_400
 _UNUSED_SECONDS = 7 * _DAY
-_DROPPED_AT_ONCE = 100
+_DROPPED_AT_ONCE = 500
 
 
 def add(connection: Connection, model: str, text_id: int, matrix: Floats) -> None:
@@ -87,7 +89,7 @@ def drop_unused(connection: Connection) -> int:
         return 0
     some = sa.select(vector_sets.c.id).where(vector_sets.c.model_id == model_id).limit(_DROPPED_AT_ONCE)
     dropped = connection.execute(vector_sets.delete().where(vector_sets.c.id.in_(some))).rowcount
-    if dropped < _DROPPED_AT_ONCE:
+    if not connection.scalar(sa.select(some.exists())):
         connection.execute(vector_models.delete().where(vector_models.c.id == model_id))
     return dropped
 
@@ -113,8 +115,8 @@ class VectorIndex:
         vectors_writing.check_dimensions(model, len(vector))
         self._note_use(model, clock(connection))
         query = vectors_codes.encode(vector[None], model.centre)
-        shortlist = self._scan.shortlist(connection, model, scope, query, max(_SHORTLIST, 10 * limit))
-        stored = self._read(connection, shortlist)
+        most = max(_SHORTLIST, 10 * limit, min(scope.passages // _ONE_IN, _LONGEST_SHORTLIST))
+        stored = self._read(connection, self._scan.shortlist(connection, model, scope, query, most))
         if not stored:
             return []
         cosines = (vectors_codes.unpack(list(stored.values())) * vector).sum(axis=1).clip(-1, 1)

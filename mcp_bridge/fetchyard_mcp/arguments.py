@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field, WithJsonSchema
 
 from fetchyard.failures import invalid
+from fetchyard.kinds import JobKind
 from fetchyard_mcp.leniency import Arguments
 
 MOST_WINDOW_TOKENS = 10_000
@@ -94,7 +95,7 @@ class Reading(Arguments):
         None, max_length=500, description="Return matches of this literal text, in any case; | between alternatives."
     )
     outline: bool = Field(False, description="Return only the headings.")
-    section: str | None = Field(None, max_length=500, description="Return the section under this heading.")
+    section: str | None = Field(None, max_length=500, description="Return the part under this heading or defined term.")
     screenshot: bool = Field(False, description="Add a picture of the page.")
 
 
@@ -134,7 +135,7 @@ class GetJob(OneJob):
 
 
 class ListJobs(Arguments):
-    kind: Literal["fetch", "crawl", "search", "summarize", "batch"] | None = None
+    kind: JobKind | None = None
     cursor: str | None = Field(None, description="From a footer.")
 
 

@@ -90,9 +90,11 @@ async def _render(
         case FetchResult():
             hits = second.result.results if second and isinstance(second.result, SearchResult) else []
             passages = [passage for hit in hits for passage in hit.passages] if second else None
-            show = partial(page_reply, job.result, view, room, passages, again)
+            anchors = await call.client.anchors(job.result.snapshot_id) if view.anchor else {}
+            show = partial(page_reply, job.result, view, room, passages, again, anchors)
             # These read the whole page, and other callers must not wait for that.
-            reply = await asyncio.to_thread(show) if view.outline or view.section or view.find else show()
+            is_slow = view.outline or view.section or view.find or view.anchor
+            reply = await asyncio.to_thread(show) if is_slow else show()
             if view.screenshot and job.result.has_screenshot:
                 attach_screenshot(reply, await call.client.screenshot(job.result.snapshot_id))
             return reply

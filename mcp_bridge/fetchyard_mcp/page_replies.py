@@ -8,7 +8,7 @@ from typing import Any
 from fetchyard.failures import FetchyardError, invalid
 from fetchyard.kinds.fetch import FetchResult
 from fetchyard.kinds.search import Passage
-from fetchyard.text import windows
+from fetchyard.text import sections, windows
 from fetchyard.text.windows import Part
 from fetchyard_mcp.arguments import MOST_WINDOW_TOKENS
 from fetchyard_mcp.output import Excerpt, HeadingOutput, Output, PageOutput
@@ -22,17 +22,26 @@ _MOST_IMAGE_BYTES, _MOST_IMAGE_PIXELS = 700_000, 8000
 
 
 def page_reply(
-    result: FetchResult, view: View, room: int, passages: list[Passage] | None, again: dict[str, Any] | None
+    result: FetchResult,
+    view: View,
+    room: int,
+    passages: list[Passage] | None,
+    again: dict[str, Any] | None,
+    anchors: dict[str, int],
 ) -> Reply:
     """`again` holds the arguments with which fetch_url reaches the same page, where they are known."""
     page, markdown = _described(result), result.markdown
     room = min(room, MOST_WINDOW_TOKENS if view.max_chars else view.max_tokens)
+    notes: list[str] = []
     if passages is not None:
         shown, extent = _passages(page, passages, view, room)
     elif view.outline:
         shown, extent = _outline(page, markdown, _scope(markdown, view), view, room)
     elif view.find:
         shown, extent = _matches(page, markdown, _scope(markdown, view), view, room)
+    elif view.anchor:
+        scope, notes = _anchor_scope(result, view, anchors)
+        shown, extent = _window(page, markdown, scope, view, room)
     else:
         shown, extent = _window(page, markdown, _scope(markdown, view), view, room)
     header = lines(
@@ -48,10 +57,11 @@ def page_reply(
         page.screenshot and f"Its screenshot is the resource {page.screenshot}.",
     )
     reply = Reply(body, Output(notice=NOTICE, pages=[page]))
+    reply.warn(notes)
     if page.next_offset is not None:
         following = view.but(offset=page.next_offset, screenshot=False)
         if again and not result.no_store:
-            reply.data.next = call_text("fetch_url", **again, **following.given)
+            reply.data.next = call_text("fetch_url", **again, **following.but(anchor=None).given)
         else:
             reply.go_on(result.job_id, following)
     page.next = reply.data.next
@@ -97,8 +107,8 @@ def _described(result: FetchResult) -> PageOutput:
 def _scope(markdown: str, view: View) -> Part:
     start, end = 0, len(markdown)
     if view.section:
-        if not (heading := windows.section(markdown, view.section, view.offset)):
-            message = f"section: the page has no heading {view.section!r}. List its headings with outline=true."
+        if not (heading := sections.named(markdown, view.section, view.offset)):
+            message = f"section: the page has no heading or term {view.section!r}. Try outline=true, or find."
             raise FetchyardError("not_found", message)
         start, end = heading.start, heading.end
     if view.offset and view.offset >= end:
@@ -106,12 +116,26 @@ def _scope(markdown: str, view: View) -> Part:
     return Part(max(start, view.offset), end)
 
 
+def _anchor_scope(result: FetchResult, view: View, anchors: dict[str, int]) -> tuple[Part, list[str]]:
+    """The anchor's part, and what the reader should know. An offset outside that part reads the page from there."""
+    assert view.anchor
+    part = sections.anchored(result.markdown, view.anchor, anchors, result.final_url)
+    if not part:
+        note = f"The anchor #{view.anchor} was not found, so this is the whole page. Try outline=true, or find."
+        return _scope(result.markdown, view), [note]
+    if view.offset and not part.start <= view.offset < part.end:
+        return _scope(result.markdown, view), []
+    how = ", as judged by its words" * part.guessed
+    note = f"This is only the part at #{view.anchor}{how}. For the whole page, leave the anchor out."
+    return Part(max(part.start, view.offset), part.end), [note]
+
+
 def _window(page: PageOutput, markdown: str, scope: Part, view: View, room: int) -> tuple[str, str]:
     end = windows.window_end(markdown, scope, tokens=room, characters=view.max_chars)
     page.offset, page.text = scope.start, markdown[scope.start : end]
     extent = f"Characters {scope.start} to {end} of {len(markdown)}"
     if end == scope.end:
-        return page.text, f"{extent}: the end of the {'section' if view.section else 'page'}."
+        return page.text, f"{extent}: the end of the {'section' if view.section or end < len(markdown) else 'page'}."
     page.next_offset = end
     return page.text, f"{extent}." + " To jump, use outline, section, find or query." * (not scope.start)
 

@@ -15,6 +15,8 @@ from fetchyard_mcp.arguments import Reading
 class View(Reading):
     model_config = ConfigDict(extra="forbid")
 
+    anchor: str | None = None
+    """What followed # in the page's URL."""
     after: str | None = None
     """The store's cursor into a crawl's or a batch's items."""
     skip: int = Field(0, ge=0)

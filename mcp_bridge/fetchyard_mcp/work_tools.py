@@ -14,6 +14,8 @@ from fetchyard_mcp.reply import NOTICE, Reply, call_text, clip, failure
 from fetchyard_mcp.view import View
 
 _REF = re.compile(r"ref: ?([0-9]{1,30})", re.IGNORECASE)
+# A route of an app, a highlight and the top of the page are no anchors.
+_ANCHOR = re.compile(r"[^#]*#(?![/!]|:~:|top$)(.{1,300}?)(?::~:|$)")
 _NUMBER = re.compile(r"[\[#]?([0-9]{1,9})[\].]?")
 _LONG_URL = 500
 """A footer does not ask a model to copy more than this."""
@@ -76,6 +78,8 @@ async def fetch_url(call: Call, given: arguments.FetchUrl) -> Reply:
 async def _fetch(call: Call, url: str, given: arguments.FetchUrl, share: float) -> Reply:
     which = given.model_dump(include=_WHICH_PAGE, exclude_defaults=True)
     view = View(**given.model_dump(include=set(arguments.Reading.model_fields)))
+    if not (given.query or given.find or given.outline or given.section) and (anchor := _ANCHOR.match(url)):
+        view.anchor = anchor[1]
     request = {"kind": "fetch", "fresh": given.fresh, "screenshot": given.screenshot, **which}
     request["timeout_seconds"] = given.timeout_ms and given.timeout_ms / 1000
     try:
@@ -98,7 +102,7 @@ async def _address(call: Call, url: str) -> str:
         # It may be a result's place in a list, and the ref of that number is then another page.
         example = call_text("fetch_url", url=f"ref:{number[1]}")
         raise invalid(f"url: a number is no address. Give a URL, or the ref that a search result shows: {example}")
-    return await call.client.url_of(int(ref[1])) if (ref := _REF.fullmatch(url.strip())) else url
+    return await call.client.url_of(int(ref[1])) if (ref := _REF.fullmatch(url.partition("#")[0].strip())) else url
 
 
 async def _address_or_text(call: Call, url: str) -> str:

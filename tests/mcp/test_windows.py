@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from fetchyard.text.windows import Part, count_tokens, find, outline, section, window_end
+from fetchyard.text.sections import named
+from fetchyard.text.windows import Part, count_tokens, find, outline, window_end
 
 PIECES = [
     "word ",
@@ -111,16 +112,16 @@ def test_the_outline_has_only_real_headings():
 
 def test_a_section_is_found_by_its_name_in_any_form():
     for name in ("install IT", "## Install `it`", "install"):
-        found = section(MANUAL, name)
+        found = named(MANUAL, name)
         assert MANUAL[found.start : found.end].startswith("## Install")
         assert MANUAL[found.end :].startswith("## Example\n\none")
-    assert section(MANUAL, "not a heading") is None
-    assert section(MANUAL, "#") is None
+    assert named(MANUAL, "not a heading") is None
+    assert named(MANUAL, "#") is None
 
 
 def test_an_offset_chooses_among_sections_of_one_name():
-    first = section(MANUAL, "Example")
-    assert MANUAL[section(MANUAL, "Example", first.end).start :] == "## Example\n\ntwo\n"
+    first = named(MANUAL, "Example")
+    assert MANUAL[named(MANUAL, "Example", first.end).start :] == "## Example\n\ntwo\n"
 
 
 @pytest.mark.parametrize(

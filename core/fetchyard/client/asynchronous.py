@@ -129,6 +129,7 @@ class AsyncClient:
     items = _twin(Client.items)
     skipped_links = _twin(Client.skipped_links)
     snapshot = _twin(Client.snapshot)
+    anchors = _twin(Client.anchors)
     screenshot = _twin(Client.screenshot)
     diff = _twin(Client.diff)
     url_of = _twin(Client.url_of)

@@ -229,6 +229,12 @@ class Client:
             )
         return found[snapshot_id]
 
+    def anchors(self, snapshot_id: str) -> dict[str, int]:
+        """The offset in a page's markdown of each HTML id that is known, for following a URL's anchor."""
+        _check_ids(snapshot_id)
+        with self._database.read() as connection:
+            return page_store.read_anchors(connection, snapshot_id)
+
     def screenshot(self, snapshot_id: str) -> bytes:
         """A PNG."""
         _check_ids(snapshot_id)

@@ -1,4 +1,4 @@
-"""Reading a long page in parts: windows, its outline, one section, and literal matches.
+"""Reading a long page in parts: windows, its outline, and literal matches.
 
 Every position is a character offset into the page's markdown, so each part can lead to the next.
 """
@@ -80,14 +80,6 @@ def outline(markdown: str) -> list[Heading]:
     return headings
 
 
-def section(markdown: str, name: str, offset: int = 0) -> Heading | None:
-    """The heading called `name`, or else one that holds it. `offset` chooses among several."""
-    wanted, headings = _comparable(name.strip().lstrip("#")), outline(markdown)
-    exact = [heading for heading in headings if _comparable(heading.title) == wanted]
-    named = exact or [heading for heading in headings if wanted and wanted in _comparable(heading.title)]
-    return next((heading for heading in named if heading.end > offset), named[-1] if named else None)
-
-
 def find(markdown: str, wanted: str, within: Part) -> Iterator[Part]:
     """Excerpts around the matches of literal text in any letter case, with `|` between alternatives.
 
@@ -119,10 +111,6 @@ def _heading_lines(markdown: str) -> Iterator[tuple[int, str, int]]:
             yield len(marks), label(re.sub(r" #+\s*$", "", title[:1000])), block.start
         elif block.kind == "text" and (underlined := _UNDERLINED.fullmatch(markdown, block.start, block.end)):
             yield 1 if underlined[2] else 2, label(underlined[1]), block.start
-
-
-def _comparable(title: str) -> str:
-    return " ".join(label(title).casefold().split())
 
 
 def _literal(text: str) -> str:

@@ -29,6 +29,8 @@ class Document:
     needs_browser: bool = False
     """The text is thin and the page looks as if scripts fill it in."""
     warnings: list[str] = field(default_factory=list)
+    anchors: dict[str, int] = field(default_factory=dict)
+    """The offset in the markdown of each id that marks a block."""
 
 
 class ScriptShell(FetchyardError):

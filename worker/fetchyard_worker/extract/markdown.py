@@ -3,6 +3,7 @@
 import re
 
 from fetchyard_worker.extract import tables
+from fetchyard_worker.extract.anchors import Anchors
 from fetchyard_worker.extract.inline import BREAK, InlineWriter, code_span, link
 from fetchyard_worker.extract.links import Resolver
 from fetchyard_worker.extract.tree import HEADINGS, RUN, Node
@@ -19,8 +20,8 @@ _LIST_START = re.compile(r"- |1\. ")
 _NOT_PROSE = re.compile(r"[-#>|]|```|\d+\. |\$\$")
 
 
-def write(root: Node, resolver: Resolver) -> str:
-    return "\n\n".join(_BlockWriter(resolver).blocks(root))
+def write(root: Node, resolver: Resolver, anchors: Anchors | None = None) -> str:
+    return "\n\n".join(_BlockWriter(resolver, anchors or Anchors()).blocks(root))
 
 
 def fenced(text: str, language: str = "") -> str:
@@ -37,13 +38,17 @@ def paragraphs(text: str) -> list[str]:
 
 
 class _BlockWriter:
-    def __init__(self, resolver: Resolver) -> None:
+    def __init__(self, resolver: Resolver, anchors: Anchors) -> None:
+        self._anchors = anchors
         self._inline = InlineWriter(resolver)
         self._nesting = 0
         self._card: tuple[Node, str] | None = None
         """For a link that wraps blocks: the leaf that is to carry it, and its address."""
 
     def blocks(self, node: Node) -> list[str]:
+        return self._anchors.writing(node, self._blocks)
+
+    def _blocks(self, node: Node) -> list[str]:
         tag = node.tag
         if tag == "pre":
             return [fenced(text, node.get("language"))] if (text := "".join(map(str, node.children))) else []
@@ -123,7 +128,7 @@ class _BlockWriter:
         children = [part for child in node.elements() for part in _unwrapped(child)]
         for child in children:
             is_term = child.tag == "dt"
-            blocks = self._term(child) if is_term else self.blocks(child)
+            blocks = self._anchors.writing(child, self._term) if is_term else self.blocks(child)
             if not blocks:
                 after_term = after_term and is_term
                 continue

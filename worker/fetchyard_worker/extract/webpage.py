@@ -6,6 +6,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from fetchyard.failures import FetchyardError
 from fetchyard_worker.extract import challenge, content, links, markdown, parsing, tree
+from fetchyard_worker.extract.anchors import Anchors
 from fetchyard_worker.extract.document import Document, ScriptShell
 from fetchyard_worker.extract.inline import escape, link
 from fetchyard_worker.extract.metadata import Metadata, title_from_url
@@ -39,7 +40,8 @@ def read(html: str, url: str, selector: str | None, whole_page: bool) -> Documen
         raise challenge.challenge_error()
     if not scoped and not whole_page:
         root = _or_stated_article(root, metadata)
-    text = markdown.write(root, resolver)
+    anchors = Anchors()
+    text = markdown.write(root, resolver, anchors)
     own_text = _own_text(root)
 
     document = Document(
@@ -51,6 +53,7 @@ def read(html: str, url: str, selector: str | None, whole_page: bool) -> Documen
         links=links.page_links(dom, resolver, metadata.meta.get("robots", "")),
         redirect=links.refresh_target(dom, resolver, url, has_text=own_text is None),
         warnings=warnings,
+        anchors=anchors.offsets(text),
     )
     document.feeds, document.canonical = links.feeds_and_canonical(dom, resolver)
     if document.redirect:

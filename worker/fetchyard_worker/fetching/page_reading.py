@@ -188,6 +188,7 @@ def _prepare(
         fingerprint=urls.digest(markdown.replace(page.final_url + "#", "#")),
         length=len(markdown),
         snippet=_snippet(markdown),
+        anchors=document.anchors,
     )
     columns = {
         "url": spec.url,
@@ -202,7 +203,8 @@ def _prepare(
         "library_key": _library_key(spec, page.final_url),
     }
     text_digest, links = urls.digest(markdown), json.dumps(facts)
-    digest = urls.digest(text_digest, links, *columns.values())
+    # Without the anchors, since some sites make up new ids for every request.
+    digest = urls.digest(text_digest, json.dumps(facts[:-1]), *columns.values())
     if stored and stored.digest == digest and not page.screenshot:
         return _write(spec, page, stored.snapshot_id, digest), facts
     bulky = {"attempts": attempts, "links": pack(links), "screenshot": page.screenshot}

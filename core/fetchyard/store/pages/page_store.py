@@ -29,6 +29,8 @@ class PageFacts(NamedTuple):
     """The same for two addresses that show the same text."""
     length: int
     snippet: str
+    anchors: dict[str, int] | None = None
+    """The offset of each id in the markdown. Pages of format 0005 have none."""
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,11 @@ def _bare(validator: str | None) -> str | None:
 def read_snapshots(connection: Connection, ids: Iterable[str]) -> dict[str, Snapshot]:
     rows = connection.execute(_READ, {"among": ids}).mappings()
     return {row["id"]: _snapshot(row) for row in rows}
+
+
+def read_anchors(connection: Connection, snapshot_id: str) -> dict[str, int]:
+    packed = connection.scalar(_FACTS, {"id": snapshot_id})
+    return (packed and PageFacts(*json.loads(unpack(packed))).anchors) or {}
 
 
 def read_texts(connection: Connection, text_ids: Collection[int]) -> dict[int, str]:

@@ -4,11 +4,14 @@ import math
 import re
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import takewhile
 from typing import NamedTuple
 
 from fetchyard.text.passages import HEADING_SEPARATOR
 from fetchyard.text.terms import reads_as_english, terms_of
 from fetchyard_worker.research.answer.sentences import Sentence, sentences
+from fetchyard_worker.research.answer.subjects import REFERS_BACK, subject_of
 from fetchyard_worker.research.ranking.bm25 import Query, Scorer
 from fetchyard_worker.research.ranking.code import FENCE, outside_code
 from fetchyard_worker.research.ranking.passages import Candidate
@@ -19,22 +22,22 @@ from fetchyard_worker.research.ranking.rows import is_header, labelled_row
 _MOST_EXCERPTS = 3
 _CLOSE_SCORE, _CLOSE_LOGIT, _FAR_LOGIT = 0.82, 1.5, 2.0
 _ENOUGH, _MOST_PROSE, _MOST_CODE = 200, 520, 800
-_REFERS_BACK = re.compile(
-    r"(this|these|that|those|it|its|they|their|he|she|his|her|however|otherwise|instead|but|thus|therefore"
-    r"|such|if so)\b",
-    re.IGNORECASE,
-)
 _FOOTNOTE = re.compile(r"[ ]?(?<![\w\]])(?:\\?\[\d{1,3}\\?\])+")
 
 
 class Quotation(NamedTuple):
     source: Candidate
     parts: list[Sentence]
-    """Neighbours, with offsets into the source's text."""
+    """With offsets into the source's text. They are neighbours, but for a table row before a remark on it."""
 
     @property
     def section(self) -> tuple[str, str]:
         return self.source.page.snapshot_id, self.source.entry.heading
+
+    @property
+    def span(self) -> range:
+        """In the page."""
+        return range(self.source.entry.start + self.parts[0].start, self.source.entry.start + self.parts[-1].end)
 
     @property
     def quote(self) -> str:
@@ -51,10 +54,11 @@ def answering(question: str, sources: Sequence[Candidate], reranker: Reranker, r
         if parts := _readable(source):
             merits = _merits(question, source, parts, reranker, report)
             excerpt = Quotation(source, _around(source.text, parts, merits))
-            # The start of a definition may be there already, from this very passage.
-            others = [earlier for earlier in excerpts if not _overlap(earlier, _with_term(excerpt))]
             if max(merits) >= bar and not any(_repeats(excerpt.quote, earlier.quote) for earlier in excerpts):
-                excerpts = [*others, _with_term(excerpt)]
+                excerpt = _with_subject(_with_term(excerpt), parts[merits.index(max(merits))])
+                # It may take the place of the start of its own definition, but never that of the best excerpt.
+                if not (excerpts and _overlap(excerpts[0], excerpt)):
+                    excerpts = [*(earlier for earlier in excerpts if not _overlap(earlier, excerpt)), excerpt]
                 bar = max(bar, max(merits) - _FAR_LOGIT)
         if len(excerpts) == 1:
             excerpts += _definition_of(excerpts[0], sources)
@@ -68,7 +72,8 @@ def _definition_of(best: Quotation, sources: Sequence[Candidate]) -> list[Quotat
     for source in sources:
         parts = [part for part in sentences(source.text, source.reopening) if part.kind != "heading"][:2]
         opening = Quotation(source, parts)
-        if source is not best.source and opening.section == best.section and parts and parts[0].kind == "term":
+        is_another = source.entry.end != best.source.entry.end and opening.section == best.section
+        if is_another and parts and parts[0].kind == "term" and not _overlap(opening, best):
             return [opening]
     return []
 
@@ -132,7 +137,7 @@ def _around(text: str, parts: list[Sentence], merits: list[float]) -> list[Sente
     for other in sorted(close, key=lambda at: -merits[at]):
         if fits(min(first, other), max(last, other)):
             first, last = min(first, other), max(last, other)
-    leans_back = parts[first].kind == "code" or _REFERS_BACK.match(text, parts[first].start)
+    leans_back = parts[first].kind == "code" or REFERS_BACK.match(text, parts[first].start)
     if leans_back and first and fits(first - 1, last):
         first -= 1
     while last + 1 < len(parts) and fits(first, last + 1):
@@ -152,8 +157,30 @@ def _with_term(excerpt: Quotation) -> Quotation:
     return excerpt._replace(parts=[*terms, *excerpt.parts])
 
 
+def _with_subject(excerpt: Quotation, best: Sentence) -> Quotation:
+    """A remark brings the command or row that it is about, and with it the end of the passage before, if need be."""
+    source, offset = excerpt.source, excerpt.source.entry.start
+    remark = [part.moved(offset) for part in excerpt.parts if part.block >= best.block]
+    own = [part for part in remark if part.block == best.block + offset]
+    subject = subject_of(source.page_text, own[0].start, own[-1].end)
+    if not subject:
+        return excerpt
+    earlier = [part.moved(offset) for part in excerpt.parts if part.end + offset <= subject.parts[0].start]
+    if subject.explained_below:
+        remark = list(takewhile(lambda part: part.kind != "code", remark))
+    parts = [*earlier, *subject.parts, *remark]
+    if (start := parts[0].start) < offset:
+        heading = source.entry.heading
+        if not heading.endswith(subject.table_header):
+            heading = HEADING_SEPARATOR.join(filter(None, (heading, subject.table_header)))
+        entry = source.entry._replace(start=start, heading=heading)
+        source = replace(source, entry=entry, text=source.page_text[start : entry.end], reopening="")
+    return Quotation(source, [part.moved(-source.entry.start) for part in parts])
+
+
 def _overlap(one: Quotation, other: Quotation) -> bool:
-    return one.source is other.source and not set(one.parts).isdisjoint(other.parts)
+    same_page = one.source.page.snapshot_id == other.source.page.snapshot_id
+    return same_page and one.span.start < other.span.stop and other.span.start < one.span.stop
 
 
 def _repeats(text: str, earlier: str) -> bool:
@@ -171,6 +198,8 @@ def _render(excerpt: Quotation, number: int, heading: str) -> str:
         prose = outside_code(re.sub(r"\s*\n[ >]*", " ", text), _without_marks, within_a_block=True)
         starts_block = position and part.block != excerpt.parts[position - 1].block
         opening = {"item": "\n- ", "row": "\n\n"}.get(part.kind, " ") if starts_block else " " * prose[:1].isascii()
+        if starts_block and part.kind == "text" and excerpt.parts[position - 1].kind == "row":
+            opening = "\n\n"
         lines.append(opening + prose.lstrip("# ") + ":" * (part.kind == "term" and prose[-1:] != ":"))
     body = re.sub(r"(?<=[`~]{3})\n\n ", "\n\n", "".join(lines)).strip()
     if heading:

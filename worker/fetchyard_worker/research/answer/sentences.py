@@ -26,6 +26,9 @@ class Sentence(NamedTuple):
     block: int
     """Where its block starts."""
 
+    def moved(self, by: int) -> "Sentence":
+        return Sentence(self.start + by, self.end + by, self.kind, self.block + by)
+
 
 def sentences(markdown: str, reopening: str = "") -> Iterator[Sentence]:
     """`reopening` is the fence of a block of code that the markdown starts in."""

@@ -125,7 +125,9 @@ class Writer:
         if not excerpts:
             return no_sources("the pages hold no sentences to quote.")
         quoted = [excerpt.source for excerpt in excerpts]
-        ordered = [*quoted, *(source for source in sources if source not in quoted)]
+        # A quoted passage may have grown at its start.
+        ends = {(source.page, source.entry.end) for source in quoted}
+        ordered = [*quoted, *(source for source in sources if (source.page, source.entry.end) not in ends)]
         return SummaryResult(
             answer=marker + extractive.render(excerpts),
             mode="extractive",

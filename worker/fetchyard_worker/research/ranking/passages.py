@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from fetchyard.kinds.search import Passage
 from fetchyard.store.pages.library import SearchablePage
@@ -29,6 +29,8 @@ class Candidate:
     coverage: float
     """How much of the query it holds."""
     text: str = ""
+    page_text: str = field(default="", repr=False, compare=False)
+    """The whole page's markdown."""
     reopening: str = ""
     """The fence of a block of code that began before the text."""
     logit: float | None = None

@@ -91,6 +91,7 @@ class Library:
         for candidate in candidates:
             if snapshot := snapshots.get(candidate.page.snapshot_id):
                 candidate.text = snapshot.markdown[candidate.entry.start : candidate.entry.end]
+                candidate.page_text = snapshot.markdown
                 candidate.reopening = reopening(snapshot.markdown, candidate.entry.start)
         return [candidate for candidate in candidates if candidate.text]
 

@@ -123,7 +123,8 @@ def _anchor_scope(result: FetchResult, view: View, anchors: dict[str, int]) -> t
     if not part:
         note = f"The anchor #{view.anchor} was not found, so this is the whole page. Try outline=true, or find."
         return _scope(result.markdown, view), [note]
-    if view.offset and not part.start <= view.offset < part.end:
+    is_whole = part.end - part.start == len(result.markdown)
+    if is_whole or (view.offset and not part.start <= view.offset < part.end):
         return _scope(result.markdown, view), []
     how = ", as judged by its words" * part.guessed
     note = f"This is only the part at #{view.anchor}{how}. For the whole page, leave the anchor out."

@@ -53,6 +53,13 @@ def test_an_anchor_is_found_by_its_id_or_else_by_its_words(anchor, marks, withou
     assert held(sections.anchored(DOCUMENT.markdown, anchor, {}, URL)) == (marks if without_ids else None)
 
 
+def test_an_id_around_the_whole_page_and_a_term_without_a_definition():
+    markdown = "## Name\n\n- `class Lid`\n- `class Spout`\n\nBoth unscrew.\n\nWash them.\n\n## Notes\n\nNone."
+    assert sections.anchored(markdown, "PAGE", {"PAGE": 0}, URL).end == len(markdown)
+    lid = sections.named(markdown, "Lid")
+    assert markdown[lid.start : lid.end].endswith("Both unscrew.\n\n")
+
+
 def test_a_defined_term_is_a_section():
     wanted = {"pour()": "Tips", "kettle.fill": "Opens stops", "Boil_Timeout": "Cuts", "--verbose": "Whistles"}
     wanted |= {"litres": None, "heating": "Cuts Whistles once"}

@@ -61,12 +61,12 @@ def _headings(markdown: str) -> list[Section]:
 
 
 def _terms(markdown: str) -> list[Section]:
-    """Each with its definition, which is what is indented under it, or under the terms that directly follow it."""
+    """Each with its definition, which is what is indented under it. A term without one shares what follows it."""
     terms: list[Section] = []
     unclosed: list[tuple[int, int]] = []
     previous: Block | None = None
     for block in blocks(markdown):
-        shares = previous is not None and _is_bare_term(previous) and block.kind == "term"
+        shares = previous is not None and _is_bare_term(previous) and block.kind != "heading"
         while unclosed and unclosed[-1][0] >= block.indent + shares:
             _, index = unclosed.pop()
             terms[index] = terms[index]._replace(end=block.start - block.indent)
@@ -82,9 +82,11 @@ def _is_bare_term(block: Block) -> bool:
 
 
 def _starting_at(markdown: str, offset: int) -> Section | None:
-    """What is neither a heading nor a term runs to the next heading."""
+    """What is neither a heading nor a term runs to the next heading. An id at the very top is the whole page's."""
     if offset >= len(markdown):
         return None
+    if not offset:
+        return Section("", 0, len(markdown))
     line_start, headings = markdown.rfind("\n", 0, offset) + 1, _headings(markdown)
     end = next((each.start for each in headings if each.start > offset), len(markdown))
     on_the_line = (each for each in (*headings, *_terms(markdown)) if line_start <= each.start <= offset)

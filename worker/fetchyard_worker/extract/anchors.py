@@ -10,6 +10,7 @@ from fetchyard_worker.extract.tree import HEADINGS, Node
 _MOST_PLACES, _MOST_WAITING, _LONGEST_NAME = 5000, 50, 200
 _MOST_MISSES = 20
 """Each costs a reading of the rest of the page."""
+_TITLES = HEADINGS | {"dt"}
 _MARGIN = re.compile(r"(?:[ >]|- |\d{1,9}\. )*")
 _WIDEST_MARGIN = 80
 
@@ -60,12 +61,14 @@ class Anchors:
 
 def _names(node: Node) -> list[str]:
     """Running text is most of a page, so it is searched only at its start."""
-    if not node.leaf:
-        marked = [node]
-    elif not node.size or node.tag in HEADINGS or node.tag == "dt":
+    if node.leaf and (not node.size or node.tag in _TITLES):
         marked = list(node.walk(inline=True))
+    elif node.leaf and node.children and isinstance(first := node.children[0], Node):
+        marked = [node, first]
+    elif "id" in node.attrs or node.tag == "a":
+        marked = [node]
     else:
-        marked = [node, *(child for child in node.children[:1] if not isinstance(child, str))]
+        return []
     names = (each.attrs.get("id") or (each.tag == "a" and each.attrs.get("name")) for each in marked)
     return [name for name in names if name and len(name) <= _LONGEST_NAME]
 

@@ -50,7 +50,7 @@ def on_demand(tmp_path_factory):
             "Cannot use Postgres at",
         ),
         (["jobs", "list"], {"FETCHYARD_DATABASE_URL": "postgresql://a:b@hunter2@127.0.0.1/c"}, 2, "%40"),
-        (["jobs", "list"], {"FETCHYARD_DATABASE_URL": "postgresql://127.0.0.1/c?schema=x"}, 2, "options that libpq"),
+        (["jobs", "list"], {"FETCHYARD_DATABASE_URL": "postgresql://127.0.0.1/c?schema=x"}, 2, "values that libpq"),
         (["jobs", "list"], {"FETCHYARD_HOME": "/dev/null/home"}, 2, "Cannot write to the data folder"),
     ],
 )

@@ -7,9 +7,10 @@ import pytest
 import sqlalchemy as sa
 
 from fetchyard import Client, FetchyardError
+from fetchyard.kinds.search import SearchSpec
 from fetchyard.store.db.tables import jobs, library, snapshots
 from fetchyard.store.engine import housekeeping
-from fetchyard.store.pages.library import family_of
+from fetchyard.store.pages.library import searched_by
 from tests.support.site import page
 
 BROKEN = (403, {}, "")
@@ -131,7 +132,8 @@ def test_a_job_that_is_being_read_is_neither_deleted_nor_pruned(database, naming
         client.cancel(reader.id)
         assert client.prune(timedelta(0)).jobs == 2
     with database.read() as connection, pytest.raises(FetchyardError, match="There is no job"):
-        family_of(connection, crawl.id)  # As a search does that is retried after its crawl was deleted.
+        # As a search does that is retried after its crawl was deleted.
+        searched_by(connection, SearchSpec(query="why", job_id=crawl.id))
 
 
 def test_pruning_takes_many_jobs_at_once_and_reports_progress(database, monkeypatch):

@@ -83,10 +83,15 @@ def read_rules(path: Path) -> RulesFile:
 class _Watched:
     """The rules of one file. A broken edit leaves the last good rules in force."""
 
-    def __init__(self, path: Path | None) -> None:
+    def __init__(self, path: Path | None, earlier_text: str | None = None) -> None:
         self._path, self._looked_at = path, time.monotonic()
         self._stamp = self._current_stamp()
-        self._rules = self._read(path) if path else parse_rules("")
+        try:
+            self._rules = self._read(path) if path else parse_rules(earlier_text or "")
+        except FetchyardError:
+            if earlier_text is None:
+                raise
+            self._rules = parse_rules(earlier_text)
         self.is_broken = False
 
     def rules(self) -> RulesFile:
@@ -123,6 +128,11 @@ def file_of(settings: Settings) -> RulesFile:
     return _watch(settings.domains_file).rules()
 
 
+def kept_file(path: str | None, text: str) -> RulesFile:
+    """The file itself, so that an edit reaches running jobs. While it cannot be read, the text that it once had."""
+    return _watch(Path(path) if path else None, text).rules()
+
+
 def warnings_for_jobs(settings: Settings) -> list[str]:
     """Whoever has just edited the file may never look at a server's log."""
     watched = _watch(settings.domains_file)
@@ -133,9 +143,7 @@ def warnings_for_jobs(settings: Settings) -> list[str]:
 
 def rules_for(settings: Settings, profile: str | None = None) -> DomainRules:
     """In a job, the submitter's rules hold beside the worker's."""
-    files = [file_of(settings).by_profile]
-    if theirs := settings._submitters_domains:
-        files.append((_watch(theirs).rules() if isinstance(theirs, Path) else parse_rules(theirs)).by_profile)
+    files = [file_of(settings).by_profile, *(kept_file(*kept).by_profile for kept in settings._kept_domains)]
     if not any(profile in rules for rules in files):
         known = ", ".join(sorted({name for rules in files for name in rules if name}))
         raise invalid(f"domain_profile: there is no {profile!r}. Choose from {known}, or add it to the domains file.")

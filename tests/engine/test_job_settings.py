@@ -10,8 +10,11 @@ import psutil
 import pytest
 
 from fetchyard import Client, FetchyardError, Settings
-from fetchyard.settings import of_jobs
+from fetchyard.domain_rules import rules_for
+from fetchyard.settings import dump_for_child, load_from_parent, of_jobs
 from fetchyard.store.db.tables import jobs
+from fetchyard.store.engine import job_settings
+from fetchyard.store.engine.jobs import runs_under
 from tests.mcp.clients import connect, stdio
 from tests.research.stand_ins import Searxng, results
 from tests.support.deployment import Deployment
@@ -63,6 +66,74 @@ def test_a_key_never_goes_to_the_other_sides_address():
     assert (elsewhere.llm_base_url, elsewhere.llm_api_key, elsewhere.llm_model) == (None, None, None)
     for submitter in ({"llm_api_key": "my-key"}, {"llm_base_url": "http://server.test"}):
         assert in_force(server, submitter).llm_api_key.get_secret_value() == "servers-key"
+    both = server | {"ollama_url": "http://shared.test"}
+    mine = {"ollama_url": "http://shared.test", "llm_api_key": "my-key"}
+    assert in_force(both, mine).llm_api_key.get_secret_value() == "servers-key"
+
+
+def test_a_shell_keeps_what_its_own_workers_need():
+    assert in_force({}, {"adblock_proxy_url": "http://proxy.test", "no_proxy": "wiki.lan"}).no_proxy == "wiki.lan"
+    assert len({of_jobs.pool_of(Settings(api_token=letter * 40)) for letter in "ab"}) == 2
+
+
+def idle_client(home, **own):
+    return Client(Settings(home=home, autostart=False, **own))
+
+
+def cancelled_job(client):
+    return client.cancel(client.submit({"kind": "fetch", "url": "http://127.0.0.1:9/"}).id).id
+
+
+def on_a_bare_worker(client, job_id):
+    with client._database.read() as connection:
+        id = runs_under(connection, job_id).settings_id
+        return job_settings.in_force(connection, Settings(home=client.settings.home), id, on_demand=True)
+
+
+def blocked(settings):
+    return [name for name in ("mine", "theirs") if rules_for(settings).blocks(f"http://{name}.test/")]
+
+
+@pytest.mark.parametrize("then", [lambda file: None, lambda file: file.unlink(), lambda file: file.write_text("{")])
+def test_the_submitters_block_list_reaches_the_browsers_process_whatever_became_of_its_file(tmp_path, then):
+    with idle_client(tmp_path, domains_file=blocking(tmp_path / "mine.json", "mine.test")) as client:
+        job_id = cancelled_job(client)
+        then(client.settings.domains_file)
+        assert blocked(load_from_parent(dump_for_child(on_a_bare_worker(client, job_id).settings))) == ["mine"]
+
+
+@pytest.mark.parametrize("own", [[], ["mine"]])
+def test_a_job_that_outlives_a_server_keeps_its_block_list(tmp_path, own):
+    theirs = blocking(tmp_path / "theirs.json", "theirs.test")
+    mine = blocking(tmp_path / "mine.json", "mine.test") if own else None
+    with idle_client(tmp_path, domains_file=mine) as client:
+        job_settings.leave_for_adopters(Settings(home=tmp_path, domains_file=theirs))
+        theirs.unlink()
+        job_id = cancelled_job(client)
+        with client._database.write() as connection:
+            adopted = client._dispatcher._for_our_workers(connection, runs_under(connection, job_id)._replace(pool=""))
+            connection.execute(jobs.update().values(**adopted._asdict()))
+        assert blocked(on_a_bare_worker(client, job_id).settings) == [*own, "theirs"]
+
+
+def test_a_retry_through_a_server_keeps_the_submitters_restrictions(tmp_path):
+    mine, theirs = (blocking(tmp_path / f"{name}.json", f"{name}.test") for name in ("mine", "theirs"))
+    with (
+        idle_client(tmp_path, domains_file=mine, tiers="http") as agent,
+        idle_client(tmp_path, domains_file=theirs, tiers="http,wayback") as server,
+    ):
+        server._dispatcher.of_server = True
+        settings = on_a_bare_worker(agent, server.retry(cancelled_job(agent)).id).settings
+        assert (blocked(settings), settings.tiers) == (["mine"], ("http",))
+
+
+def test_a_damaged_file_of_settings_is_warned_of_and_written_anew(tmp_path):
+    with idle_client(tmp_path, github_token="my-token") as client:
+        job_id = cancelled_job(client)
+        [file] = (tmp_path / "settings").iterdir()
+        file.write_text("")
+        assert "without its submitter's GITHUB_TOKEN" in on_a_bare_worker(client, job_id).warning
+        assert on_a_bare_worker(client, cancelled_job(client)).settings.github_token.get_secret_value() == "my-token"
 
 
 def test_a_servers_workers_keep_what_the_submitter_set_and_both_block_lists(make_deployment, make_site, tmp_path):

@@ -89,7 +89,7 @@ class Context:
                     connection, self.settings, settings_id, on_demand=self.on_demand
                 )
             self._close_idle()
-            same = not (warning or settings._submitters_domains) and settings.model_dump() == self.settings.model_dump()
+            same = not (warning or settings._kept_domains) and settings.model_dump() == self.settings.model_dump()
             self._of_jobs[settings_id] = self if same else self._with(settings, warning)
         self._of_jobs.move_to_end(settings_id)
         return self._of_jobs[settings_id]

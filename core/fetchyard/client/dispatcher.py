@@ -40,11 +40,13 @@ class Dispatcher:
     def our_settings(self, connection: Connection, renewing: RunsUnder | None = None) -> RunsUnder:
         """Keep this client's settings for a job. `renewing` is what a job that is retried has run under."""
         submitted = Submitted.under(self._settings, of_server=self.of_server)
-        if renewing and renewing.settings_id:
-            submitted = job_settings.renewed(connection, self._settings.home, renewing.settings_id, submitted)
         # With a server at work, on-demand workers must leave the job alone: it may rely on the server's settings.
         served = self.of_server or workers.who_may_run(connection, None)
-        return self._keep(connection, submitted, _SERVERS_POOL if served else self.pool)
+        pool = _SERVERS_POOL if served else self.pool
+        if not (renewing and renewing.settings_id):
+            return self._keep(connection, submitted, pool)
+        renewed = job_settings.renewed(connection, self._settings.home, renewing.settings_id, submitted)
+        return self._keep(connection, renewed, pool) if renewed else renewing._replace(pool=pool)
 
     def resume_all(self) -> None:
         """Start workers for every job that has lost its own."""

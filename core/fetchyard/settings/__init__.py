@@ -27,8 +27,8 @@ class Settings(EngineSettings, FetchingSettings, ResearchSettings, ModelSettings
     A keyword is the variable's name in lower case, without FETCHYARD_.
     """
 
-    _submitters_domains: Path | str | None = None
-    """In a job's settings: the path or the text of its submitter's domains file."""
+    _kept_domains: tuple[tuple[str | None, str], ...] = ()
+    """In a job's settings: the path, if known, and the text of each domains file that the job brought along."""
 
     @classmethod
     def settings_customise_sources(  # type: ignore[override]
@@ -103,11 +103,14 @@ def load_settings() -> Settings:
 
 def dump_for_child(settings: Settings) -> bytes:
     """One line for a child's standard input, which keeps secrets out of its arguments."""
-    return json.dumps(settings._as_given()).encode() + b"\n"
+    return json.dumps([settings._as_given(), settings._kept_domains]).encode() + b"\n"
 
 
 def load_from_parent(line: bytes) -> Settings:
-    return Settings._from_given(json.loads(line))
+    given, kept_domains = json.loads(line)
+    settings = Settings._from_given(given)
+    settings._kept_domains = tuple(map(tuple, kept_domains))
+    return settings
 
 
 def to_json(value: Any) -> str:

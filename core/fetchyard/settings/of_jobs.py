@@ -35,8 +35,13 @@ _SERVICES = {
     ("http_proxy", "https_proxy"): ("no_proxy", "proxy_resolves"),
 }
 _ONLY_WITH_THEIR_ADDRESS = {
-    *("ollama_api_key", "llm_api_key", "reranker_api_key", "crawl4ai_api_token", "firecrawl_api_key", "hister_token"),
-    *("no_proxy", "proxy_resolves"),
+    "ollama_api_key": ("ollama_url",),
+    "llm_api_key": ("llm_base_url",),
+    "reranker_api_key": ("reranker_url",),
+    "crawl4ai_api_token": ("crawl4ai_url",),
+    "firecrawl_api_key": ("firecrawl_url",),
+    "hister_token": ("hister_url",),
+    **dict.fromkeys(("no_proxy", "proxy_resolves"), ("http_proxy", "https_proxy", "adblock_proxy_url")),
 }
 _NO_HOST = "none.invalid"
 
@@ -84,10 +89,8 @@ PORTABLE = frozenset(
 def set_for_jobs(settings: Settings) -> dict[str, Any]:
     """The values that a job submitted under these settings keeps, as JSON."""
     given = {name: value for name, value in settings._as_given().items() if name in OF_JOBS and value is not None}
-    for addresses, others in _SERVICES.items():
-        if given.keys().isdisjoint(addresses):
-            given = {name: value for name, value in given.items() if name not in _ONLY_WITH_THEIR_ADDRESS & {*others}}
-    return given
+    stray = [name for name, addresses in _ONLY_WITH_THEIR_ADDRESS.items() if given.keys().isdisjoint(addresses)]
+    return without(given, stray)
 
 
 def overlaid(base: Mapping[str, Any], top: Mapping[str, Any]) -> dict[str, Any]:
@@ -121,4 +124,5 @@ def pool_of(settings: Settings) -> str:
     """Names the on-demand workers for these settings. Only what changes a worker process gives another name."""
     no_matter = {*OF_JOBS, *DoorSettings.model_fields, "autostart", "idle_exit_seconds", "log_level", "log_format"}
     no_matter |= {"max_query_length", "max_crawl_pages", "max_batch_items"}
+    no_matter.remove("api_token")  # It signs webhooks.
     return urls.digest(VERSION, to_json(settings.model_dump(exclude=no_matter)))[:16]

@@ -5,6 +5,7 @@ its owner can read, and applies only on workers that share that folder.
 """
 
 import json
+import os
 import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -30,6 +31,7 @@ class _Record(Stored):
     """A digest of each value that is in the file."""
     domains: str = ""
     """The text of the domains file."""
+    servers_domains: str = ""
     of_server: bool = False
 
 
@@ -38,6 +40,8 @@ class Submitted(NamedTuple):
     domains: domain_rules.RulesFile
     of_server: bool = False
     """A server stands for its workers, so theirs are the settings that it means."""
+    servers_domains: str = ""
+    """The text of the domains file of a server that the job has outlived, beside the job's own."""
 
     @classmethod
     def under(cls, settings: Settings, *, of_server: bool = False) -> "Submitted":
@@ -51,40 +55,55 @@ class InForce(NamedTuple):
 
 def save(connection: Connection, home: Path, submitted: Submitted) -> str:
     """Store them, if they are new, and give their id."""
-    id = urls.digest(to_json(submitted.values), submitted.domains.digest, submitted.of_server)
+    id = urls.digest(
+        to_json(submitted.values), submitted.domains.digest, submitted.of_server, submitted.servers_domains
+    )
     local = of_jobs.without(submitted.values, of_jobs.PORTABLE)
-    if local and not _file(home, id).exists():
+    if local and _read_file(home, id) is None:
         _write_file(home, id, local)
     if not connection.scalar(_IS_STORED, {"id": id}):
         record = _Record(
             portable=of_jobs.without(submitted.values, local),
             local={name: _digest(id, value) for name, value in local.items()},
             domains=submitted.domains.text,
+            servers_domains=submitted.servers_domains,
             of_server=submitted.of_server,
         )
         bulk.insert(connection, job_settings, [{"id": id, "record": record.as_stored()}], "skip")
     return id
 
 
-def renewed(connection: Connection, home: Path, id: str, submitted: Submitted) -> Submitted:
-    """For a retry: what its caller has set replaces what the job had, and the job keeps the rest."""
+def renewed(connection: Connection, home: Path, id: str, submitted: Submitted) -> Submitted | None:
+    """For a retry: what its caller has set replaces what the job had, and the job keeps the rest.
+
+    None if the job keeps all. A server's settings are not those of whoever retries another client's job through it.
+    """
     record = _read(connection, id)
+    if submitted.of_server and not record.of_server:
+        return None
     values = of_jobs.overlaid(record.portable | (_read_file(home, id) or {}), submitted.values)
-    domains = submitted.domains if submitted.domains.text else domain_rules.parse_rules(record.domains)
-    return Submitted(values, domains, submitted.of_server and record.of_server)
+    if submitted.domains.text:
+        return submitted._replace(values=values)
+    return Submitted(values, domain_rules.parse_rules(record.domains), submitted.of_server, record.servers_domains)
 
 
 def leave_for_adopters(server: Settings) -> None:
     """Note a server's settings in its data folder, for the jobs that rely on them and outlive it."""
-    _write_file(server.home, _SERVER, of_jobs.set_for_jobs(server))
+    _write_file(server.home, _SERVER, of_jobs.set_for_jobs(server) | {"domains": domain_rules.file_of(server).text})
 
 
 def with_the_servers(connection: Connection, home: Path, id: str) -> Submitted:
     """All that a job has run under on the data folder's last server, as if its submitter had set it."""
-    record, server = _read(connection, id), Settings._from_given(_read_file(home, _SERVER) or {})
-    merged = of_jobs.for_job(server, record.portable | (_read_file(home, id) or {}))
-    domains = domain_rules.parse_rules(record.domains) if record.domains else domain_rules.file_of(merged)
-    return Submitted(of_jobs.set_for_jobs(merged), domains, record.of_server)
+    record, server = _read(connection, id), _read_file(home, _SERVER) or {}
+    own = record.portable | (_read_file(home, id) or {})
+    its_path, its_text = server.pop("domains_file", None), server.pop("domains", "")
+    values = of_jobs.set_for_jobs(of_jobs.for_job(Settings._from_given(server), own))
+    theirs = domain_rules.kept_file(its_path, its_text)
+    if record.domains and own.get("domains_file") != its_path:
+        return Submitted(values, domain_rules.parse_rules(record.domains), record.of_server, theirs.text)
+    if its_path:
+        return Submitted(values | {"domains_file": its_path}, theirs, record.of_server, record.servers_domains)
+    return Submitted(values, domain_rules.parse_rules(record.domains), record.of_server, record.servers_domains)
 
 
 def in_force(connection: Connection, worker: Settings, id: str, *, on_demand: bool) -> InForce:
@@ -95,9 +114,8 @@ def in_force(connection: Connection, worker: Settings, id: str, *, on_demand: bo
     if relies_on_worker:
         values = {name: value for name, value in values.items() if name in of_jobs.RESTRICTIONS}
     settings = of_jobs.for_job(worker, values)
-    # The file itself is better than its stored text, since an edit then reaches the jobs that are running.
-    domains = Path(domains_file) if domains_file and Path(domains_file).exists() else record.domains or None
-    settings._submitters_domains = None if domains == worker.domains_file else domains
+    kept = ((domains_file, record.domains), (None, record.servers_domains))
+    settings._kept_domains = tuple((path, text) for path, text in kept if text and path != str(worker.domains_file))
     return InForce(settings, None if local or relies_on_worker else _warning(record, id, worker))
 
 
@@ -113,8 +131,8 @@ def _warning(record: _Record, id: str, worker: Settings) -> str | None:
     others = [name for name, digest in record.local.items() if digest != _digest(id, own.get(name))]
     if names := ", ".join(variable_name(name) for name in sorted(others) if name not in _NOT_MISSED):
         return (
-            f"The job ran without its submitter's {names}, since the workers have another data folder."
-            " Set that for the workers."
+            f"The job ran without its submitter's {names}, since the workers have another data folder"
+            " or cannot read its `settings`. Set that for the workers."
         )
     return None
 
@@ -133,13 +151,15 @@ def _write_file(home: Path, id: str, values: dict[str, Any]) -> None:
     prepare_home(file.parent)
     with tempfile.NamedTemporaryFile("w", dir=file.parent, delete=False) as draft:  # Made for its owner alone.
         draft.write(to_json(values))
+        draft.flush()
+        os.fsync(draft.fileno())  # The job that needs it will outlast a power cut.
     Path(draft.name).replace(file)
 
 
 def _read_file(home: Path, id: str) -> dict[str, Any] | None:
     try:
         values: dict[str, Any] = json.loads(_file(home, id).read_bytes())
-    except OSError:
+    except (OSError, ValueError):
         return None
     return values
 

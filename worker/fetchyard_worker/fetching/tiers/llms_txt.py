@@ -51,7 +51,7 @@ class LlmsTxtTier(Tier):
 
     @classmethod
     def capability(cls, settings: Settings) -> Capability:
-        if settings.domains_file or settings._submitters_domains:
+        if settings.domains_file or settings._kept_domains:
             return Capability(name=cls.name, state="on", detail="for the domains that the domains file lists")
         return Capability(name=cls.name, state="off", detail="List domains under llms_txt in FETCHYARD_DOMAINS_FILE.")
 

@@ -32,7 +32,12 @@ def warn(job: OpenJob, cause: str | None) -> None:
     if row.failed:
         noun = "pages" if job.kind.items_are_pages else "items"
         cause = cause or commonest_failure(job.connection, row.id)
-        warnings.append(f"The result is partial: {row.failed:,} of {row.total:,} {noun} failed. {cause}")
+        share = f"{row.failed:,} of {row.total:,} {noun}"
+        if row.failed > row.done:
+            warnings.append(f"Most of the work failed: {share}. {cause}")
+        else:
+            warnings.append(f"The result is partial: {share} failed. {cause}")
     if partial := job.context.partial_items:
-        warnings.append(f"The result is partial: {partial:,} of its crawls missed pages. See their own warnings.")
+        share = f"{partial:,} of {row.total:,} items"
+        warnings.append(f"The result is partial: crawls missed pages in {share}. See their own warnings.")
     row.warnings = [*warnings, *row.warnings]

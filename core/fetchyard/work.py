@@ -212,8 +212,8 @@ class Effects:
     """What is written with an outcome, in the same transaction."""
 
     page: "PageWrite | None" = None
-    gone: tuple[str, ...] = ()
-    """The keys of pages that their site says it no longer has."""
+    gone: dict[str, str] = field(default_factory=dict)
+    """The keys of pages that their site says it no longer has, each with its URL."""
     steps: list[NewStep] = field(default_factory=list)
     """More work for the job, which the step does not wait for."""
     discovery: object = None

@@ -104,11 +104,13 @@ def test_a_removed_page_is_not_current(running, make_site):
             return bool(connection.execute(sa.select(library).where(library.c.snapshot_id == snapshot_id)).all())
 
     assert is_in_library(stored)
+    client.fetch(f"{site.url}/a", target_selector="p")
     del site.routes["/a"]
     assert client.crawl(site.url).changes.removed == 1
     assert not is_in_library(stored) and client.snapshot(stored).title == "A"
-    with pytest.raises(FetchyardError, match="404"):
-        client.fetch(f"{site.url}/a")
+    for options in ({"target_selector": "p"}, {}):
+        with pytest.raises(FetchyardError, match="404"):
+            client.fetch(f"{site.url}/a", **options)
     site.routes["/a"] = page("A")
     assert is_in_library(client.fetch(f"{site.url}/a").snapshot_id)
 
@@ -152,7 +154,7 @@ def test_a_job_that_mostly_failed_says_so(running, make_site):
     site = make_site({"/": page("Home", "/a", "/b", "/c"), "/a": BROKEN, "/b": (404, {}, ""), "/c": (404, {}, "")})
     result = client.crawl(site.url)
     assert result.partial
-    assert result.warnings == ["The result is partial: 3 of 4 pages failed. The commonest cause is not_found (2)."]
+    assert result.warnings == ["Most of the work failed: 3 of 4 pages. The commonest cause is not_found (2)."]
     assert [(job.state, job.partial) for job in client.jobs(limit=1).items] == [("succeeded", True)]
     shown = running.run("jobs", "wait", result.job_id)
     assert (shown.returncode, "succeeded in part" in shown.stdout, result.warnings[0] in shown.stderr) == (
@@ -160,7 +162,9 @@ def test_a_job_that_mostly_failed_says_so(running, make_site):
         True,
         True,
     )
-    site.routes |= {path: page(path) for path in ("/a", "/b", "/c")}
+    site.routes |= {path: page(path) for path in ("/b", "/c")}
+    assert retried(client, result.job_id).warnings[0].startswith("The result is partial: 1 of 4 pages failed.")
+    site.routes["/a"] = page("A")
     result = retried(client, result.job_id)
     assert (result.partial, result.warnings) == (False, [])
 
@@ -170,4 +174,4 @@ def test_a_crawl_that_was_cut_off_is_partial_and_so_is_its_batch(running, make_s
     batch = running.client.batch([{"kind": "crawl", "url": site.url, "max_pages": 1}])
     (row,) = running.client.export(batch.job_id)
     assert (batch.partial, batch.failed, row.result.partial) == (True, 0, True)
-    assert "1 of its crawls missed pages" in batch.warnings[0]
+    assert "crawls missed pages in 1 of 1 items" in batch.warnings[0]

@@ -113,6 +113,12 @@ def test_the_stored_index_is_searched(store):
     assert_cites(store.client, earlier, "every 500 hours")
 
 
+def test_a_page_that_the_release_found_removed_is_not_current(store):
+    removed = f"{SITE}/docs/belts"
+    assert removed not in [hit.url for hit in store.client.search("belts", source="library").results]
+    assert store.client.wait(store.client.submit({"kind": "fetch", "url": removed}).id).error.code == "not_found"
+
+
 def test_stored_pages_and_idempotency_keys_are_found_again(store):
     client = store.client
     for path in (*ODD_PATHS, "/moved", "/docs/governor"):

@@ -100,7 +100,8 @@ def read_page(
         return Snooze(effects=effects)
     if fetch.error:
         if fetch.error.code == "not_found" and not spec.archive:
-            effects.gone = (page_key(spec), urls.digest(urls.normalize(spec.url)))
+            normal = urls.normalize(spec.url)
+            effects.gone = {page_key(spec): spec.url, urls.digest(normal): normal}
         return outcome_of_error(step, fetch.error, effects)
     if response := fetch.response:
         write, facts = _prepare(spec, response, stored, attempts)

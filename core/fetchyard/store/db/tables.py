@@ -285,6 +285,7 @@ snapshots = sa.Table(
     sa.Column("library_key", SafeText),
     sa.Index("ix_snapshots_text", "text_id"),
     sa.Index("ix_snapshots_library", "library_key"),
+    _partial("ix_snapshots_selected", "final_url", where="library_key IS NULL"),
 )
 
 pages = sa.Table(

@@ -52,7 +52,7 @@ def _commit(connection: Connection, finished: Sequence[Finished], settings: Sett
         return committed
     now = clock(connection)
     page_store.write(connection, [outcome.effects.page for _, outcome in ours if outcome.effects.page], now)
-    page_store.mark_gone(connection, {key for _, outcome in ours for key in outcome.effects.gone})
+    page_store.mark_gone(connection, {key: url for _, outcome in ours for key, url in outcome.effects.gone.items()})
     by_job: dict[str, list[Finished]] = defaultdict(list)
     for step, outcome in ours:
         by_job[step.job.id].append((step, outcome))

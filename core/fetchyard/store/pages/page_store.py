@@ -3,7 +3,7 @@
 import json
 import secrets
 import time
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -140,12 +140,15 @@ def mark_stale(connection: Connection) -> int:
     return connection.execute(pages.update().where(~pages.c.stale).values(stale=True)).rowcount
 
 
-def mark_gone(connection: Connection, keys: Collection[str]) -> None:
+def mark_gone(connection: Connection, urls_by_key: Mapping[str, str]) -> None:
     """These pages answer no fetch and leave the library until they are read again. Their jobs keep their snapshots."""
-    if keys:
+    if keys := list(urls_by_key):
         # Other addresses may have redirected to them.
         copies = sa.select(snapshots.c.id).where(bulk.among(snapshots.c.library_key, keys))
-        for chosen in (bulk.among(pages.c.key, keys), pages.c.snapshot_id.in_(copies)):
+        selections = sa.select(snapshots.c.id).where(
+            snapshots.c.library_key.is_(None), bulk.among(snapshots.c.final_url, list(urls_by_key.values()))
+        )
+        for chosen in (bulk.among(pages.c.key, keys), *map(pages.c.snapshot_id.in_, (copies, selections))):
             connection.execute(pages.update().where(chosen).values(stale=True))
         connection.execute(library.delete().where(bulk.among(library.c.url_key, keys)))
 

@@ -1,6 +1,7 @@
 """The MCP server, whatever its transport. It keeps nothing between calls, so any number of clients can share it."""
 
 import time
+from collections.abc import Sequence
 from typing import Any
 
 from mcp import types
@@ -12,18 +13,22 @@ from fetchyard.settings import Settings
 from fetchyard.text.windows import count_tokens
 from fetchyard_mcp import catalog, resources, tasks
 from fetchyard_mcp.call import Call, Connect, contained
-from fetchyard_mcp.reply import Reply, call_text, clip, failure
+from fetchyard_mcp.reply import Reply, call_text, clip, failure, few_warnings, lines
 
 _Context = ServerRequestContext[Any]
 
 
-def create_server(settings: Settings, connect: Connect, expected: resources.Expected | None = None) -> Server[Any]:
-    bridge = _Bridge(settings, connect, expected)
+def create_server(
+    settings: Settings, connect: Connect, expected: resources.Expected | None = None, warnings: Sequence[str] = ()
+) -> Server[Any]:
+    """`warnings` go into the instructions and the first result, since few clients show a server's log."""
+    shown = few_warnings(warnings) or []
+    bridge = _Bridge(settings, connect, expected, shown)
     server: Server[Any] = Server(
         "fetchyard",
         version=__version__,
         title="Fetchyard",
-        instructions=catalog.INSTRUCTIONS,
+        instructions=lines(catalog.INSTRUCTIONS, *(f"Tell the user: {warning}" for warning in shown)),
         on_list_tools=bridge.list_tools,
         on_list_resources=bridge.list_resources,
         on_list_resource_templates=bridge.list_templates,
@@ -37,7 +42,10 @@ def create_server(settings: Settings, connect: Connect, expected: resources.Expe
 
 
 class _Bridge:
-    def __init__(self, settings: Settings, connect: Connect, expected: resources.Expected | None) -> None:
+    def __init__(
+        self, settings: Settings, connect: Connect, expected: resources.Expected | None, warnings: list[str]
+    ) -> None:
+        self._untold = warnings
         self._settings, self._connect, self._expected = settings, connect, expected
         self._tools = catalog.tools(lean=settings.mcp_tools == "lean")
 
@@ -75,13 +83,14 @@ class _Bridge:
                 arguments = tool.parameters.read(given)
                 as_task = tool.starts_jobs and arguments.is_one_job and tasks.opted_in(context)
                 call = Call(await self._connect(), 0 if as_task else deadline, context.session.report_progress, cutoff)
-                notes = [*filter(None, (ignored, *arguments.notes))]
+                notes = [*filter(None, (ignored, *arguments.notes, *self._untold))]
                 # The warnings join a reply that has been cut to fit, in its text and in its structure.
                 call.reply_tokens -= 3 * sum(map(count_tokens, notes))
                 reply = await tool.run(call, arguments)
             if as_task and reply.unfinished:
                 return tasks.created(*reply.unfinished)
             reply.warn(notes)
+            self._untold = []
         except FetchyardError as error:
             reply = _interrupted(call, error.code, error.message)
         return reply.within(self._settings.mcp_max_reply_tokens).result()

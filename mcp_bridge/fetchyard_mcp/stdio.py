@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from mcp.server.stdio import stdio_server
 
 from fetchyard.failures import FetchyardError
-from fetchyard.settings import Settings
+from fetchyard.settings import Settings, input_warnings
 from fetchyard_mcp.resources import Expected
 from fetchyard_mcp.server import create_server
 
@@ -22,7 +22,7 @@ _log = logging.getLogger(__name__)
 async def serve_stdio(settings: Settings, expected: Expected) -> None:
     """Serve until the client closes standard input."""
     store = _Store(settings)
-    server = create_server(settings, store.connect, expected)
+    server = create_server(settings, store.connect, expected, input_warnings())
     async with contextlib.aclosing(store), stdio_server() as (incoming, outgoing):
         # The SDK guards the descriptor, but what `print` had buffered would reach the client at exit.
         with contextlib.redirect_stdout(sys.stderr):

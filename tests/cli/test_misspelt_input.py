@@ -7,6 +7,7 @@ import pytest
 from fetchyard import Client, FetchyardError, domain_rules
 from fetchyard.domain_rules import read_rules
 from fetchyard.settings import Settings, input_warnings, load_settings
+from tests.mcp.clients import connect, stdio
 from tests.support.deployment import CELERY, COMMAND, Deployment
 from tests.support.site import page
 
@@ -77,6 +78,12 @@ def test_each_process_shows_the_warning_once(tmp_path, command):
     with Deployment(tmp_path, FETCHYARD_MAX_ATEMPTS=1) as deployment:
         assert deployment.spawn(*command).wait() == 0
         assert deployment.log.count("Did you mean FETCHYARD_MAX_ATTEMPTS?") == 1
+
+
+def test_the_bridge_tells_its_client_once(tmp_path):
+    with Deployment(tmp_path) as folder, connect(stdio(folder, FETCHYARD_ALOW_PRIVATE="wiki.lan")) as caller:
+        texts = [caller.client.instructions, *(caller.call("list_jobs").text for _ in range(2))]
+    assert ["FETCHYARD_ALOW_PRIVATE" in text for text in texts] == [True, True, False]
 
 
 def test_the_doctor_repeats_the_warnings(tmp_path):

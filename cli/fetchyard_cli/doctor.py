@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fetchyard.failures import FetchyardError
+from fetchyard_cli.indexing import describe
 from fetchyard_cli.terminal import count, say, show
 
 if TYPE_CHECKING:
@@ -59,6 +60,7 @@ def _diagnose_engine(settings: "Settings") -> list["Capability"]:
     try:
         with DoctorClient(settings) as client:
             workers, health, disk_problem = client.workers(), client.health(), client.disk_problem()
+            index = describe(client.index_progress())
     except FetchyardError as error:
         return [Capability(name="database", state="failing", detail=error.message)]
     store = "Postgres" if settings.database_url else f"SQLite in {settings.home}"
@@ -80,4 +82,4 @@ def _diagnose_engine(settings: "Settings") -> list["Capability"]:
         running.detail = f"Jobs wait for a {role} worker, and none is alive. Run `fetchyard worker --role {role}`."
     elif absent := [role for role in ROLES if not any(role in worker.roles for worker in workers)]:
         running.detail += f". None has the {absent[0]} role, so such work would wait."
-    return [database, broker, running]
+    return [database, broker, running, index]

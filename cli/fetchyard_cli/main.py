@@ -9,7 +9,21 @@ from typing import Annotated
 import typer
 
 from fetchyard import FetchyardError, __version__
-from fetchyard_cli import admin, batch, demo, doctor, domains, extract, jobs, mcp, pages, research, serve, workers
+from fetchyard_cli import (
+    admin,
+    batch,
+    demo,
+    doctor,
+    domains,
+    extract,
+    indexing,
+    jobs,
+    mcp,
+    pages,
+    research,
+    serve,
+    workers,
+)
 from fetchyard_cli.terminal import say
 
 _BAD_USAGE = ("invalid_request", "bad_setting")
@@ -32,6 +46,7 @@ app.command("summarize")(research.summarize)
 app.command("batch")(batch.batch)
 app.command("extract")(extract.extract_files)
 app.command("domains")(domains.show_domains)
+app.command("index")(indexing.index)
 app.command("doctor")(doctor.doctor)
 app.command("prune")(admin.prune)
 app.command("serve")(serve.serve)

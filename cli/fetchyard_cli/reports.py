@@ -76,6 +76,8 @@ def _many(client: Client, job: Job) -> None:
         if (more := job.progress.failed - _FAILURES_SHOWN) > 0:
             show(f"  and {more:,} more: fetchyard jobs show {job.id} --items --state failed")
         say(f"Try the {count(job.progress.failed, 'failed item')} again: fetchyard jobs retry {job.id}")
+    if waiting := client.health().indexing:
+        say(f"Still to be indexed by meaning: {count(waiting, 'passage')}. See `fetchyard index`.")
 
 
 def _search(found: SearchResult) -> None:

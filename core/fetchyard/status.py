@@ -43,3 +43,5 @@ class Health(Model):
     workers: int
     missing_roles: list[str] = []
     """The roles that jobs wait for and that no live worker has."""
+    indexing: int = 0
+    """How many passages still wait to be indexed by meaning; 0 if none will be."""

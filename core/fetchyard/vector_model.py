@@ -1,8 +1,10 @@
 """The name that vectors are stored under. It changes with whatever changes the vectors, so that none are ever mixed."""
 
 import hashlib
+from importlib.util import find_spec
 from pathlib import Path
 
+from fetchyard.extras import install_command
 from fetchyard.settings import Settings
 
 READING_FORMAT = 1
@@ -20,6 +22,17 @@ def vector_model(settings: Settings) -> str:
     if settings.embedder_passage_prefix:
         parts.append(f"after {settings.embedder_passage_prefix.strip()}")
     return ", ".join(parts)
+
+
+def why_no_embedder(settings: Settings) -> str | None:
+    """What to tell an operator, if these settings give no vectors on this machine."""
+    if settings.embedder_model == "off":
+        cure = "unset FETCHYARD_EMBEDDER_MODEL to search by meaning"
+    elif settings.embedder_url or (find_spec("torch") and find_spec("transformers")):
+        return None
+    else:
+        cure = f"install the extra with `{install_command('models')}`, or set FETCHYARD_EMBEDDER_URL"
+    return f"Pages are found by their words alone; {cure}."
 
 
 def _fingerprint(folder: Path) -> str:

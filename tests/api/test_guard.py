@@ -41,6 +41,7 @@ def test_health_needs_no_token(stranger):
         "broker": "ok",
         "workers": 0,
         "missing_roles": [],
+        "indexing": 0,
     }
 
 

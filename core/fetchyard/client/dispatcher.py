@@ -18,6 +18,7 @@ from fetchyard.store.db.database import Connection, Database, disk_full
 from fetchyard.store.engine import claims, items, job_settings, jobs, workers
 from fetchyard.store.engine.job_settings import Submitted
 from fetchyard.store.engine.workers import LiveWorker
+from fetchyard.store.search import index_progress
 from fetchyard.work import Lane, Ready, RunsUnder
 
 _SERVERS_POOL = ""
@@ -56,6 +57,12 @@ class Dispatcher:
             for job_id in unfinished:
                 self.attend(job_id)
 
+    def start_workers(self) -> bool:
+        """For work that is no job. False if this client starts no workers."""
+        if self._starts_workers and not on_demand.is_running(self._settings, self.pool):
+            on_demand.start(self._settings)
+        return self._starts_workers
+
     def dispatch(self, job_id: str, kind: str, lanes: Collection[Lane]) -> None:
         """Send a task for each of these lanes in which the job has steps. With no broker, the sweepers do."""
         if not self._broker.shared:
@@ -75,12 +82,15 @@ class Dispatcher:
             with self.database.read() as connection:
                 alive = workers.alive(connection)
                 missing = _missing_roles(claims.lanes_with_queued_steps(connection), alive)
+                indexing = index_progress.read(connection, self._settings).waiting
             full = self.disk_is_full()
         except FetchyardError:
             return Health(status="down", database="unreachable", broker=broker, workers=0)
         working = alive and broker == "ok" and not full and not missing
         status: Literal["ok", "degraded"] = "ok" if working else "degraded"
-        return Health(status=status, database="ok", broker=broker, workers=len(alive), missing_roles=missing)
+        return Health(
+            status=status, database="ok", broker=broker, workers=len(alive), missing_roles=missing, indexing=indexing
+        )
 
     def attend(self, job_id: str, waited: float = 0) -> str | None:
         """Start workers for the job if that is ours to do, and say what holds it up."""

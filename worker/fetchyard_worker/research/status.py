@@ -5,6 +5,7 @@ from functools import partial
 
 from fetchyard.settings import Settings
 from fetchyard.status import Capability, verify
+from fetchyard.vector_model import why_no_embedder
 from fetchyard_worker.research.answer.chat import HOW_TO_SET_UP, ChatRequest
 from fetchyard_worker.research.answer.support import Judge
 from fetchyard_worker.research.answer.writer import choose_chats
@@ -44,13 +45,9 @@ def _back_end(name: str, guarded: Guarded) -> _Part:
 
 
 def _embedder(settings: Settings) -> _Part:
-    embedder = Embedder(settings)
-    if not embedder.enabled:
-        return _off("embedder", "Pages are found by their words alone; unset FETCHYARD_EMBEDDER_MODEL to find meaning.")
-    if not (settings.embedder_url or has_models_extra()):
-        cure = f"{how_to_install_models()}, or set FETCHYARD_EMBEDDER_URL"
-        return _off("embedder", f"Pages are found by their words alone; {cure}.")
-    embed = partial(embedder.embed_passages, ["A text."], bulk=False)
+    if cure := why_no_embedder(settings):
+        return _off("embedder", cure)
+    embed = partial(Embedder(settings).embed_passages, ["A text."], bulk=False)
     return _model("embedder", settings.embedder_model, embed, remote=bool(settings.embedder_url))
 
 

@@ -72,6 +72,11 @@ class RunningWorker:
             job_settings.leave_for_adopters(self._database.settings)
         self._context.recorder.start_worker(self._claimant.id)
         self._sweeper.start()
+        if Lane.RESEARCH in self._lanes:
+            from fetchyard_worker.research.embedding.background import BackgroundIndexer
+
+            indexer = BackgroundIndexer(self._database, self._claimant.id)
+            threading.Thread(target=indexer.run, name="indexing", daemon=True).start()
 
     def run_task(self, job_id: str, lane: Lane) -> dict[str, int]:
         task = (Slice if lane.bulk else SingleStep)(job_id, self._lanes[lane], self._broker)

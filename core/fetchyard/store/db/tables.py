@@ -244,6 +244,7 @@ workers = sa.Table(
     required("seen_at", sa.Double),
     required("alive_until", sa.Double),
     sa.Column("disk_full", sa.Boolean),
+    sa.Column("index_plan", Json),
 )
 
 # One row, with the latest time that a worker has read from the clock.

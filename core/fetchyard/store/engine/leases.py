@@ -10,6 +10,7 @@ from fetchyard.store.db.tables import in_state, steps
 from fetchyard.store.engine.open_job import open_queues
 
 NO_LEASE = {"worker": None, "token": None, "lease_until": None}
+_HELD = sa.select(steps.c.id).where(in_state("running"), steps.c.lease_until >= Clock()).limit(1)
 _EXPIRED = sa.select(steps.c.id).where(in_state("running"), steps.c.lease_until < Clock()).limit(1)
 
 
@@ -17,6 +18,11 @@ def renew(connection: Connection, tokens: Collection[str], seconds: float) -> No
     """Only the leases that a worker knows it holds: one whose claim's reply was lost must run out."""
     ours = _lock(among(steps.c.token, tokens), wait=False)
     connection.execute(steps.update().where(steps.c.id.in_(ours)).values(lease_until=Clock() + seconds))
+
+
+def any_held(connection: Connection) -> bool:
+    """Whether a step is at work, on any worker."""
+    return connection.scalar(_HELD) is not None
 
 
 def any_expired(connection: Connection) -> bool:

@@ -1,7 +1,7 @@
 """Which workers are alive."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -71,10 +71,15 @@ def alive(connection: Connection) -> list[Worker]:
             on_demand=row.pool is not None,
             started_at=moment(row.started_at),
             seen_at=moment(row.seen_at),
-            capabilities=row.capabilities,
+            capabilities=[*row.capabilities, *_failing_index(row.index_plan)],
         )
         for row in rows
     ]
+
+
+def _failing_index(plan: dict[str, Any] | None) -> list[Capability]:
+    problem = (plan or {}).get("problem")
+    return [Capability(name="index", state="failing", detail=problem)] if problem else []
 
 
 def pool_is_in_use(connection: Connection, pool: str, idle_seconds: float) -> bool:

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from fetchyard.store.db.tables import Json, Serial, counter, metadata, required
+from fetchyard.store.db.tables import Json, SafeText, Serial, counter, metadata, required
 
 # The passages of one text: offsets, headings and terms, compressed.
 passage_sets = sa.Table(
@@ -13,6 +13,18 @@ passage_sets = sa.Table(
     required("body", sa.LargeBinary),
     # It lets passages be counted without reading them.
     sa.Index("ix_passage_sets_sizes", "text_id", "passages"),
+)
+
+# The texts that are next to get vectors. A priority is the time of the search that asked for the text, 0 if none did,
+# or minus the time at which it failed.
+embedding_queue = sa.Table(
+    "embedding_queue",
+    metadata,
+    required("text_id", sa.BigInteger, sa.ForeignKey(passage_sets.c.text_id, ondelete="CASCADE"), primary_key=True),
+    required("model", primary_key=True),
+    required("passages", sa.Integer),
+    required("priority", sa.Double),
+    sa.Column("worker", SafeText),
 )
 
 search_cache = sa.Table(

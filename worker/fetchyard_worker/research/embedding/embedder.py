@@ -16,6 +16,7 @@ from fetchyard_worker.research.ranking.reranker import Report, is_foreign
 
 Vectors = NDArray[np.float32]
 
+WORDS_ALONE = "Searched by words alone, without the embedder"
 _ENGLISH_ONLY = re.compile(
     r"english|-en\b|\ball-(minilm|mpnet)|multi-qa|ms-?marco|(?<!multilingual-)\be5-|nomic-embed-text(?!-v2)|mxbai",
     re.IGNORECASE,
@@ -48,7 +49,7 @@ class Embedder:
             [[vector]] = self._batches([text], "query", self._settings.embedder_query_prefix, report.bulk)
         except FetchyardError as error:
             report.wait_out(error)
-            report.warn(f"Searched by words alone, without the embedder: {error.message}")
+            report.warn(f"{WORDS_ALONE}: {error.message}")
             return None
         return np.asarray(vector)
 

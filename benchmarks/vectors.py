@@ -28,7 +28,7 @@ TEXT, SITE = 20, 10_000
 class Synthetic:
     """Vectors with the default model's mean length (0.8) and falling variances, grouped by site and by text.
 
-    Queries lie apart from the passages, as questions do. None has an answer that stands out, which is the hard case.
+    Like real questions, queries point largely where passages do not. None has an answer that stands out.
     """
 
     def __init__(self):
@@ -37,7 +37,8 @@ class Synthetic:
         rotation = np.linalg.qr(self.chance.normal(size=(DIMENSIONS, DIMENSIONS))).Q
         self.shape = (np.sqrt(variances / variances.sum())[:, None] * rotation).astype(np.float32)
         self.mean = 0.8 * unit(self.spread(1))
-        self.queries = unit(0.75 * self.mean + 0.3 * self.spread(1) + 0.7 * self.spread(QUERIES))
+        foreign = unit(self.chance.standard_normal((QUERIES, DIMENSIONS), np.float32))
+        self.queries = unit(0.75 * self.mean + 0.2 * self.spread(1) + 0.35 * self.spread(QUERIES) + 0.65 * foreign)
 
     def spread(self, count):
         return self.chance.standard_normal((count, DIMENSIONS), np.float32) @ self.shape

@@ -168,6 +168,20 @@ def statements_of(database):
     return sent
 
 
+@pytest.mark.parametrize("database", ["postgres"], indirect=True)
+def test_a_large_scan_drops_wide_angles_unless_too_few_are_left(database, monkeypatch):
+    monkeypatch.setattr(vectors, "_SHORTLIST", 30)
+    monkeypatch.setattr(vectors, "_LONGEST_SHORTLIST", 30)
+    monkeypatch.setattr(vectors_scans, "_SAMPLED_PERCENT", 100)
+    stored, query = fill(database, range(1, 11), 100), crowded(1, seed=99)[0]
+    add_texts(database, {11: 200_000})  # Without vectors, it only makes the scope large.
+    index, sent = vectors.VectorIndex(database, MODEL), statements_of(database)
+    for limit, filtered in ((2, [True]), (100, [True, False])):
+        sent.clear()
+        assert_nearest(nearest(database, index, query, limit), stored, query, limit)
+        assert [" <= " in statement for statement in sent if "AS nearest" in statement] == filtered
+
+
 def test_pgvector_is_created_and_used_through_a_pooler(pgvector, tmp_path, monkeypatch):
     require(pgbouncer_program(), "pgbouncer")
     with (

@@ -6,8 +6,8 @@ Both rank by the law of cosines, less the query's own term: radius * (radius - 2
 import logging
 import math
 import threading
-from collections.abc import Sequence
-from typing import NamedTuple
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 import sqlalchemy as sa
@@ -22,12 +22,14 @@ log = logging.getLogger(__name__)
 
 _BLOCK = 32_768
 """Codes are scanned this many at a time, so that the sums stay in the processor's cache."""
+_NARROW_SHARE, _SAMPLED_PERCENT = 0.05, 1
 _COSINES = np.cos(np.arange(BITS + 1) * np.pi / BITS).astype(np.float32)
 
 _ADDED_CODES = f"""
     SELECT sets.id, (text_id << {NUMBER_BITS}) + number, radius, code
     FROM vector_sets AS sets CROSS JOIN passage_codes USING (text_id, model_id)
     WHERE sets.id > ? AND model_id = ? ORDER BY sets.id"""
+_ADDED_CODE = np.dtype([("set", "i8"), ("id", "i8"), ("radius", "f4"), ("code", f"V{BITS // 8}")])
 _PGVECTOR_FUNCTION = """
     SELECT pronamespace::regnamespace || '.hamming_distance'
     FROM pg_proc JOIN pg_extension ON extnamespace = pronamespace
@@ -96,8 +98,10 @@ class MemoryScan:
             self._model_id, self._centre, self._blocks, self._last_set = model.id, model.centre, [], 0
         try:
             # SQLite has one writer, so sets appear in the order of their ids.
-            for rows in connection.exec_driver_sql(_ADDED_CODES, (self._last_set, model.id)).partitions(_BLOCK):
-                self._append(rows)
+            with connection.exec_driver_sql(_ADDED_CODES, (self._last_set, model.id)) as result:
+                cursor: Any = result.cursor  # The driver's own rows cost a third as much.
+                while len(rows := np.fromiter(islice(cursor, _BLOCK), _ADDED_CODE)):
+                    self._append(rows)
         except BaseException:
             self._model_id = 0  # Half a text may have been read, so the next search starts afresh.
             raise
@@ -107,14 +111,13 @@ class MemoryScan:
             texts = connection.exec_driver_sql(f"SELECT text_id {sets}", (model.id, self._last_set)).scalars()
             self._keep(np.fromiter(texts, np.int64))
 
-    def _append(self, rows: Sequence[Row]) -> None:
-        sets, ids, radii, codes = zip(*rows, strict=True)
-        words = np.frombuffer(b"".join(codes), np.uint64).reshape(len(rows), -1).T.copy()
-        block = _Block(np.array(ids, np.int64), np.array(radii, np.float32), words)
+    def _append(self, rows: NDArray[np.void]) -> None:
+        words = np.frombuffer(rows["code"].tobytes(), np.uint64).reshape(len(rows), -1)
+        block = _Block(rows["id"].copy(), rows["radius"].copy(), words.T.copy())
         if self._blocks and len(self._blocks[-1].ids) + len(rows) <= _BLOCK:
             block = self._blocks.pop().joined(block)
         self._blocks.append(block)
-        self._last_set = sets[-1]
+        self._last_set = int(rows["set"][-1])
 
     def _keep(self, text_ids: NDArray[np.int64]) -> None:
         kept = (block.only(np.isin(block.ids >> NUMBER_BITS, text_ids)) for block in self._blocks)
@@ -136,13 +139,23 @@ class PostgresScan:
             within = f"text_id BETWEEN {scope.first} AND {scope.last}"
         else:
             within = f"text_id = ANY('{{{','.join(map(str, scope.text_ids))}}}'::bigint[])"
-        statement = f"""
-            SELECT (text_id << {NUMBER_BITS}) + number FROM (
-                SELECT text_id, number FROM passage_codes WHERE model_id = {model.id} AND {within}
-                ORDER BY radius * (radius - {2 * query.radii[0]} * cos({differing} * {math.pi / BITS}::float8))
-                LIMIT {most}
-            ) AS nearest"""
-        return list(connection.exec_driver_sql(statement).scalars())
+        within = f"model_id = {model.id} AND {within}"
+        distance = f"radius * (radius - {2 * query.radii[0]} * cos({differing} * {math.pi / BITS}::float8))"
+
+        def nearest(condition: str) -> list[int]:
+            chosen = f"SELECT text_id, number FROM passage_codes WHERE {condition} ORDER BY {distance} LIMIT {most}"
+            statement = f"SELECT (text_id << {NUMBER_BITS}) + number FROM ({chosen}) AS nearest"
+            return list(connection.exec_driver_sql(statement).scalars())
+
+        # Half of a scan's time goes to the distances and their sorting, so a large one first drops the wide angles.
+        if scope.passages * _NARROW_SHARE > 5 * most:
+            sample = f"""
+                SELECT percentile_disc({_NARROW_SHARE}) WITHIN GROUP (ORDER BY {differing})
+                FROM passage_codes TABLESAMPLE SYSTEM ({_SAMPLED_PERCENT}) REPEATABLE (0) WHERE {within}"""
+            widest = connection.exec_driver_sql(sample).scalar()
+            if widest is not None and len(found := nearest(f"{differing} <= {widest} AND {within}")) == most:
+                return found
+        return nearest(within)
 
     def _pgvector_function(self, connection: Connection) -> str | None:
         function: str | None = connection.scalar(sa.text(_PGVECTOR_FUNCTION))

@@ -9,8 +9,8 @@ import typer
 
 from fetchyard.failures import invalid
 from fetchyard_cli import exports
-from fetchyard_cli.research import Category, Language, NotSites, Sites, TimeRange, Where, filters
-from fetchyard_cli.running import AllowPrivate, Detach, Fresh, Json, Profile, connect, given, run_job
+from fetchyard_cli.research import Category, Language, NotSites, Sites, TimeRange, Where, filters, places
+from fetchyard_cli.running import AddsTo, AllowPrivate, Detach, Fresh, Json, Profile, connect, given, run_job
 from fetchyard_cli.terminal import say
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ def batch(
     sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet.")] = None,
     search: Annotated[bool, typer.Option("--search", help="Give each question sources, not an answer.")] = False,
     where: Where = None,
+    collection: AddsTo = None,
     category: Category = None,
     time_range: TimeRange = None,
     language: Language = None,
@@ -42,7 +43,7 @@ def batch(
 
     if out and _is_the_input(out, file):
         raise invalid(f"--out would replace the input, {out}. Give another name.")
-    defaults = filters(where, category, time_range, language, sites, not_sites, profile, fresh)
+    defaults = filters(category, time_range, language, sites, not_sites, profile, fresh)
     defaults |= given(kind="search" if search else None)
 
     def finish(job: "Job") -> None:
@@ -53,10 +54,11 @@ def batch(
 
     with connect() as client:
         exports.check_target(client, out, "batch", detach=detach)
+        defaults |= places(client, where)
         items = read_items(file, column=column, sheet=sheet, note=say, most=client.settings.max_batch_items)
         if out and exports.holds_only_pages(out) and not any(map(_is_a_fetch, items)):
             raise exports.only_pages(out)
-        request = {"kind": "batch", "items": items, "defaults": defaults}
+        request = given(kind="batch", items=items, defaults=defaults, collection=collection)
         run_job(client, request, as_json=as_json, detach=detach, allow_private=allow_private, then=finish)
 
 

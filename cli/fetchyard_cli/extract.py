@@ -1,7 +1,6 @@
 """`fetchyard extract`: the workers' extractor, run on local files."""
 
 import json
-import mimetypes
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -14,9 +13,6 @@ from fetchyard_cli.terminal import say, show, show_json
 
 if TYPE_CHECKING:
     from fetchyard_worker.extract import Document
-
-# Python's own table, unlike the system's, is the same on every machine.
-_MEDIA_TYPES = {**mimetypes.types_map, ".md": "text/markdown", ".markdown": "text/markdown"}
 
 
 def extract_files(
@@ -69,6 +65,7 @@ def _check_options(selector: str | None, url: str | None) -> None:
 
 
 def _read(file: str, url: str | None, selector: str | None, whole_page: bool) -> "Document":
+    from fetchyard.local_files import media_type
     from fetchyard_worker.extract import MAX_BYTES, extract
 
     path = Path(file)
@@ -83,7 +80,7 @@ def _read(file: str, url: str | None, selector: str | None, whole_page: bool) ->
     return extract(
         body,
         url or path.absolute().as_uri(),
-        content_type=_MEDIA_TYPES.get(path.suffix.lower()),
+        content_type=media_type(path.name),
         target_selector=selector,
         whole_page=whole_page,
     )

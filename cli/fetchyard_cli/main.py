@@ -12,6 +12,7 @@ from fetchyard import FetchyardError, __version__
 from fetchyard_cli import (
     admin,
     batch,
+    collections,
     demo,
     doctor,
     domains,
@@ -44,6 +45,7 @@ app.command("crawl")(pages.crawl)
 app.command("search")(research.search)
 app.command("summarize")(research.summarize)
 app.command("batch")(batch.batch)
+app.command("add")(collections.add)
 app.command("extract")(extract.extract_files)
 app.command("domains")(domains.show_domains)
 app.command("index")(indexing.index)
@@ -54,6 +56,7 @@ app.command("worker")(workers.worker)
 app.command("mcp")(mcp.mcp)
 app.command("stop")(workers.stop)
 app.add_typer(jobs.app, name="jobs")
+app.add_typer(collections.app, name="collections")
 app.add_typer(admin.cache, name="cache")
 app.add_typer(admin.db, name="db")
 

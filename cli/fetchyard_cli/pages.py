@@ -7,6 +7,7 @@ import typer
 
 from fetchyard.failures import invalid
 from fetchyard_cli.running import (
+    AddsTo,
     AllowPrivate,
     Detach,
     Fresh,
@@ -36,6 +37,11 @@ def fetch(
     archive: Annotated[bool, typer.Option("--archive", help="Read the Wayback Machine's copy.")] = False,
     screenshot: Annotated[Path | None, typer.Option(metavar="FILE", help="Save a PNG of the page.")] = None,
     timeout: Annotated[float | None, typer.Option(metavar="SECONDS", help="For the whole request.")] = None,
+    collection: AddsTo = None,
+    stored_in: Annotated[
+        str | None,
+        typer.Option("--in", metavar="NAME|JOB|library", help="Fetch nothing; print the version held there."),
+    ] = None,
     profile: Profile = None,
     fresh: Fresh = False,
     as_json: Json = False,
@@ -52,6 +58,7 @@ def fetch(
         target_selector=selector, wait_for_selector=wait_for, timeout_seconds=timeout, domain_profile=profile
     )
     options |= {"whole_page": whole_page, "archive": archive, "screenshot": bool(screenshot), "fresh": fresh}
+    options |= given(collection=collection, stored_in=stored_in)
     specs = [parse_spec({"kind": "fetch", "url": url, **options}) for url in urls]
 
     def save_screenshot(job: "Job") -> None:
@@ -86,6 +93,7 @@ def crawl(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write markdown files here; or a .jsonl or .txt file.")
     ] = None,
+    collection: AddsTo = None,
     fresh: Fresh = False,
     as_json: Json = False,
     detach: Detach = False,
@@ -96,12 +104,13 @@ def crawl(
 
     request = given(kind="crawl", url=url, max_pages=max_pages, max_depth=max_depth, include=include, exclude=exclude)
     request |= given(include_path=include_path, exclude_path=exclude_path, same_domain_only=not any_domain, fresh=fresh)
+    request |= given(collection=collection)
 
     def finish(job: "Job") -> None:
         if out and job.progress.done:
             exports.export(client, job, out)
         if job.progress.done and not as_json:
-            say(f'Ask it something: fetchyard summarize "QUESTION" --in {job.id}')
+            say(f'Ask it something: fetchyard summarize "QUESTION" --in {collection or job.id}')
 
     with connect() as client:
         exports.check_target(client, out, "crawl", detach=detach)

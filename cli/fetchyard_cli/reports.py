@@ -1,19 +1,21 @@
 """A job's result, for a person to read."""
 
 import textwrap
+from urllib.parse import unquote
 
 from fetchyard import Client
 from fetchyard.batch_lines import looks_like_a_url
 from fetchyard.jobs import Item, Job
 from fetchyard.kinds import has_items
+from fetchyard.kinds.add import AddResult
 from fetchyard.kinds.crawl import CrawlResult
 from fetchyard.kinds.fetch import FetchResult
 from fetchyard.kinds.search import SearchResult
 from fetchyard.kinds.summarize import SummaryResult
-from fetchyard.results import BaseResult
+from fetchyard.results import BaseResult, ItemState
 from fetchyard_cli.terminal import count, say, show
 
-_FAILURES_SHOWN = 5
+_FAILURES_SHOWN, _FILES_NAMED = 5, 50
 _QUOTE_LENGTH = 300
 
 
@@ -25,6 +27,8 @@ def report(client: Client, job: Job) -> None:
             _search(job.result)
         case SummaryResult():
             _summary(job.result)
+        case AddResult():
+            _added(client, job.result)
         case BaseResult() if not has_items(job.kind):
             show(job.result.model_dump_json(indent=2, exclude={"job_id", "warnings"}))
         case BaseResult() if not job.error:
@@ -80,6 +84,20 @@ def _many(client: Client, job: Job) -> None:
         say(f"Still to be indexed by meaning: {count(waiting, 'passage')}. See `fetchyard index`.")
 
 
+def _added(client: Client, added: AddResult) -> None:
+    changes = added.changes
+    kinds = ", ".join(f"{getattr(changes, name):,} {name}" for name in ("new", "changed", "unchanged", "removed"))
+    unread = added.failed + added.skipped
+    show(f"Collection {added.collection}: {kinds}" + f", {unread:,} not read" * bool(unread) + ".", bold=True)
+    colors: dict[ItemState, str] = {"failed": "red", "skipped": "yellow"}
+    for state, color in colors.items():
+        for item in client.items(added.job_id, state=state, limit=_FILES_NAMED).items:
+            assert item.url and item.error
+            show(f"  {state:7} {unquote(item.url.removeprefix('file://'))}: {item.error.message}", color)
+        if (more := getattr(added, state) - _FILES_NAMED) > 0:
+            show(f"  and {more:,} more: fetchyard jobs show {added.job_id} --items --state {state}")
+
+
 def _search(found: SearchResult) -> None:
     for answer in found.answers:
         show(f"Answer: {answer.answer}\n")
@@ -88,7 +106,7 @@ def _search(found: SearchResult) -> None:
     for rank, hit in enumerate(found.results, 1):
         show(f"{rank}. {hit.title}", bold=True)
         relevance = "" if hit.relevance is None else f", relevance {hit.relevance:.2f}"
-        show(f"   {hit.url}  (score {hit.score:.2f}{relevance})", "cyan")
+        show(f"   {hit.url}{_held_in(hit.collection)}  (score {hit.score:.2f}{relevance})", "cyan")
         passages = [passage.fenced or passage.text for passage in hit.passages]
         for text in [hit.markdown] if hit.markdown else passages or [hit.snippet]:
             show(textwrap.indent(text, "   ") + "\n")
@@ -101,12 +119,16 @@ def _search(found: SearchResult) -> None:
             say(f"{name}: {'; '.join(phrases)}")
 
 
+def _held_in(collection: str | None) -> str:
+    return f" in {collection}" if collection else ""
+
+
 def _summary(summary: SummaryResult) -> None:
     show(summary.answer)
     for citation in summary.citations:
         quote = " ".join(citation.quote.split())
         show(f"\n[{citation.n}] {citation.title}", bold=True)
-        show(f"    {citation.url}", "cyan")
+        show(f"    {citation.url}{_held_in(citation.collection)}", "cyan")
         # An extractive answer is its own quotes.
         if summary.mode != "extractive":
             show(f'    "{quote[:_QUOTE_LENGTH]}{"…" * (len(quote) > _QUOTE_LENGTH)}"')

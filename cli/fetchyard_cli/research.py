@@ -1,12 +1,21 @@
 """`fetchyard search` and `fetchyard summarize`."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from fetchyard_cli.running import AllowPrivate, Detach, Fresh, Json, Profile, connect, given, run_job
 
-Where = Annotated[str | None, typer.Option("--in", metavar="web|library|JOB", help="Where to look.  [default: web]")]
+if TYPE_CHECKING:
+    from fetchyard import Client
+
+Where = Annotated[
+    list[str] | None,
+    typer.Option("--in", metavar="web|library|NAME|JOB", help="Where to look; repeatable.  [default: web]"),
+]
+Searched = Annotated[
+    list[str] | None, typer.Option("--collection", metavar="NAME", help="Look in this collection; repeatable.")
+]
 Also = Annotated[list[str] | None, typer.Option(metavar="QUERY", help="Another phrasing; repeatable.")]
 Expand = Annotated[bool | None, typer.Option("--expand/--no-expand", help="Have the language model add phrasings.")]
 Category = Annotated[str | None, typer.Option(metavar="NAME", help="general, news, it or science.")]
@@ -21,8 +30,13 @@ MinScore = Annotated[float | None, typer.Option(metavar="0..1", help="Drop resul
 Urls = Annotated[list[str] | None, typer.Option("--url", metavar="URL", help="Read this page instead; repeatable.")]
 
 
+def places(client: "Client", where: list[str] | None, collections: list[str] | None = None) -> dict[str, Any]:
+    from fetchyard.client.for_commands import places_to_search
+
+    return places_to_search(client, [*(where or ()), *(collections or ())])
+
+
 def filters(
-    where: str | None,
     category: str | None,
     time_range: str | None,
     language: str | None,
@@ -32,14 +46,14 @@ def filters(
     fresh: bool,
 ) -> dict[str, Any]:
     """The options that `batch` shares, as the fields of a request."""
-    place = given(source=where) if where in (None, "web", "library") else {"job_id": where}
     domains = given(include_domains=sites, exclude_domains=not_sites, domain_profile=profile)
-    return place | domains | given(category=category, time_range=time_range, language=language, fresh=fresh)
+    return domains | given(category=category, time_range=time_range, language=language, fresh=fresh)
 
 
 def search(
     query: Annotated[str, typer.Argument(metavar="QUERY", show_default=False)],
     where: Where = None,
+    collections: Searched = None,
     max_results: Annotated[int | None, typer.Option("--max-results", "-n", metavar="N", help="[default: 5]")] = None,
     content: Annotated[
         str | None, typer.Option(metavar="snippets|highlights|full", help="How much of each page.")
@@ -64,14 +78,16 @@ def search(
     """Search the web, or the pages that you have stored."""
     request = given(kind="search", query=[query, *(also or ())], max_results=max_results, content=content, pageno=page)
     request |= given(urls=urls, expand=expand, engines=engines, min_score=min_score)
-    request |= filters(where, category, time_range, language, sites, not_sites, profile, fresh)
+    request |= filters(category, time_range, language, sites, not_sites, profile, fresh)
     with connect() as client:
+        request |= places(client, where, collections)
         run_job(client, request, as_json=as_json, detach=detach, allow_private=allow_private)
 
 
 def summarize(
     question: Annotated[str | None, typer.Argument(metavar="[QUESTION]", help="With --url it may be left out.")] = None,
     where: Where = None,
+    collections: Searched = None,
     fetch_count: Annotated[int | None, typer.Option(metavar="N", help="How many pages to read.  [default: 3]")] = None,
     extractive: Annotated[bool, typer.Option("--extractive", help="Quote the sources; ask no language model.")] = False,
     urls: Urls = None,
@@ -94,6 +110,7 @@ def summarize(
     queries = [*([question] if question else ()), *(also or ())]
     request = given(kind="summarize", query=queries, fetch_count=fetch_count, extractive=extractive)
     request |= given(urls=urls, expand=expand, engines=engines, min_score=min_score)
-    request |= filters(where, category, time_range, language, sites, not_sites, profile, fresh)
+    request |= filters(category, time_range, language, sites, not_sites, profile, fresh)
     with connect() as client:
+        request |= places(client, where, collections)
         run_job(client, request, as_json=as_json, detach=detach, allow_private=allow_private)

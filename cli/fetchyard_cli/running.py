@@ -21,6 +21,7 @@ AllowPrivate = Annotated[
     bool, typer.Option("--allow-private", help="Let this job reach the private hosts that it names.")
 ]
 Fresh = Annotated[bool, typer.Option("--fresh", help="Ignore what is stored.")]
+AddsTo = Annotated[str | None, typer.Option("--collection", metavar="NAME", help="Add the pages to this collection.")]
 Profile = Annotated[str | None, typer.Option("--profile", metavar="NAME", help="A profile of the domains file.")]
 
 

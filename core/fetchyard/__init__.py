@@ -9,8 +9,10 @@ from fetchyard.failures import FetchyardError
 if TYPE_CHECKING:
     from fetchyard.client.asynchronous import AsyncClient
     from fetchyard.client.sync import Client
+    from fetchyard.collections import Collection, CollectionPage
     from fetchyard.domain_stats import DomainStats, DomainTotals, TierStats
     from fetchyard.jobs import Item, Job
+    from fetchyard.kinds.add import AddResult
     from fetchyard.kinds.batch import BatchResult, BatchSpec
     from fetchyard.kinds.crawl import Changes, CrawlResult, CrawlSpec
     from fetchyard.kinds.fetch import FetchResult, FetchSpec
@@ -21,16 +23,51 @@ if TYPE_CHECKING:
     from fetchyard.status import Capability, Health, Worker
 
 __all__ = [
-    "AsyncClient", "Attempt", "BatchResult", "BatchSpec", "Capability", "Changes", "Citation", "Client",
-    "CrawlResult", "CrawlSpec", "DirectAnswer", "DomainStats", "DomainTotals", "Draft", "Error", "FetchResult",
-    "FetchSpec", "FetchyardError", "Health", "Infobox", "Item", "Job", "Listing", "Passage", "Progress",
-    "Pruned", "SearchHit", "SearchResult", "SearchSpec", "Settings", "SkippedLink", "Snapshot", "SummarizeSpec",
-    "SummaryResult", "TierStats", "Worker", "__version__",
+    "AddResult",
+    "AsyncClient",
+    "Attempt",
+    "BatchResult",
+    "BatchSpec",
+    "Capability",
+    "Changes",
+    "Citation",
+    "Client",
+    "Collection",
+    "CollectionPage",
+    "CrawlResult",
+    "CrawlSpec",
+    "DirectAnswer",
+    "DomainStats",
+    "DomainTotals",
+    "Draft",
+    "Error",
+    "FetchResult",
+    "FetchSpec",
+    "FetchyardError",
+    "Health",
+    "Infobox",
+    "Item",
+    "Job",
+    "Listing",
+    "Passage",
+    "Progress",
+    "Pruned",
+    "SearchHit",
+    "SearchResult",
+    "SearchSpec",
+    "Settings",
+    "SkippedLink",
+    "Snapshot",
+    "SummarizeSpec",
+    "SummaryResult",
+    "TierStats",
+    "Worker",
+    "__version__",
 ]  # fmt: skip
 
 _HOMES = (
     "results", "status", "domain_stats", "settings", "kinds.fetch", "kinds.crawl", "kinds.search", "kinds.summarize",
-    "kinds.batch", "jobs", "client.sync", "client.asynchronous",
+    "kinds.batch", "kinds.add", "collections", "jobs", "client.sync", "client.asynchronous",
 )  # fmt: skip
 
 # A type checker that saw this would accept any name, misspelt or not.
@@ -40,8 +77,10 @@ if not TYPE_CHECKING:
         """Load on first use, lightest module first, so that `fetchyard --help` does not wait for SQLAlchemy."""
         if name in __all__:
             for home in _HOMES:
-                if hasattr(module := import_module(f"{__name__}.{home}"), name):
-                    return getattr(module, name)
+                # A module may have imported another thing of that name.
+                found = getattr(import_module(f"{__name__}.{home}"), name, None)
+                if found and found.__module__.startswith(__name__):
+                    return found
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:

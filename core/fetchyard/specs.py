@@ -1,6 +1,7 @@
 """Requests. Every door validates with these, so they all accept and refuse the same things."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
@@ -19,9 +20,10 @@ from fetchyard.failures import FetchyardError
 
 # A bare "#/" is the app's first page. What follows a "?" may be a secret.
 _ROUTE = re.compile(r"[^#]*(#(?:!/?|/)(?:[^/?\s][^?\s]{0,79}|(?=\?.)))")
+_COLLECTION_NAME = re.compile(r"\w[\w.+@-]{0,63}")
 
 
-def _web_address(url: str) -> str:
+def web_address(url: str) -> str:
     try:
         return urls.clean(url)
     except FetchyardError as error:
@@ -40,15 +42,35 @@ def _without_password(query: str) -> str:
     return safe
 
 
-def _listed(value: object) -> list[str]:
+def folded(name: str) -> str:
+    """A collection's name as it is stored, so that capitals make no second one."""
+    return unicodedata.normalize("NFC", name.strip().lower())
+
+
+def _collection_name(given: str) -> str:
+    name = folded(given)
+    if name in ("web", "library"):
+        raise ValueError(f"{name!r} already names a place to search. Choose another name")
+    if not _COLLECTION_NAME.fullmatch(name):
+        raise ValueError(
+            "give a name such as django-4.2: up to 64 letters, digits and . _ - + @, starting with a letter or a digit"
+        )
+    return name
+
+
+def listed(value: object) -> list[str]:
     return [each for each in (value if isinstance(value, list | tuple) else [value]) if isinstance(each, str)]
 
 
-Url = Annotated[str, AfterValidator(_web_address)]
+Url = Annotated[str, AfterValidator(web_address)]
 Text = Annotated[str, Field(min_length=1)]
 _OneOrMany = BeforeValidator(one_or_many, json_schema_input_type=str | list[str])
 Texts = Annotated[list[Text], _OneOrMany]
 Queries = Annotated[list[Annotated[Text, AfterValidator(_without_password)]], _OneOrMany]
+CollectionName = Annotated[str, AfterValidator(_collection_name)]
+AddsTo = Annotated[CollectionName | None, Field(description="Add the pages to this collection, making it if need be.")]
+# Any text will do to look for, so that a slip gets the nearest names.
+CollectionNames = Annotated[list[Annotated[Text, AfterValidator(folded)]], _OneOrMany]
 
 
 class Spec(BaseModel):
@@ -69,10 +91,10 @@ class Spec(BaseModel):
             spec._warnings = tuple(
                 f"The route {route[1]} was dropped, since a URL's fragment is never requested. What was read is"
                 f" {urls.clean(url)}, not that view of its app. Give an address of the view that has no #."
-                for url in _listed(given.get("url") or given.get("urls"))
+                for url in listed(given.get("url") or given.get("urls"))
                 if (route := _ROUTE.match(url))
             )
-            if any(urls.without_credentials(query) != query for query in _listed(given.get("query"))):
+            if any(urls.without_credentials(query) != query for query in listed(given.get("query"))):
                 spec._warnings += ("A URL's user name and password were removed from the query.",)
             spec._warnings += tuple(spec._without_effect())
         return spec

@@ -5,7 +5,7 @@ import ipaddress
 import re
 import string
 from functools import lru_cache
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, unquote_to_bytes, urlsplit
 
 import ada_url
 
@@ -85,6 +85,20 @@ def try_normalize(url: str) -> str | None:
         return normalize(url)
     except FetchyardError:
         return None
+
+
+def key(url: str) -> str:
+    """Names a page in the library and in a collection. A local file's address is taken as it is."""
+    return digest(try_normalize(url) or url)
+
+
+def is_file(url: str) -> bool:
+    return url.startswith("file://")
+
+
+def of_file(url: str) -> str:
+    """One spelling for a local file's address, however much of it was escaped."""
+    return quote(unquote_to_bytes(url.partition("#")[0].encode(errors="replace")), safe="/:")
 
 
 def without_credentials(text: str) -> str:

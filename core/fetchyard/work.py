@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 
 from fetchyard import urls
 from fetchyard.failures import FetchyardError
+from fetchyard.specs import listed
 
 if TYPE_CHECKING:
     from fetchyard.store.pages.page_store import PageWrite
@@ -60,6 +61,9 @@ class JobContext(Stored):
     """About the request itself. Unlike those of a run, they outlast a retry."""
     reads: list[str] = []
     """Jobs whose pages or results it reads."""
+    fills: list[str] = []
+    searches: list[str] = []
+    """Like `fills`, the names of collections. Neither can be deleted until the job has ended."""
     retried: bool = False
     partial_items: int = 0
     """Items that are done, but whose own results are partial."""
@@ -93,7 +97,7 @@ class ItemPayload(Payload):
 
     @property
     def jobs_named(self) -> list[str]:
-        return [request["job_id"] for request in (self.spec, self.spec.get("draft") or {}) if request.get("job_id")]
+        return [id for request in (self.spec, self.spec.get("draft") or {}) for id in listed(request.get("job_id"))]
 
 
 @dataclass(frozen=True)

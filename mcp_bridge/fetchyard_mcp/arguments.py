@@ -26,6 +26,7 @@ _Profile = Annotated[str | None, Field(description="Named domain rules, such as 
 class SearchFilters(Arguments):
     source: Literal["web", "library"] | None = Field(None, description="Default web. library: every stored page.")
     job_id: str | None = Field(None, description="Search only this job's pages, such as a crawl's.")
+    collection: _Names = Field([], description="Search only these; comma-separated.")
     category: Literal["general", "news", "it", "science"] | None = None
     time_range: Literal["day", "week", "month", "year"] | None = None
     language: str | None = Field(None, description="Such as en or de.")
@@ -47,7 +48,7 @@ class SearchFilters(Arguments):
         elif source not in ("web", "library"):
             raise invalid(
                 'source: it is "web" or "library". To search only some stored pages, call again with'
-                ' source="library" and a site, or with the job_id of a crawl.'
+                ' source="library" and a site, with a collection, or with the job_id of a crawl.'
             )
         return notes
 
@@ -81,7 +82,7 @@ class SearchAndSummarize(SearchFilters, _Asking):
 
 class ResearchBatch(SearchFilters):
     questions: list[str] = Field([], description="Each gets a cited answer.")
-    urls: list[str] = Field([], description="Each is fetched and stored.")
+    urls: list[str] = Field([], description="Each is fetched, and stored in the collection if one is given.")
 
 
 class Reading(Arguments):
@@ -104,6 +105,8 @@ class _Addresses(Arguments):
 
 
 class FetchUrl(Reading, _Addresses):
+    collection: str | None = Field(None, description="Read the version that it holds.")
+    job_id: str | None = Field(None, description="Read the version that it stored or cited.")
     target_selector: str | None = Field(None, description="Keep only what this CSS selector matches.")
     wait_for_selector: str | None = Field(None, description="Render in a browser until this CSS selector matches.")
     archive: bool = Field(False, description="Read the Wayback Machine's copy.")
@@ -123,6 +126,7 @@ class CrawlSite(Arguments):
     include_path: str | None = Field(None, description='Stay under this path instead; "/" is the whole site.')
     exclude_path: str | None = None
     same_domain_only: bool = True
+    collection: str | None = Field(None, description="Keep the pages under this name.")
 
 
 class OneJob(Arguments):
@@ -137,6 +141,11 @@ class GetJob(OneJob):
 class ListJobs(Arguments):
     kind: JobKind | None = None
     cursor: str | None = Field(None, description="From a footer.")
+
+
+class ListCollections(Arguments):
+    collection: str | None = Field(None, description="List its pages.")
+    cursor: str | None = None
 
 
 class DomainStatsQuery(Arguments):

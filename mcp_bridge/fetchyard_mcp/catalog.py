@@ -7,7 +7,7 @@ from typing import Any
 
 from mcp import types
 
-from fetchyard_mcp import arguments, output, store_tools, work_tools
+from fetchyard_mcp import arguments, collection_tools, output, store_tools, work_tools
 from fetchyard_mcp.call import Call
 from fetchyard_mcp.leniency import Arguments
 from fetchyard_mcp.reply import Reply
@@ -115,6 +115,15 @@ _TOOLS = (
         "Wait for a job and return its result, or its progress if it is still running.",
         arguments.GetJob,
         output.ANY_JOB_FIELDS,
+        _READS_THE_STORE,
+        lean=True,
+    ),
+    Tool(
+        collection_tools.list_collections,
+        "List collections",
+        "List the named sets of stored pages, which search can read.",
+        arguments.ListCollections,
+        output.COLLECTION_FIELDS,
         _READS_THE_STORE,
         lean=True,
     ),

@@ -60,6 +60,7 @@ class Hit(Model):
     published: str | None = None
     content: str
     snapshot_id: str | None = None
+    collection: str | None = None
     passages: list[Excerpt] | None = None
     error: Error | None = None
     next: str | None = None
@@ -91,6 +92,16 @@ class ListedJob(Model):
     created_at: str
 
 
+class ListedCollection(Model):
+    name: str
+    pages: int
+    crawls: list[str]
+    """The addresses that its first few crawls start from."""
+    filled_by: str | None = None
+    """A job that is adding to it."""
+    updated_at: str
+
+
 class Output(Model):
     """Each tool's schema declares the fields that it can fill."""
 
@@ -117,6 +128,7 @@ class Output(Model):
     not_followed: dict[str, int] | None = None
     changes: Changes | None = None
     jobs: list[ListedJob] | None = None
+    collections: list[ListedCollection] | None = None
     cleared: int | None = None
     warnings: list[str] | None = None
     cursor: str | None = None
@@ -139,4 +151,5 @@ SEARCH_FIELDS = (*ANSWER_FIELDS, "results", "answers", "infoboxes", "corrections
 ITEM_FIELDS = (*JOB_FIELDS, "partial", "items")
 CRAWL_FIELDS = (*ITEM_FIELDS, "stopped_by", "not_followed", "changes")
 ANY_JOB_FIELDS = (*PAGE_FIELDS, *SEARCH_FIELDS, *CRAWL_FIELDS)
+COLLECTION_FIELDS = (*_FOOTER, "collections", "items")
 LISTING_FIELDS = (*_FOOTER, "jobs")

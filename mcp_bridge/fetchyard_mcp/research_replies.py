@@ -21,14 +21,14 @@ def search_reply(found: SearchResult, view: View, room: int) -> Reply:
     pages = sum(hit.markdown is not None for hit in rest)
     # A third of the room is left for titles, addresses and footers.
     share = min(view.max_tokens, max(_LEAST_PAGE_TOKENS, room * 2 // 3 // max(pages, 1)))
-    hits = [_hit(hit, share) for hit in rest]
+    hits = [_hit(hit, share, found.job_id) for hit in rest]
     texts = [_hit_text(rank, hit) for rank, hit in enumerate(hits, view.skip + 1)]
     shown = how_many_fit(texts, room)
     data.results = hits[:shown]
     if hits:
         footer = (
             f"Results {view.skip + 1} to {view.skip + shown} of {len(found.results)}, ranked by {found.ranker}. "
-            f"Read one with {call_text('fetch_url', url=f'ref:{hits[0].ref}')}."
+            f"Read one with {call_text('fetch_url', **_way_to(rest[0], found.job_id))}."
         )
     else:
         footer = "No results. Try other words or fewer filters."
@@ -54,7 +54,7 @@ def summary_reply(summary: SummaryResult, room: int) -> Reply:
     # Callers look for this line at the very start, and it is ours, not a page's.
     is_marked = summary.mode == "extractive" and text.startswith(_NO_MODEL)
     marker, _, text = text.partition("\n\n") if is_marked else ("", "", text)
-    footer = "Check a source with fetch_url, giving its URL and offset."
+    footer = f'Check a source with fetch_url, giving its URL, its offset and job_id="{summary.job_id}".'
     return Reply(lines(marker, untrusted(text), footer), data)
 
 
@@ -68,7 +68,8 @@ def cited_answer(summary: SummaryResult, room: int) -> tuple[str, list[Citation]
         quote, title = _head(citation.quote, share), clip(citation.title)
         shortened = {"quote": quote, "end": citation.start + len(quote), "title": title}
         citations.append(citation.model_copy(update={**shortened, "heading": clip(citation.heading)}))
-        sources.append(f"[{citation.n}] {title} {citation.url} (offset {citation.start})")
+        held = f", collection {citation.collection}" * bool(citation.collection)
+        sources.append(f"[{citation.n}] {title} {citation.url} (offset {citation.start}{held})")
         if summary.mode == "llm":  # An extractive answer is its own quotes.
             sources.append(f'    "{" ".join(quote.split())}"')
     return answer, citations, lines(f"{answer}\n\nSources:", *sources) if sources else answer
@@ -78,7 +79,14 @@ def _head(text: str, tokens: int) -> str:
     return text[: windows.window_end(text, windows.Part(0, len(text)), tokens=tokens)]
 
 
-def _hit(hit: SearchHit, page_tokens: int) -> Hit:
+def _way_to(hit: SearchHit, job_id: str) -> dict[str, str | None]:
+    """The arguments of fetch_url. A stored page is read as the search saw it, not as its site has it now."""
+    is_stored = hit.snapshot_id and not hit.engines
+    place = {"collection": hit.collection} if hit.collection else {"job_id": job_id if is_stored else None}
+    return {"url": f"ref:{hit.ref}", **place}
+
+
+def _hit(hit: SearchHit, page_tokens: int, job_id: str) -> Hit:
     shown = Hit(
         title=clip(hit.title),
         url=hit.url,
@@ -88,12 +96,13 @@ def _hit(hit: SearchHit, page_tokens: int) -> Hit:
         published=hit.published and clip(hit.published, 40),
         content=clip(hit.snippet, 600),
         snapshot_id=hit.snapshot_id,
+        collection=hit.collection,
         error=hit.error and brief(hit.error),
     )
     if hit.markdown is not None:
         shown.content = _head(hit.markdown, page_tokens)
         if len(shown.content) < len(hit.markdown):
-            shown.next = call_text("fetch_url", url=f"ref:{hit.ref}", offset=len(shown.content))
+            shown.next = call_text("fetch_url", **_way_to(hit, job_id), offset=len(shown.content))
     elif hit.passages:
         shown.passages = [excerpt_of(passage) for passage in hit.passages]
     return shown
@@ -102,7 +111,13 @@ def _hit(hit: SearchHit, page_tokens: int) -> Hit:
 def _hit_text(rank: int, hit: Hit) -> str:
     relevance = "" if hit.relevance is None else f"relevance {hit.relevance:.2f}"
     published = hit.published and f"published {hit.published[:10]}"
-    facts = (f"ref:{hit.ref}", f"score {hit.score:.2f}", relevance, published)
+    facts = (
+        f"ref:{hit.ref}",
+        hit.collection and f"collection {hit.collection}",
+        f"score {hit.score:.2f}",
+        relevance,
+        published,
+    )
     return lines(
         f"{rank}. {hit.title}",
         f"{hit.url} ({', '.join(filter(None, facts))})",

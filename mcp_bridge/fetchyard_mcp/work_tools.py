@@ -44,7 +44,12 @@ async def research_batch(call: Call, given: arguments.ResearchBatch) -> Reply:
     items += [{"kind": "fetch", "input": await _address_or_text(call, url)} for url in given.urls]
     if not items:
         raise invalid("questions: give a list of questions, or a list of urls.")
-    return await _run(call, kind="batch", items=items, defaults=given.filters())
+    defaults = given.filters()
+    if given.urls and given.collection:
+        if given.collection[1:]:
+            raise invalid("collection: urls are stored in one collection. Give one name.")
+        defaults["collection"] = given.collection[0]
+    return await _run(call, kind="batch", items=items, defaults=defaults)
 
 
 async def crawl_site(call: Call, given: arguments.CrawlSite) -> Reply:
@@ -54,6 +59,8 @@ async def crawl_site(call: Call, given: arguments.CrawlSite) -> Reply:
 async def fetch_url(call: Call, given: arguments.FetchUrl) -> Reply:
     if sum(map(bool, (given.query, given.find, given.outline))) > 1 or (given.query and given.section):
         raise invalid("Give only one of query, find and outline. section can go with find or outline.")
+    if given.collection and given.job_id:
+        raise invalid("Give collection or job_id, not both, since each may hold another version of the page.")
     # A job for each URL, since a batch would queue as bulk work and would not be answered from the store.
     wanted = list(dict.fromkeys(given.url))
     share = 1 if len(wanted) == 1 else 0.9 / len(wanted)
@@ -83,10 +90,17 @@ async def _fetch(call: Call, url: str, given: arguments.FetchUrl, share: float) 
     request = {"kind": "fetch", "fresh": given.fresh, "screenshot": given.screenshot, **which}
     request["timeout_seconds"] = given.timeout_ms and given.timeout_ms / 1000
     try:
-        job = await call.client.submit({**request, "url": await _address(call, url)})
+        address, place = (
+            await _address(call, url),
+            given.model_dump(include={"collection", "job_id"}, exclude_none=True),
+        )
+        request["stored_in"] = given.collection or given.job_id or ("library" if urls.is_file(address) else None)
+        job = await call.client.submit({**request, "url": address})
         # Where the same call would fetch the page anew, only the job leads back to the same text.
         repeatable = call.client.settings.fetch_cache_ttl_seconds and not given.screenshot and len(url) < _LONG_URL
-        return await job_reply(call, job, view, share=share, again={"url": url, **which} if repeatable else None)
+        return await job_reply(
+            call, job, view, share=share, again={"url": url, **which, **place} if repeatable else None
+        )
     except FetchyardError as error:
         reply = failure(error.code, error.message)
         reply.data.pages = [PageOutput(url=_shown(url), state="failed", error=reply.data.error)]

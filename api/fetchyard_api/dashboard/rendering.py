@@ -8,7 +8,7 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from fetchyard import FetchyardError, __version__
+from fetchyard import FetchyardError, __version__, urls
 from fetchyard.kinds import has_items
 from fetchyard.kinds.search import Passage
 from fetchyard.kinds.summarize import Citation
@@ -44,7 +44,7 @@ def _is_web(text: str) -> bool:
 
 
 def _short_url(text: str) -> str:
-    return unquote(text.partition("://")[2]).removesuffix("/") if _is_web(text) else text
+    return unquote(text.partition("://")[2]).removesuffix("/") if _is_web(text) or urls.is_file(text) else text
 
 
 def _link(path: str, **parameters: object) -> str:

@@ -9,9 +9,11 @@ from functools import partial, wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 from weakref import WeakKeyDictionary
 
+from fetchyard.client.adding import Paths
 from fetchyard.client.poller import Poller
 from fetchyard.client.sync import EXPORT_PAGE, Client, draft_request, result_of
 from fetchyard.jobs import Item, Job
+from fetchyard.kinds.add import AddResult
 from fetchyard.kinds.batch import BatchResult
 from fetchyard.kinds.crawl import CrawlResult
 from fetchyard.kinds.fetch import FetchResult
@@ -86,6 +88,10 @@ class AsyncClient:
     async def batch(self, items: Iterable[str | Mapping[str, Any]], **options: Any) -> BatchResult:
         return await self._run(BatchResult, kind="batch", items=items, **options)
 
+    async def add(self, paths: Paths, *, collection: str, fresh: bool = False) -> AddResult:
+        job = await self._in_thread(partial(self._client._submit_files, paths, collection, fresh), writes=True)
+        return result_of(await self.wait(job.id), AddResult)
+
     async def wait(
         self,
         job_id: str,
@@ -128,6 +134,11 @@ class AsyncClient:
     jobs = _twin(Client.jobs)
     items = _twin(Client.items)
     skipped_links = _twin(Client.skipped_links)
+    collections = _twin(Client.collections)
+    collection = _twin(Client.collection)
+    collection_pages = _twin(Client.collection_pages)
+    refresh_collection = _twin(Client.refresh_collection, writes=True)
+    delete_collection = _twin(Client.delete_collection, writes=True)
     snapshot = _twin(Client.snapshot)
     anchors = _twin(Client.anchors)
     screenshot = _twin(Client.screenshot)

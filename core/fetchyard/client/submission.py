@@ -1,12 +1,18 @@
-"""Turns a request into a new job."""
+"""Turns a request into a new job, and checks it against what is stored."""
 
 import json
 
-from fetchyard import domain_rules, urls
-from fetchyard.failures import invalid
+from fetchyard import domain_rules, freshness, urls
+from fetchyard.failures import FetchyardError, invalid
 from fetchyard.kinds import KINDS
+from fetchyard.kinds.fetch import FetchSpec, page_key
+from fetchyard.policy import Policy
 from fetchyard.settings import Settings
 from fetchyard.specs import Spec
+from fetchyard.store.collections import filling, reading
+from fetchyard.store.db.database import Connection
+from fetchyard.store.engine import items
+from fetchyard.store.pages import page_store, versions
 from fetchyard.work import ItemPayload, NewJob
 
 
@@ -23,3 +29,38 @@ def plan(spec: Spec, settings: Settings, *, idempotency_key: str | None = None, 
         request = json.dumps(spec.model_dump(exclude_defaults=True), sort_keys=True, default=str)
         job.idempotency_key, job.request_digest = idempotency_key, urls.digest(spec.kind, request)
     return job
+
+
+def check_places(connection: Connection, spec: Spec, job: NewJob) -> None:
+    """Make the collections that the job fills, and refuse it if a job or a collection that it searches is missing."""
+    kind, context = KINDS[spec.kind], job.context
+    for job_id in kind.jobs_read(spec):
+        try:
+            items.job_row(connection, job_id)
+        except FetchyardError as error:
+            others = 'The other places to search are collections, "web" and "library".'
+            raise FetchyardError("not_found", error.message, others, blame="us") from None
+    filling.create(connection, context.fills)
+    for name in kind.collections_read(spec):
+        reading.named(connection, name)
+    if context.searches:
+        growing = {*context.fills, *(name for _, other in reading.jobs_at_work(connection) for name in other.fills)}
+        context.warnings += [
+            f"Pages were still being added to {name} when this was asked, so the search may have missed some."
+            for name in context.searches
+            if name in growing
+        ]
+
+
+def stored_answer(connection: Connection, spec: FetchSpec, policy: Policy) -> str | None:
+    """The snapshot that ends this fetch at once. A job with a webhook needs a worker in any case."""
+    if spec.webhook_url:
+        return None
+    if spec.stored_in:
+        return versions.version_in(connection, spec.stored_in, spec.url)
+    stored = page_store.find(connection, page_key(spec))
+    return (
+        stored.snapshot_id
+        if stored and freshness.answers(stored, spec, policy.settings, policy, asked_at=None)
+        else None
+    )

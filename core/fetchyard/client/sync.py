@@ -3,27 +3,31 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import timedelta
-from typing import Any, Literal, Self, TypeVar, get_args
+from typing import Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel
 
-from fetchyard import freshness
-from fetchyard.client import submission
+from fetchyard.client import adding, submission
+from fetchyard.client.checks import check_choice, check_ids, checked_limit, checked_name
 from fetchyard.client.dispatcher import Dispatcher
 from fetchyard.client.waiting import Waiter
+from fetchyard.collections import Collection, CollectionPage
 from fetchyard.domain_stats import DomainStats, DomainTotals
 from fetchyard.failures import FetchyardError, invalid
 from fetchyard.jobs import Item, Job
-from fetchyard.kinds import KINDS, JobKind, JobSpec, parse_spec
+from fetchyard.kinds import JobKind, JobSpec, parse_spec
+from fetchyard.kinds.add import AddResult
 from fetchyard.kinds.batch import BatchResult
 from fetchyard.kinds.crawl import CrawlContext, CrawlResult
-from fetchyard.kinds.fetch import FetchResult, FetchSpec, page_key
+from fetchyard.kinds.fetch import FetchResult, FetchSpec
 from fetchyard.kinds.search import SearchResult
 from fetchyard.kinds.summarize import Citation, SummaryResult
 from fetchyard.policy import Policy
 from fetchyard.results import Change, ItemState, JobState, Listing, Pruned, SkippedLink, Snapshot
 from fetchyard.settings import Settings, load_settings
+from fetchyard.specs import Spec
 from fetchyard.status import Health, Worker
+from fetchyard.store.collections import filling, reading
 from fetchyard.store.crawl import changes, frontier
 from fetchyard.store.db.database import Connection, disk_full
 from fetchyard.store.db.schema import open_database
@@ -32,11 +36,10 @@ from fetchyard.store.pages import page_store
 from fetchyard.store.search import refs, search_cache
 from fetchyard.store.stats import domains
 from fetchyard.telemetry.recorder import Recorder
-from fetchyard.work import Lane
+from fetchyard.work import Lane, NewJob
 
 _Result = TypeVar("_Result")
 _Cache = Literal["search", "fetch", "crawl", "all"]
-_LONGEST_LISTING = 1000
 EXPORT_PAGE = 50
 
 
@@ -94,28 +97,17 @@ class Client:
     def batch(self, items: Iterable[str | Mapping[str, Any]], **options: Any) -> BatchResult:
         return self._run(BatchResult, kind="batch", items=items, **options)
 
+    def add(self, paths: adding.Paths, *, collection: str, fresh: bool = False) -> AddResult:
+        """Store local files and folders. What has not changed is passed over, unless `fresh` is on."""
+        return result_of(self.wait(self._submit_files(paths, collection, fresh).id), AddResult)
+
     def submit(
         self, request: JobSpec | Mapping[str, Any], *, idempotency_key: str | None = None, allow_private: bool = False
     ) -> Job:
         """Store the job and return at once. `allow_private` lets it reach the private hosts that it names."""
         spec = request if isinstance(request, BaseModel) else parse_spec(request)
         new = submission.plan(spec, self.settings, idempotency_key=idempotency_key, allow_private=allow_private)
-        policy = Policy(
-            self.settings, private_hosts=tuple(new.private_hosts), domain_profile=getattr(spec, "domain_profile", None)
-        )
-        if not self._database.has_room():
-            raise disk_full()
-        with self._recorder.submitting(new) as submitted, self._database.write() as connection:
-            new.runs_under = self._dispatcher.our_settings(connection)
-            for searched in KINDS[spec.kind].jobs_read(spec):
-                _check_searched(connection, searched)
-            if isinstance(spec, FetchSpec) and (snapshot_id := self._stored_answer(connection, spec, policy)):
-                job_id = jobs.create_answered(connection, new, {"url": spec.url, "cached": True}, snapshot_id)
-                submitted.answered_by = snapshot_id
-            else:
-                job_id = jobs.create(connection, new, queue_limit=self._queue_limit).row.id
-            submitted.job_id = job_id
-        return self._set_going(job_id, set() if submitted.answered_by else {step.lane for step, _ in new.steps})
+        return self._store(spec, new)
 
     def job(self, job_id: str) -> Job:
         job = self._read_job(job_id)
@@ -137,13 +129,13 @@ class Client:
 
     def cancel(self, job_id: str) -> Job:
         """Stop the job and keep what it has done. A job that has ended stays as it is."""
-        _check_ids(job_id)
+        check_ids(job_id)
         self._recorder.cancelled(self._database.transact(lambda connection: jobs.cancel(connection, job_id)))
         return self.job(job_id)
 
     def retry(self, job_id: str) -> Job:
         """Run again only what failed or was cancelled."""
-        _check_ids(job_id)
+        check_ids(job_id)
 
         def retry(connection: Connection) -> None:
             under = self._dispatcher.our_settings(connection, renewing=jobs.runs_under(connection, job_id))
@@ -155,7 +147,7 @@ class Client:
 
     def delete(self, job_id: str) -> Pruned:
         """Delete a job that has ended, and the snapshots that no other job holds or cites."""
-        _check_ids(job_id)
+        check_ids(job_id)
         return housekeeping.delete_job(self._database, job_id)
 
     def prune(self, older_than: timedelta, *, on_progress: Callable[[Pruned], None] | None = None) -> Pruned:
@@ -168,10 +160,10 @@ class Client:
         self, *, cursor: str | None = None, limit: int = 50, kind: JobKind | None = None, state: JobState | None = None
     ) -> Listing[Job]:
         """Newest first, without their results."""
-        _check_choice("kind", kind, JobKind)
-        _check_choice("state", state, JobState)
+        check_choice("kind", kind, JobKind)
+        check_choice("state", state, JobState)
         with self._database.read() as connection:
-            listing = items.list_jobs(connection, cursor=cursor, limit=_checked(limit), kind=kind, state=state)
+            listing = items.list_jobs(connection, cursor=cursor, limit=checked_limit(limit), kind=kind, state=state)
         self._dispatcher.warn(listing.items)
         return listing
 
@@ -189,15 +181,15 @@ class Client:
 
         `results` adds each done item's whole result. Large results end a page early, so go on until `next` is None.
         """
-        _check_ids(job_id)
-        _check_choice("state", state, ItemState)
-        _check_choice("change", change, Change)
+        check_ids(job_id)
+        check_choice("state", state, ItemState)
+        check_choice("change", change, Change)
         with self._database.read() as connection:
             return items.list_items(
                 connection,
                 job_id,
                 cursor=cursor,
-                limit=_checked(limit),
+                limit=checked_limit(limit),
                 state=state,
                 change=change,
                 with_results=results,
@@ -214,13 +206,36 @@ class Client:
 
     def skipped_links(self, job_id: str, *, cursor: str | None = None, limit: int = 100) -> Listing[SkippedLink]:
         """The URLs that a crawl saw and did not request, each with the reason."""
-        _check_ids(job_id)
+        check_ids(job_id)
         with self._database.read() as connection:
             items.job_row(connection, job_id)
-            return frontier.list_skipped_links(connection, job_id, cursor=cursor, limit=_checked(limit))
+            return frontier.list_skipped_links(connection, job_id, cursor=cursor, limit=checked_limit(limit))
+
+    def collections(self, *, cursor: str | None = None, limit: int = 100) -> Listing[Collection]:
+        with self._database.read() as connection:
+            return reading.read_all(connection, cursor=cursor, limit=checked_limit(limit))
+
+    def collection(self, name: str) -> Collection:
+        with self._database.read() as connection:
+            return reading.read(connection, checked_name(name))
+
+    def collection_pages(self, name: str, *, cursor: str | None = None, limit: int = 100) -> Listing[CollectionPage]:
+        """In the order of their addresses."""
+        with self._database.read() as connection:
+            return reading.read_pages(connection, checked_name(name), cursor=cursor, limit=checked_limit(limit))
+
+    def refresh_collection(self, name: str, *, allow_private: bool = False) -> list[Job]:
+        """Submit the collection's crawls again, and return their jobs at once."""
+        if not (crawls := self.collection(name).crawls):
+            raise jobs.conflict(f"The collection {name} has no crawl to run. Fetch its pages or add its files again.")
+        return [self.submit(crawl, allow_private=allow_private) for crawl in crawls]
+
+    def delete_collection(self, name: str) -> Pruned:
+        """Delete a collection, and the snapshots that no job or other collection holds or cites."""
+        return housekeeping.delete_collection(self._database, checked_name(name))
 
     def snapshot(self, snapshot_id: str) -> Snapshot:
-        _check_ids(snapshot_id)
+        check_ids(snapshot_id)
         with self._database.read() as connection:
             found = page_store.read_snapshots(connection, [snapshot_id])
         if not found:
@@ -231,13 +246,13 @@ class Client:
 
     def anchors(self, snapshot_id: str) -> dict[str, int]:
         """The offset in a page's markdown of each HTML id that is known, for following a URL's anchor."""
-        _check_ids(snapshot_id)
+        check_ids(snapshot_id)
         with self._database.read() as connection:
             return page_store.read_anchors(connection, snapshot_id)
 
     def screenshot(self, snapshot_id: str) -> bytes:
         """A PNG."""
-        _check_ids(snapshot_id)
+        check_ids(snapshot_id)
         with self._database.read() as connection:
             image = page_store.read_screenshot(connection, snapshot_id)
         if image is None:
@@ -248,7 +263,7 @@ class Client:
         """How a crawl's page differs from the previous crawl's, as a unified diff."""
         from fetchyard.text import diffs  # Few commands need its library.
 
-        _check_ids(job_id, snapshot_id)
+        check_ids(job_id, snapshot_id)
         with self._database.read() as connection:
             crawls = CrawlContext.model_validate(items.job_row(connection, job_id).context).earlier
             earlier = changes.earlier_snapshot(connection, job_id, crawls, snapshot_id)
@@ -272,7 +287,7 @@ class Client:
 
     def domains(self, *, cursor: str | None = None, limit: int = 100) -> Listing[DomainStats]:
         with self._database.read() as connection:
-            return domains.read_all(connection, cursor=cursor, limit=_checked(limit))
+            return domains.read_all(connection, cursor=cursor, limit=checked_limit(limit))
 
     def domain_totals(self) -> DomainTotals:
         with self._database.read() as connection:
@@ -280,7 +295,7 @@ class Client:
 
     def clear_cache(self, target: _Cache = "all") -> int:
         """Make entries stale, and say how many. No job's result is removed. Fetches and crawls share their pages."""
-        _check_choice("target", target or "", _Cache)
+        check_choice("target", target or "", _Cache)
 
         def clear(connection: Connection) -> int:
             searches = search_cache.clear(connection) if target in ("search", "all") else 0
@@ -296,20 +311,37 @@ class Client:
     def health(self) -> Health:
         return self._dispatcher.health()
 
-    def _stored_answer(self, connection: Connection, spec: FetchSpec, policy: Policy) -> str | None:
-        """The snapshot that ends this fetch at once. A job with a webhook needs a worker in any case."""
-        stored = None if spec.webhook_url else page_store.find(connection, page_key(spec))
-        if stored and freshness.answers(stored, spec, self.settings, policy, asked_at=None):
-            return stored.snapshot_id
-        return None
+    def _store(self, spec: Spec, new: NewJob) -> Job:
+        policy = Policy(
+            self.settings, private_hosts=tuple(new.private_hosts), domain_profile=getattr(spec, "domain_profile", None)
+        )
+        if not self._database.has_room():
+            raise disk_full()
+        with self._recorder.submitting(new) as submitted, self._database.write() as connection:
+            new.runs_under = self._dispatcher.our_settings(connection)
+            submission.check_places(connection, spec, new)
+            if isinstance(spec, FetchSpec) and (snapshot_id := submission.stored_answer(connection, spec, policy)):
+                job_id = jobs.create_answered(connection, new, {"url": spec.url, "cached": True}, snapshot_id)
+                submitted.answered_by = snapshot_id
+                if spec.collection and job_id == new.id:
+                    filling.add(connection, spec.collection, {snapshot_id: None})
+            else:
+                submitted.row = jobs.create(connection, new, queue_limit=self._queue_limit).row
+                job_id = submitted.row.id
+            submitted.job_id = job_id
+        return self._set_going(job_id, set() if submitted.answered_by else {step.lane for step, _ in new.steps})
+
+    def _submit_files(self, paths: adding.Paths, collection: str, fresh: bool) -> Job:
+        with adding.uploaded(self._database, paths, collection, fresh) as (spec, new):
+            return self._store(spec, new)
 
     def _read_job(self, job_id: str) -> Job:
-        _check_ids(job_id)
+        check_ids(job_id)
         with self._database.read() as connection:
             return items.read_job(connection, job_id)
 
     def _waiter(self, job_id: str, timeout: float | None) -> Waiter:
-        _check_ids(job_id)
+        check_ids(job_id)
         return Waiter(self._dispatcher, job_id, timeout)
 
     def _set_going(self, job_id: str, lanes: set[Lane]) -> Job:
@@ -339,31 +371,6 @@ def draft_request(
 ) -> dict[str, Any]:
     draft = {"job_id": found.job_id, "answer": answer}
     return {"kind": "summarize", "query": query, "urls": options.get("urls", []), "draft": draft}
-
-
-def _checked(limit: int) -> int:
-    if not 1 <= limit <= _LONGEST_LISTING:
-        raise invalid(f"limit: give a number from 1 to {_LONGEST_LISTING}.")
-    return limit
-
-
-def _check_searched(connection: Connection, job_id: str) -> None:
-    try:
-        items.job_row(connection, job_id)
-    except FetchyardError as error:
-        raise _not_found(f'{error.message} The other places to search are "web" and "library".') from None
-
-
-def _check_ids(*ids: object) -> None:
-    for id in ids:
-        if not isinstance(id, str):
-            raise invalid(f"Give an id, such as job.id or result.job_id, not a value of type {type(id).__name__}.")
-
-
-def _check_choice(name: str, value: str | None, choices: object) -> None:
-    """A misspelt filter would otherwise look like an empty list."""
-    if value is not None and value not in get_args(choices):
-        raise invalid(f"{name}: give one of {', '.join(get_args(choices))}.")
 
 
 def _not_found(message: str) -> FetchyardError:

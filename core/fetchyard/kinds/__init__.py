@@ -17,6 +17,7 @@ _NAMES = (
     "search",
     "summarize",
     "batch",
+    "add",
 )
 KINDS.update({name: import_module(f"{__name__}.{name}").KIND for name in _NAMES})
 
@@ -26,7 +27,8 @@ if TYPE_CHECKING:
     Result = BaseResult
 else:
     JobKind = Literal[_NAMES]
-    JobSpec = Annotated[Union[*(kind.spec for kind in KINDS.values())], Field(discriminator="kind")]
+    _SPECS = [kind.spec for kind in KINDS.values() if kind.can_be_requested]
+    JobSpec = Annotated[Union[*_SPECS], Field(discriminator="kind")]
     Result = Union[*(kind.result for kind in KINDS.values())]
 
 

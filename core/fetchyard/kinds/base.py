@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from fetchyard.failures import FetchyardError, invalid
 from fetchyard.results import BaseResult, Change, Snapshot
 from fetchyard.settings import Settings
-from fetchyard.specs import Spec
+from fetchyard.specs import Spec, listed
 from fetchyard.work import ItemPayload, JobContext, Lane, NewJob, NewStep
 
 if TYPE_CHECKING:
@@ -30,6 +30,10 @@ class Kind(Generic[SpecType]):
     """It is long work, which succeeds if any item does, and whose items callers list."""
     items_are_pages: ClassVar[bool] = False
     in_batches: ClassVar[bool] = True
+    can_be_requested: ClassVar[bool] = True
+    """If not, only a method of the Python client makes it, so HTTP and MCP callers cannot."""
+    fills_collection: ClassVar[bool] = False
+    """Its request's `collection` gets its pages. Any other kind searches the collections that it names."""
     vital_handlers: ClassVar[tuple[str, ...]] = ()
     """A failed step of these is no item, but leaves the result partial, so the job can be retried."""
 
@@ -43,8 +47,15 @@ class Kind(Generic[SpecType]):
         request = spec.model_dump(exclude_defaults=True, exclude={"items"})
         job = NewJob(self.name, self.label(spec)[:300], request, context, [])
         self.add_first_steps(job, spec, settings)
-        requests = (step.payload for step, _ in job.steps if isinstance(step.payload, ItemPayload))
+        requests = [step.payload for step, _ in job.steps if isinstance(step.payload, ItemPayload)]
         job.context.reads = sorted({job_id for request in requests for job_id in request.jobs_named})
+        named = {
+            (KINDS[kind].fills_collection, name)
+            for kind, fields in ((self.name, request), *((each.kind, each.spec) for each in requests))
+            for name in listed(fields.get("collection"))
+        }
+        job.context.fills = sorted(name for is_filled, name in named if is_filled)
+        job.context.searches = sorted(name for is_filled, name in named if not is_filled)
         return job
 
     def check_limits(self, spec: SpecType, settings: Settings) -> None:
@@ -56,6 +67,10 @@ class Kind(Generic[SpecType]):
     def jobs_read(self, spec: SpecType) -> list[str]:
         """The jobs without which the whole request is refused."""
         return []
+
+    def collections_read(self, spec: SpecType) -> list[str]:
+        """The collections without which the whole request is refused."""
+        return [] if self.fills_collection else listed(getattr(spec, "collection", None))
 
     def add_first_steps(self, job: NewJob, spec: SpecType, settings: Settings) -> None:
         job.steps.append((self.step("row:0", spec, self.payload(spec), bulk=False), None))
@@ -74,6 +89,10 @@ class Kind(Generic[SpecType]):
     def closing_step(self, job: "OpenJob") -> NewStep | None:
         """Asked when no step is left. The job ends only once this gives none."""
         return None
+
+    def has_succeeded(self, job: "OpenJob") -> bool:
+        """Asked of a job with items when it ends. If not, it fails with its first item's error."""
+        return bool(job.row.done)
 
     def report(self, job: "OpenJob") -> dict[str, Any]:
         """The result of a job with items, less its counts. It is made when the job ends, however it ends.
@@ -115,13 +134,18 @@ def parse_spec(request: Mapping[str, Any]) -> Spec:
     if not isinstance(request, Mapping):
         raise invalid(f"Give a request, such as a FetchSpec or a dict, not a value of type {type(request).__name__}.")
     name = request.get("kind")
-    if not (isinstance(name, str) and name in KINDS):
-        raise invalid(one_of(KINDS))
-    try:
-        spec: Spec = KINDS[name].spec.model_validate(request)
-    except ValidationError as error:
-        raise invalid(" ".join(_describe(name, problem) for problem in error.errors()[:3])) from None
+    offered = [each for each, kind in KINDS.items() if kind.can_be_requested]
+    if name not in offered:
+        raise invalid(one_of(offered))
+    spec: Spec = validated(KINDS[name], request)
     return spec
+
+
+def validated(kind: Kind[SpecType], request: Mapping[str, Any]) -> SpecType:
+    try:
+        return kind.spec.model_validate(request)
+    except ValidationError as error:
+        raise invalid(" ".join(_describe(kind.name, problem) for problem in error.errors()[:3])) from None
 
 
 def _describe(kind: str, problem: Mapping[str, Any]) -> str:

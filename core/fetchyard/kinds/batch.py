@@ -12,7 +12,7 @@ from fetchyard.failures import FetchyardError, invalid
 from fetchyard.kinds.base import KINDS, Kind, at_most, one_of, parse_spec
 from fetchyard.results import BaseResult, Progress
 from fetchyard.settings import Settings
-from fetchyard.specs import Spec
+from fetchyard.specs import AddsTo, Spec, listed
 from fetchyard.work import SKIPPED, ItemPayload, Lane, NewJob, NewStep
 
 _DEEPEST_COLUMN = 20
@@ -28,6 +28,7 @@ class BatchSpec(Spec):
         description="URLs, questions or requests. An object may carry `line` and `columns`, which come back with it.",
     )
     defaults: dict[str, Any] = Field({}, description="Request fields for every item whose kind has them.")
+    collection: AddsTo = None
 
 
 class BatchResult(BaseResult, Progress):
@@ -36,7 +37,7 @@ class BatchResult(BaseResult, Progress):
 
 class Batch(Kind[BatchSpec]):
     name, spec, result = "batch", BatchSpec, BatchResult
-    has_items, in_batches = True, False
+    has_items, in_batches, fills_collection = True, False, True
 
     def label(self, spec: BatchSpec) -> str:
         return "1 item" if len(spec.items) == 1 else f"{len(spec.items):,} items"
@@ -51,11 +52,13 @@ class Batch(Kind[BatchSpec]):
             )
 
     def jobs_read(self, spec: BatchSpec) -> list[str]:
-        job_id = spec.defaults.get("job_id")
-        return [job_id] if isinstance(job_id, str) else []
+        return listed(spec.defaults.get("job_id"))
+
+    def collections_read(self, spec: BatchSpec) -> list[str]:
+        return listed(spec.defaults.get("collection"))
 
     def add_first_steps(self, job: NewJob, spec: BatchSpec, settings: Settings) -> None:
-        job.steps = [_row(number, item, spec.defaults, settings) for number, item in enumerate(spec.items)]
+        job.steps = [_row(number, item, spec, settings) for number, item in enumerate(spec.items)]
         # It repeats the warnings of its first rows, since few callers read each row's.
         payloads = (step.payload for step, _ in job.steps)
         warnings = [each.warnings[0] for each in payloads if isinstance(each, ItemPayload) and each.warnings]
@@ -72,9 +75,9 @@ def row_kinds() -> dict[str, Kind[Any]]:
 
 
 def _row(
-    number: int, item: str | dict[str, Any], defaults: Mapping[str, Any], settings: Settings
+    number: int, item: str | dict[str, Any], batch: BatchSpec, settings: Settings
 ) -> tuple[NewStep, FetchyardError | None]:
-    key = f"row:{number}"
+    key, defaults = f"row:{number}", batch.defaults
     request = {"input": item} if isinstance(item, str) else dict(item)
     line = request.get("input")
     shown = _take_shown_fields(request)
@@ -91,8 +94,7 @@ def _row(
             raise invalid("webhook_url: give it once, for the whole batch.")
         if not any(request.get(field) for field in ("url", "urls", "query")):
             raise invalid("It has no question or URL. Fill it in, or remove it.")
-        shared = {field: value for field, value in defaults.items() if field in kind.spec.model_fields}
-        spec = parse_spec({**shared, **request, "kind": name})
+        spec = parse_spec({**_shared_with(kind, batch), **request, "kind": name})
         kind.check_limits(spec, settings)
     except FetchyardError as error:
         place = f"Line {shown['line']}" if "line" in shown else f"Item {number + 1}"
@@ -102,6 +104,14 @@ def _row(
         ending = error if error.code == SKIPPED else invalid(f"{place}: {error.message}")
         return NewStep(key, "invalid", Lane.FETCH_BULK, payload, is_item=True), ending
     return kind.step(key, spec, kind.payload(spec).model_copy(update=shown), bulk=True), None
+
+
+def _shared_with(kind: Kind[Any], batch: BatchSpec) -> dict[str, Any]:
+    shared = {field: value for field, value in batch.defaults.items() if field in kind.spec.model_fields}
+    # A list of collections is one to search, so no page is added to them.
+    if kind.fills_collection and (batch.collection or isinstance(shared.get("collection"), list)):
+        shared["collection"] = batch.collection
+    return shared
 
 
 def _asked_by(line: str, kind: object) -> dict[str, str]:

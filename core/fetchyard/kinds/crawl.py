@@ -12,7 +12,7 @@ from fetchyard.failures import FetchyardError
 from fetchyard.kinds.base import Kind, at_most
 from fetchyard.results import BaseResult, Change, Model, Progress
 from fetchyard.settings import Settings
-from fetchyard.specs import Spec, Texts, Url
+from fetchyard.specs import AddsTo, Spec, Texts, Url
 from fetchyard.work import ItemPayload, JobContext, Lane, NewJob, NewStep, Payload, Stored
 
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ class CrawlSpec(Spec):
     exclude: Texts = []
     same_domain_only: bool = True
     fresh: bool = Field(False, description="Send no conditional requests.")
+    collection: AddsTo = None
 
     def _without_effect(self) -> Iterable[str]:
         for side, path in (("include", self.include_path), ("exclude", self.exclude_path)):
@@ -172,7 +173,7 @@ class Crawl(Kind[CrawlSpec]):
     """Its SQL is imported on first use, so that a program which only builds requests does not load it."""
 
     name, spec, result, context = "crawl", CrawlSpec, CrawlResult, CrawlContext
-    has_items = items_are_pages = True
+    has_items = items_are_pages = fills_collection = True
     vital_handlers = ("url_list",)
 
     def label(self, spec: CrawlSpec) -> str:

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from fetchyard import urls
 from fetchyard.kinds.base import Kind, ReadSnapshots
 from fetchyard.results import Attempt, BaseResult
-from fetchyard.specs import Spec, Text, Url
+from fetchyard.specs import AddsTo, Spec, Text, web_address
 from fetchyard.work import ItemPayload, Lane, NewStep
 
 _AFTER_AWAITED_PAGES = 1
@@ -20,7 +20,10 @@ class FetchSpec(Spec):
     """Read one page as markdown."""
 
     kind: Literal["fetch"] = "fetch"
-    url: Url
+    stored_in: Text | None = Field(
+        None, description='Fetch nothing, but read the version that this collection, this job or "library" holds.'
+    )
+    url: str
     fresh: bool = Field(False, description="Ignore the stored page.")
     target_selector: Text | None = Field(None, description="Keep only what this CSS selector matches.")
     wait_for_selector: Text | None = Field(None, description="Render in the browser until this CSS selector matches.")
@@ -29,6 +32,20 @@ class FetchSpec(Spec):
     screenshot: bool = False
     timeout_seconds: float | None = Field(None, gt=0, le=300)
     domain_profile: Text | None = None
+    collection: AddsTo = None
+
+    @field_validator("url")
+    @classmethod
+    def _address(cls, url: str, info: ValidationInfo) -> str:
+        """A local file's address is only ever looked up among the stored pages."""
+        return urls.of_file(url) if info.data.get("stored_in") and urls.is_file(url) else web_address(url)
+
+    @model_validator(mode="after")
+    def _stored_or_fetched(self) -> Self:
+        for field in ("fresh", "target_selector", "wait_for_selector", "whole_page", "archive", "screenshot"):
+            if self.stored_in and getattr(self, field):
+                raise ValueError(f"a stored version is read as it is, so {field} cannot apply. Leave one of them out")
+        return self
 
 
 class FetchResult(BaseResult):
@@ -53,7 +70,7 @@ class FetchResult(BaseResult):
 def page_key(spec: FetchSpec) -> str:
     """Names a stored page. Whatever changes its text is part of the key."""
     options = (spec.target_selector, spec.wait_for_selector, spec.whole_page, spec.archive)
-    return urls.digest(urls.normalize(spec.url), *(options if any(options) else ()))
+    return urls.digest(urls.try_normalize(spec.url) or spec.url, *(options if any(options) else ()))
 
 
 def fetch_step(spec: FetchSpec, *, bulk: bool) -> NewStep:
@@ -61,11 +78,14 @@ def fetch_step(spec: FetchSpec, *, bulk: bool) -> NewStep:
     key = page_key(spec)
     lane = Lane.FETCH_BULK if bulk else Lane.FETCH
     payload = ItemPayload(spec=spec.model_dump(exclude_defaults=True))
+    if spec.stored_in:
+        return NewStep(key, "fetch", lane, payload)
     return NewStep(key, "fetch", lane, payload, host=urls.host_and_port(spec.url), resource=key)
 
 
 class Fetch(Kind[FetchSpec]):
     name, spec, result = "fetch", FetchSpec, FetchResult
+    fills_collection = True
 
     def label(self, spec: FetchSpec) -> str:
         return spec.url

@@ -8,12 +8,13 @@ from pydantic import BeforeValidator, Field, model_validator
 from fetchyard.domain_patterns import check_pattern
 from fetchyard.kinds.base import Kind, ReadSnapshots
 from fetchyard.results import BaseResult, Error, Model
-from fetchyard.specs import Queries, Spec, Text, Texts, Url, one_or_many
+from fetchyard.specs import CollectionNames, Queries, Spec, Text, Texts, Url, listed, one_or_many
 
 
 class QuerySpec(Spec):
-    source: Literal["web", "library"] | None = Field(None, description="The web, unless job_id is given.")
-    job_id: Text | None = Field(None, description="Search only this job's pages.")
+    source: Literal["web", "library"] | None = Field(None, description="The web, unless job_id or collection is given.")
+    job_id: Text | list[Text] | None = Field(None, description="Search only the pages of this job, or of these.")
+    collection: CollectionNames = Field([], description="Search only this collection, or these.")
     urls: Annotated[list[Url], BeforeValidator(one_or_many)] = Field([], max_length=20)
     content: Literal["snippets", "highlights", "full"] = "snippets"
     max_results: int = Field(5, ge=1, le=100)
@@ -31,9 +32,10 @@ class QuerySpec(Spec):
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        if self.job_id and (self.source == "web" or self.urls):
-            raise ValueError("job_id searches stored pages, so it cannot go with source 'web' or with urls")
-        self.source = self.source or ("library" if self.job_id else "web")
+        place = "job_id" if self.job_id else "collection" if self.collection else None
+        if place and (self.source == "web" or self.urls):
+            raise ValueError(f"{place} searches stored pages, so it cannot go with source 'web' or with urls")
+        self.source = self.source or ("library" if place else "web")
         return self
 
     def _without_effect(self) -> Iterable[str]:
@@ -76,6 +78,8 @@ class SearchHit(Model):
     published: str | None = None
     engines: list[str] = []
     snapshot_id: str | None = None
+    collection: str | None = None
+    """The first of the searched collections that holds this version."""
     passages: list[Passage] = []
     markdown: str | None = None
     error: Error | None = None
@@ -111,7 +115,7 @@ class Search(Kind[SearchSpec]):
         return spec.query[0]
 
     def jobs_read(self, spec: SearchSpec) -> list[str]:
-        return [spec.job_id] if spec.job_id else []
+        return listed(spec.job_id)
 
     def read_result(self, stored: dict[str, Any], request: Mapping[str, Any], snapshots: ReadSnapshots) -> SearchResult:
         found = SearchResult.model_validate(stored)

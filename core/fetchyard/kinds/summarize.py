@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from fetchyard.kinds.base import Kind
 from fetchyard.kinds.search import QuerySpec
 from fetchyard.results import BaseResult, Model
-from fetchyard.specs import Queries, Text
+from fetchyard.specs import Queries, Text, listed
 
 UNAVAILABLE = "--- summarization unavailable"
 
@@ -48,6 +48,8 @@ class Citation(Model):
     end: int
     quote: str
     heading: str = ""
+    collection: str | None = None
+    """The first of the searched collections that holds this version."""
 
 
 class SummaryResult(BaseResult):
@@ -74,7 +76,7 @@ class Summarize(Kind[SummarizeSpec]):
         return spec.query[0] if spec.query else spec.urls[0]
 
     def jobs_read(self, spec: SummarizeSpec) -> list[str]:
-        return [spec.job_id] if spec.job_id else []
+        return listed(spec.job_id)
 
 
 KIND = Summarize()

@@ -35,6 +35,7 @@ _log = logging.getLogger("fetchyard.jobs")
 @dataclass
 class Submission:
     job_id: str = ""
+    row: "JobRow | None" = None
     answered_by: str | None = None
     """The stored snapshot that finished the job at once."""
 
@@ -73,7 +74,7 @@ class Recorder:
             if otel:
                 otel.describe({"fetchyard.job.id": submission.job_id, "fetchyard.job.kind": new.kind})
         if submission.job_id == new.id:  # Else its idempotency key named an earlier job.
-            self._submitted(new, submission.answered_by)
+            self._submitted(new, submission)
 
     def cancelled(self, jobs: list["JobRow"]) -> None:
         for job in jobs:
@@ -182,16 +183,15 @@ class Recorder:
             otel.past("queue", created, started, named, trace=facts.trace)
             otel.past(f"job {job.kind}", created, finished, {**named, **ending}, error, facts.trace)
 
-    def _submitted(self, new: NewJob, snapshot_id: str | None) -> None:
+    def _submitted(self, new: NewJob, submission: Submission) -> None:
         self._add(catalog.JOBS_SUBMITTED, new.kind)
         _log.info("Job %s (%s) submitted", new.id, new.kind, extra={"fields": {"job_id": new.id, "kind": new.kind}})
         self._publish("job.submitted", job_id=new.id, kind=new.kind, url=new.spec.get("url"))
-        errors = [(error.code, error.message) for _, error in new.steps if error]
-        if snapshot_id:
+        if snapshot_id := submission.answered_by:
             self._add(catalog.CACHE, "page", "hit")
             self._ended(new, "succeeded", {"total": 1, "done": 1}, None, snapshot_id)
-        elif len(errors) == len(new.steps):
-            self._ended(new, "failed", {"total": len(errors), "failed": len(errors)}, errors[0], None)
+        elif submission.row and submission.row.finished_at is not None:
+            self._row_ended(submission.row)
 
     def _row_ended(self, job: "JobRow") -> None:
         error = (job.error_code, job.error_message or "") if job.error_code else None

@@ -104,7 +104,7 @@ def read_page(
             effects.gone = {page_key(spec): spec.url, urls.digest(normal): normal}
         return outcome_of_error(step, fetch.error, effects)
     if response := fetch.response:
-        write, facts = _prepare(spec, response, stored, attempts)
+        write, facts = prepare(spec, response, stored, attempts)
         effects.page = replace(write, stale=request.no_store)
         return Page(effects.page.snapshot_id, response.final_url, response.document.title, facts, attempts, effects)
     assert stored
@@ -165,7 +165,7 @@ def _effects(step: Step, context: Context, fetch: PageFetch) -> Effects:
 
 
 def _library_key(spec: FetchSpec, final_url: str) -> str | None:
-    return None if spec.target_selector else urls.digest(urls.try_normalize(final_url) or final_url)
+    return None if spec.target_selector else urls.key(final_url)
 
 
 def _write(
@@ -175,7 +175,7 @@ def _write(
     return PageWrite(page_key(spec), id, digest, page.etag, page.last_modified, page.address, library_key, new)
 
 
-def _prepare(
+def prepare(
     spec: FetchSpec, page: Response, stored: StoredPage | None, attempts: list[dict[str, Any]]
 ) -> tuple[PageWrite, PageFacts]:
     document = page.document

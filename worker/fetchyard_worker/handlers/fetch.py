@@ -2,7 +2,7 @@
 
 from fetchyard import freshness
 from fetchyard.kinds.fetch import FetchSpec, page_key
-from fetchyard.store.pages import page_store
+from fetchyard.store.pages import library, page_store, versions
 from fetchyard.work import Done, Effects, ItemPayload, Outcome, Step
 from fetchyard_worker.context import Context
 from fetchyard_worker.fetching.page_reading import Page, policy_for, read_page, stored_page
@@ -10,6 +10,8 @@ from fetchyard_worker.fetching.page_reading import Page, policy_for, read_page, 
 
 def run(step: Step, context: Context) -> Outcome:
     spec = FetchSpec.model_validate(ItemPayload.model_validate(step.payload).spec)
+    if spec.stored_in:
+        return _stored_version(spec.stored_in, spec.url, context)
     policy = policy_for(step, context, spec.domain_profile)
     stored = stored_page(step, context, page_key(spec))
     if stored and freshness.answers(stored, spec, context.settings, policy, asked_at=step.job.created_at):
@@ -23,3 +25,11 @@ def run(step: Step, context: Context) -> Outcome:
     read.effects.cache = "page"
     fetched = {"url": spec.url, "attempts": read.attempts, "no_store": read.no_store}
     return Done(fetched, read.title, read.facts.snippet, read.snapshot_id, effects=read.effects)
+
+
+def _stored_version(where: str, url: str, context: Context) -> Done:
+    with context.database.read() as connection:
+        snapshot_id = versions.version_in(connection, where, url)
+        title = library.pages_by_id(connection, [snapshot_id])[snapshot_id].title
+        snippet = page_store.read_facts(connection, snapshot_id).snippet
+    return Done({"url": url, "cached": True}, title, snippet, snapshot_id)

@@ -26,6 +26,7 @@ def run(step: Step, context: Context) -> Outcome:
     for hit in result.results:
         hit.ref, hit.score = refs[hit.url], round(hit.score / scale, 4)
         hit.passages = [candidate.passage for candidate in pages.get(hit.snapshot_id or "", [])[:passages]]
+    context.researcher.library.name_collections(spec, result.results)
     result.ranker, result.warnings = inquiry.report.ranker, inquiry.report.warnings
     if spec.source == "web" and not spec.urls:
         inquiry.effects.cache = "search"

@@ -45,6 +45,7 @@ def _answer(spec: SummarizeSpec, inquiry: Inquiry, context: Context) -> Outcome:
     if question and result.mode != "none":
         scores = [each.relevance for each in findings.passages if each.relevance is not None]
         result.confidence = max(scores, default=None)
+    context.researcher.library.name_collections(spec, [*result.sources, *result.citations])
     return _done(result, inquiry.report, inquiry.effects)
 
 

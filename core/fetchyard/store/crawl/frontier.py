@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from fetchyard import urls
 from fetchyard.kinds.crawl import CrawlContext, CrawlTally, Discovery, PagePayload, Surplus
 from fetchyard.results import Listing, SkippedLink
+from fetchyard.store.collections import filling
 from fetchyard.store.crawl import changes, report
 from fetchyard.store.db import bulk
 from fetchyard.store.db.database import Connection
@@ -50,6 +51,8 @@ def _land(job: OpenJob, context: CrawlContext, settled: Settled, found: Discover
         job.row.scope_key = found.scope_key
         context.scope = found.scope
         context.number, context.earlier = changes.place_in_scope(job)
+        for name in context.fills:
+            filling.remember_crawl(job.connection, name, job.row.spec, context.max_pages)
     if not found.landed_url:
         return
     key, row = urls.digest(found.landed_url), settled.row

@@ -7,6 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from fetchyard.kinds.crawl import CrawlContext, CrawlTally, Surplus
+from fetchyard.store.collections import filling
 from fetchyard.store.db.bulk import among
 from fetchyard.store.db.database import Connection
 from fetchyard.store.db.tables import in_state, of_step, skipped_links, steps
@@ -67,9 +68,11 @@ def drop_surplus(job: OpenJob, surplus: Surplus) -> None:
     message = "It shows the same text as its canonical page, which this crawl has."
     update = steps.update().where(among(steps.c.id, surplus.duplicates), in_state("done"))
     update = update.values(state="skipped", error_code="duplicate", error_message=message, change=None)
-    duplicates = job.connection.execute(update).rowcount
-    job.count("done", -duplicates)
-    job.count("skipped", duplicates)
+    duplicates = job.connection.scalars(update.returning(steps.c.snapshot_id)).all()
+    job.count("done", -len(duplicates))
+    job.count("skipped", len(duplicates))
+    for name in job.context.fills:
+        filling.remove(job.connection, name, snapshot_ids=duplicates)
     ours = skipped_links.c.job_id == job.row.id
     job.connection.execute(skipped_links.delete().where(ours, among(skipped_links.c.key, surplus.reached)))
 

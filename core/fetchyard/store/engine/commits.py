@@ -1,6 +1,6 @@
 """Committing outcomes. A step's page, new steps and statistics land in one transaction that checks its token.
 
-Locks are taken in one order: steps, texts and pages, jobs, queues, hosts, statistics.
+Locks are taken in one order: steps, texts and pages, jobs, collections, queues, hosts, statistics.
 """
 
 import random
@@ -12,6 +12,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from fetchyard.settings import Settings
+from fetchyard.store.collections import filling
 from fetchyard.store.db import bulk
 from fetchyard.store.db.database import Connection, Database, clock
 from fetchyard.store.db.tables import cited, steps
@@ -99,6 +100,7 @@ def _settle_steps(job: OpenJob, finished: list[Finished], settings: Settings) ->
         job.warn(outcome.effects.job_warnings)
         settled.append(Settled(step, outcome, row))
     job.kind.settle(job, settled)
+    filling.settle(job, settled)
     for step, _, row in settled:
         _count(job, step, row)
     bulk.update(job.connection, steps, [row for _, _, row in settled])

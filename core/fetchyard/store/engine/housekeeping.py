@@ -1,4 +1,4 @@
-"""Deleting jobs, and the pages that no kept job needs. It goes in small transactions, so workers carry on."""
+"""Deleting jobs and collections, and the pages that only they held. Small transactions let workers carry on."""
 
 from collections.abc import Callable, Collection, Sequence
 
@@ -6,6 +6,8 @@ import sqlalchemy as sa
 
 from fetchyard.kinds.base import KINDS, unknown_kind
 from fetchyard.results import Pruned
+from fetchyard.store.collections import reading, uploads
+from fetchyard.store.collections.collection_tables import collection_crawls, collection_pages, collections
 from fetchyard.store.crawl import changes
 from fetchyard.store.db.bulk import among
 from fetchyard.store.db.database import Connection, Database, Row, clock
@@ -41,8 +43,21 @@ def delete_job(database: Database, job_id: str) -> Pruned:
     return pruned
 
 
+def delete_collection(database: Database, name: str) -> Pruned:
+    with database.write(alone=True) as connection:
+        row = reading.named(connection, name)
+        for job_id, context in reading.jobs_at_work(connection):
+            if row.name in (*context.fills, *context.searches):
+                doing = "adding to" if row.name in context.fills else "searching"
+                raise conflict(f"Job {job_id} is {doing} the collection {row.name}. Wait for it, or cancel it.")
+        connection.execute(collections.update().where(collections.c.id == row.id).values(name=None))
+    pruned = Pruned(snapshots=_remove_nameless_collections(database))
+    _tidy_up(database)
+    return pruned
+
+
 def prune(database: Database, older_than_seconds: float, on_progress: Callable[[Pruned], None]) -> Pruned:
-    pruned = Pruned()
+    pruned = Pruned(snapshots=_remove_nameless_collections(database))
     with database.read() as connection:
         old = jobs.c.finished_at < clock(connection) - older_than_seconds
     ended = sa.select(jobs.c.id).where(old, jobs.c.pending == 0, jobs.c.parent_id.is_(None), NOT_DELETED)
@@ -68,6 +83,22 @@ def prune(database: Database, older_than_seconds: float, on_progress: Callable[[
         on_progress(pruned)
     _tidy_up(database)
     return pruned
+
+
+def _remove_nameless_collections(database: Database) -> int:
+    """Say how many snapshots went with them. This also finishes what an earlier call began."""
+    nameless = sa.select(collections.c.id).where(collections.c.name.is_(None)).limit(1)
+    freed = 0
+    while True:
+        with database.write(alone=True) as connection:
+            if (id := connection.scalar(nameless)) is None:
+                return freed
+            ours = collection_pages.c.collection_id == id
+            if keys := connection.scalars(sa.select(collection_pages.c.key).where(ours).limit(_AT_ONCE)).all():
+                freed += _delete_rows(connection, collection_pages, ours, among(collection_pages.c.key, keys))
+            else:
+                connection.execute(collection_crawls.delete().where(collection_crawls.c.collection_id == id))
+                connection.execute(collections.delete().where(collections.c.id == id))
 
 
 def _needed_jobs(connection: Connection) -> dict[str, str]:
@@ -167,6 +198,7 @@ def _remove(database: Database, group: Sequence[Row], pruned: Pruned) -> None:
     with database.write(alone=True) as connection:
         for table in (steps, cited, queues, waits, skipped_links):
             pruned.snapshots += _delete_rows(connection, table, among(table.c.job_id, ids))
+        uploads.remove_all(connection, ids)
         pruned.snapshots += _delete_rows(connection, jobs, among(jobs.c.id, ids))
     pruned.jobs += sum(row.deleted for row in group)
 
@@ -182,7 +214,8 @@ def _delete_rows(connection: Connection, table: sa.Table, *chosen: sa.ColumnElem
 
 
 def _delete_unused(connection: Connection, candidates: Sequence[str]) -> int:
-    in_use = [sa.exists().where(table.c.snapshot_id == snapshots.c.id) for table in (steps, cited, jobs)]
+    holders = (steps, cited, jobs, collection_pages)
+    in_use = [sa.exists().where(table.c.snapshot_id == snapshots.c.id) for table in holders]
     query = sa.select(snapshots.c.id, snapshots.c.text_id).where(among(snapshots.c.id, candidates), ~sa.or_(*in_use))
     unused = dict(connection.execute(query).all())
     if not unused:
@@ -207,6 +240,7 @@ def _delete_unused(connection: Connection, candidates: Sequence[str]) -> int:
 def _tidy_up(database: Database) -> None:
     with database.write(alone=True) as connection:
         job_settings.remove_unused(connection, database.settings.home)
+        uploads.remove_abandoned(connection)
     _give_back_space(database)
 
 

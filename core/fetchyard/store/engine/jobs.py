@@ -41,7 +41,8 @@ def create(connection: Connection, new: NewJob, *, queue_limit: int | None = Non
             job.add_ended(step, "skipped" if error.code == SKIPPED else "failed", error=error)
         else:
             job.add(step)
-    _warn_of_pause(job, new.steps[0][0].host)
+    if new.steps:
+        _warn_of_pause(job, new.steps[0][0].host)
     if not job.row.pending:
         conclusion.conclude(job)
     job.save()

@@ -1,4 +1,4 @@
-"""Which stored pages a search covers: the whole library, or those of given jobs."""
+"""Which stored pages a search covers: the whole library, or those of given jobs and collections."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -6,6 +6,9 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from fetchyard.kinds.search import QuerySpec
+from fetchyard.specs import listed
+from fetchyard.store.collections import reading
+from fetchyard.store.collections.collection_tables import collection_pages
 from fetchyard.store.db.bulk import among
 from fetchyard.store.db.database import Connection
 from fetchyard.store.db.tables import NOT_DELETED, jobs, library, snapshots, steps
@@ -32,6 +35,7 @@ class Searched(NamedTuple):
 
     job_ids: tuple[str, ...] = ()
     """Those that were named, and the jobs under them."""
+    collection_ids: tuple[int, ...] = ()
     versions: tuple[float | None, ...] = ()
     """One for each place, which changes when its pages do. None while a job may still add pages."""
 
@@ -45,7 +49,8 @@ class Searched(NamedTuple):
 
     @property
     def when_empty(self) -> str:
-        where = "The library is empty" if self.whole_library else "That job has stored no pages"
+        where = "That collection has no pages" if self.collection_ids else "That job has stored no pages"
+        where = "The library is empty" if self.whole_library else where
         return f"{where}. Fetch or crawl some pages, and search again."
 
 
@@ -53,13 +58,25 @@ WHOLE_LIBRARY = Searched()
 
 
 def searched_by(connection: Connection, spec: QuerySpec) -> Searched:
-    if not spec.job_id:
-        return WHOLE_LIBRARY
-    related = sa.or_(jobs.c.id == spec.job_id, jobs.c.parent_id == spec.job_id)
-    family = sa.select(jobs.c.id, jobs.c.finished_at).where(related, NOT_DELETED).order_by(jobs.c.id)
-    if not (ends := dict(connection.execute(family).all())):
-        raise no_such_job(spec.job_id)
-    return Searched(tuple(ends), tuple(ends.values()))
+    return searched_in(connection, listed(spec.job_id), spec.collection)
+
+
+def searched_in(connection: Connection, job_ids: Sequence[str], collections: Sequence[str]) -> Searched:
+    """With neither, it is the whole library."""
+    ends: dict[str, float | None] = {}
+    for job_id in job_ids:
+        related = sa.or_(jobs.c.id == job_id, jobs.c.parent_id == job_id)
+        family = sa.select(jobs.c.id, jobs.c.finished_at).where(related, NOT_DELETED).order_by(jobs.c.id)
+        if not (rows := connection.execute(family).all()):
+            raise no_such_job(job_id)
+        ends |= dict(rows)
+    updates = {row.id: row.updated_at for row in (reading.named(connection, name) for name in collections)}
+    return Searched(tuple(ends), tuple(updates), (*ends.values(), *updates.values()))
+
+
+def covers(searched: Searched) -> sa.ColumnElement[bool]:
+    """A condition on snapshots."""
+    return sa.or_(*(sa.exists().where(holds) for holds in _holdings(searched)))
 
 
 def text_ids(connection: Connection, searched: Searched, url_parts: Sequence[str]) -> set[int]:
@@ -74,10 +91,8 @@ def text_ids(connection: Connection, searched: Searched, url_parts: Sequence[str
 
 
 def pages_with_texts(connection: Connection, searched: Searched, texts: Collection[int]) -> list[SearchablePage]:
-    in_scope = sa.or_(*(sa.exists().where(holds) for holds in _holdings(searched)))
-    return [
-        SearchablePage(*row) for row in connection.execute(_PAGES.where(among(snapshots.c.text_id, texts), in_scope))
-    ]
+    query = _PAGES.where(among(snapshots.c.text_id, texts), covers(searched))
+    return [SearchablePage(*row) for row in connection.execute(query)]
 
 
 def pages_by_id(connection: Connection, snapshot_ids: Collection[str]) -> dict[str, SearchablePage]:
@@ -90,8 +105,11 @@ def _holdings(searched: Searched) -> list[sa.ColumnElement[bool]]:
     """Each joins snapshots to a table that holds some of the searched ones."""
     if searched.whole_library:
         return [library.c.snapshot_id == snapshots.c.id]
-    return [
+    of_jobs = [
         sa.and_(steps.c.snapshot_id == snapshots.c.id, steps.c.job_id.in_(searched.job_ids), steps.c.state == "done"),
         # A fetch that was answered from the store has no step.
         sa.and_(jobs.c.snapshot_id == snapshots.c.id, jobs.c.id.in_(searched.job_ids)),
     ]
+    held = collection_pages.c
+    of_collections = [sa.and_(held.snapshot_id == snapshots.c.id, held.collection_id.in_(searched.collection_ids))]
+    return [*(of_jobs if searched.job_ids else ()), *(of_collections if searched.collection_ids else ())]

@@ -4,8 +4,10 @@ import threading
 from collections.abc import Collection, Iterable, Sequence
 from itertools import groupby, zip_longest
 
-from fetchyard.kinds.search import QuerySpec
+from fetchyard.kinds.search import QuerySpec, SearchHit
+from fetchyard.kinds.summarize import Citation
 from fetchyard.settings import Settings
+from fetchyard.store.collections import reading
 from fetchyard.store.db.database import Connection, Database
 from fetchyard.store.pages import library
 from fetchyard.store.pages.library import SearchablePage, Searched
@@ -73,6 +75,15 @@ class Library:
             [Candidate(page, entry, 1, 1) for entry in _spread(lines.get(id, []), each)] for id, page in shown.items()
         )
         return self.with_text(_in_turns(rows))
+
+    def name_collections(self, spec: QuerySpec, found: Sequence[SearchHit | Citation]) -> None:
+        """Two collections can hold two versions of one address, which only this tells apart."""
+        if spec.collection:
+            with self._database.read() as connection:
+                ids = [each.snapshot_id for each in found if each.snapshot_id]
+                names = reading.holders(connection, spec.collection, ids)
+            for each in found:
+                each.collection = names.get(each.snapshot_id or "")
 
     def is_empty(self, searched: Searched) -> bool:
         with self._database.read() as connection:

@@ -1,0 +1,1 @@
+"""Collections: names for pages that belong together."""

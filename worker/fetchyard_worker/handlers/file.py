@@ -1,0 +1,44 @@
+"""Extract one local file, from the bytes that its client uploaded."""
+
+import threading
+from dataclasses import replace
+
+from fetchyard.failures import FetchyardError
+from fetchyard.kinds.add import FilePayload
+from fetchyard.kinds.fetch import FetchSpec
+from fetchyard.local_files import media_type
+from fetchyard.store.collections import uploads
+from fetchyard.work import Done, Effects, Fail, Outcome, Retry, Skip, Step
+from fetchyard_worker.context import Context
+from fetchyard_worker.extract import extract
+from fetchyard_worker.extract.sniffing import is_pdf
+from fetchyard_worker.fetching.page_reading import prepare, stored_page
+from fetchyard_worker.fetching.tiers.base import Response
+
+# No host's limit holds these steps back, and each has a whole file in memory.
+_READERS = threading.BoundedSemaphore(4)
+
+
+def run(step: Step, context: Context) -> Outcome:
+    url = FilePayload.model_validate(step.payload).url
+    with _READERS:
+        with context.database.read() as connection:
+            body = uploads.read(connection, step.job.id, step.key)
+        if body is None:
+            raise FetchyardError("unreadable", "The workers have no copy of this file.", "Add it again.")
+        try:
+            response = Response(extract(body, url, content_type=media_type(url)), url)
+        except FetchyardError as error:
+            if error.transient:
+                return Retry(error)
+            # What the collection holds of it is out of date.
+            effects = Effects(gone={step.key: url})
+            if not body.strip():
+                return Skip(FetchyardError("no_content", "It is empty."), effects=effects)
+            # A damaged or encrypted PDF has this code too, but it is a document that the user meant to add.
+            is_other_type = error.code == "unsupported_type" and not is_pdf(body)
+            return Skip(error, effects=effects) if is_other_type else Fail(error, effects=effects)
+    response.tier = "file"
+    write, facts = prepare(FetchSpec.model_construct(url=url), response, stored_page(step, context, step.key), [])
+    effects = Effects(page=replace(write, stale=True))
+    return Done({}, response.document.title, facts.snippet, write.snapshot_id, effects=effects)

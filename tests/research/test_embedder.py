@@ -42,7 +42,7 @@ def test_the_export_embeds_as_torch_does():
     quick, inputs = load_embedder(Settings(embedder_model=DEFAULT_EMBEDDER, model_device="cpu")), [*zip(TEXTS[:2])]
     assert isinstance(quick, OnnxModel)
     exact = TorchEmbedder(DEFAULT_EMBEDDER, "cpu", 128).rows(inputs)
-    assert (unit(quick.rows(inputs)) * unit(exact)).sum(axis=1).min() > 0.95
+    assert (unit(quick.rows(inputs)) * unit(exact)).sum(axis=1).min() > 0.99
 
 
 def test_pooling_and_prefixes_come_from_the_models_own_files(tmp_path):

@@ -8,7 +8,7 @@ from typing import Any
 from fetchyard.settings import Settings
 from fetchyard_worker.research.ranking.encoders import Encoder, TorchModel, load
 
-_LEAST_COSINE = 0.95
+_LEAST_COSINE = 0.97
 _KNOWN_MODULES = {"Transformer", "Pooling", "Normalize"}
 _POOLINGS = {"cls": "cls", "cls_token": "cls", "mean": "mean", "mean_tokens": "mean"}
 _CURE = "Name another model, or serve this one and set FETCHYARD_EMBEDDER_URL"
@@ -18,6 +18,13 @@ class TorchEmbedder(TorchModel):
     TASK = "embedder"
     LOADER = "AutoModel"
     CHECKS = (("How long does a kettle take to boil?",), ("Kettles are made of steel, glass or plastic. " * 12,))
+    SMOOTHING_SAMPLES = (
+        ("Why is my sourdough flat?",),
+        ("Timetables. Winter: From 3 November the ferry leaves at 12:40, and returns (weather allowing) before dusk.",),
+        ("Reference. open(path, mode='r'): Returns a file object, or raises OSError. Example: for line in f: n += 1",),
+        ("The committee, which had met twice, found no evidence for the claim. Its report was never published. " * 4,),
+        ("Die Fähre legt mittags ab. Le bac part à midi. Паром уходит в полдень. 渡轮中午出发。",),
+    )
 
     def __init__(self, name: str, device: str, max_tokens: int, **options: Any) -> None:
         super().__init__(name, device, max_tokens, **options)

@@ -28,7 +28,7 @@ from fetchyard_worker.research.ranking.loading import (
 MAX_TOKENS = 512
 CANNOT_LOAD = 3
 """The exporter's exit status when the model itself, and not its export, is the trouble."""
-_EXPORT_FORMAT = 3
+_EXPORT_FORMAT = 4
 _EXPORT_SECONDS = 800
 _log = logging.getLogger(__name__)
 
@@ -43,6 +43,8 @@ class TorchModel(ABC):
     """The class of transformers that loads it."""
     CHECKS: ClassVar[Inputs]
     """An export is kept only if it agrees with the model on these."""
+    SMOOTHING_SAMPLES: ClassVar[Inputs] = ()
+    """They show the exporter which channels run large. A model that loses little to int8 needs none."""
 
     def __init__(self, name: str, device: str, max_tokens: int = MAX_TOKENS, **options: Any) -> None:
         torch = import_torch()

@@ -98,6 +98,8 @@ def test_stored_answers_and_a_batchs_rows_add_too(client, make_site, name):
     assert client.batch(rows, collection=name).done == 4
     assert held(client, name) == {"": "Manual", "one": "One", "two": "Two"}
     assert held(client, f"{name}-2") == {"one": "One", "three": "Three"}
+    client.fetch(f"{site.url}/four", target_selector="h1", collection=f"{name}-2")
+    assert client.fetch(f"{site.url}/four", stored_in=f"{name}-2").markdown == "# Four"
     assert client.fetch(f"{site.url}/moved", stored_in=name).title == "Two"
     assert [crawl.url for crawl in client.collection(name).crawls] == [f"{site.url}/manual/"]
     # What a batch searches gets none of its pages.
@@ -146,6 +148,7 @@ def test_a_folder_is_followed_as_it_changes(deployment, client, tmp_path, name):
     assert client.fetch((folder / "deep/é #1.html").as_uri(), stored_in=name).title == "Beavers"
     assert "hold hands" in client.fetch(f"file://{folder}/a.md", stored_in=name).markdown
 
+    assert "partial: 1 of 8 pages failed" in client.add(folder, collection=name).warnings[0]
     for path in ("broken.pdf", "data.bin", "link.txt", "photo.png", "empty.txt"):
         (folder / path).unlink()
     again = client.add(folder, collection=name)

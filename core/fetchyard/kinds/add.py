@@ -67,9 +67,9 @@ class Add(Kind[AddSpec]):
         job.context.changes = dict(Counter(job.context.changes) + changes)
         uploads.remove(job.connection, job.row.id, [step.key for step, _, row in settled if row["finished_at"]])
 
-    def has_succeeded(self, job: "OpenJob") -> bool:
+    def successes(self, job: "OpenJob") -> int:
         assert isinstance(job.context, AddContext)
-        return any(job.context.changes.values())
+        return sum(job.context.changes.values())
 
     def report(self, job: "OpenJob") -> dict[str, Any]:
         assert isinstance(job.context, AddContext)

@@ -90,9 +90,9 @@ class Kind(Generic[SpecType]):
         """Asked when no step is left. The job ends only once this gives none."""
         return None
 
-    def has_succeeded(self, job: "OpenJob") -> bool:
-        """Asked of a job with items when it ends. If not, it fails with its first item's error."""
-        return bool(job.row.done)
+    def successes(self, job: "OpenJob") -> int:
+        """A job's done items, and whatever went well without being an item. With none, a job with items fails."""
+        return job.row.done
 
     def report(self, job: "OpenJob") -> dict[str, Any]:
         """The result of a job with items, less its counts. It is made when the job ends, however it ends.

@@ -38,7 +38,14 @@ class FetchSpec(Spec):
     @classmethod
     def _address(cls, url: str, info: ValidationInfo) -> str:
         """A local file's address is only ever looked up among the stored pages."""
-        return urls.of_file(url) if info.data.get("stored_in") and urls.is_file(url) else web_address(url)
+        if not urls.is_file(url):
+            return web_address(url)
+        if not info.data.get("stored_in"):
+            raise ValueError(
+                "a local file is not a web address, and is never fetched. To read one that was added, name its"
+                " collection in stored_in (--in)"
+            )
+        return urls.of_file(url)
 
     @model_validator(mode="after")
     def _stored_or_fetched(self) -> Self:

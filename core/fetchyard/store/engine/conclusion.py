@@ -46,7 +46,7 @@ def conclude(job: OpenJob, *, cancelled: bool = False) -> None:
     row.finished_at = job.now
     if cancelled:
         row.state = "cancelled"
-    elif job.kind.has_items and job.kind.has_succeeded(job):
+    elif job.kind.has_items and job.kind.successes(job):
         row.state = "succeeded"
     else:
         _end_as_its_first_item(job)

@@ -32,8 +32,9 @@ def warn(job: OpenJob, cause: str | None) -> None:
     if row.failed:
         noun = "pages" if job.kind.items_are_pages else "items"
         cause = cause or commonest_failure(job.connection, row.id)
-        share = f"{row.failed:,} of {row.total:,} {noun}"
-        if row.failed > row.done:
+        successes = job.kind.successes(job)
+        share = f"{row.failed:,} of {row.total - row.done + successes:,} {noun}"
+        if row.failed > successes:
             warnings.append(f"Most of the work failed: {share}. {cause}")
         else:
             warnings.append(f"The result is partial: {share} failed. {cause}")

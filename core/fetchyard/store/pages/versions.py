@@ -49,7 +49,7 @@ def version_in(connection: Connection, where: str, url: str) -> str:
     known = page_store.find(connection, urls.key(url))
     for address in (url, *([known.final_url] if known else ())):
         key = snapshots.c.library_key
-        with_selector = sa.and_(key.is_(None), sa.or_(snapshots.c.url == address, snapshots.c.final_url == address))
+        with_selector = sa.and_(key.is_(None), snapshots.c.final_url == address)
         versions = sa.select(snapshots.c.id).where(sa.or_(key == urls.key(address), with_selector))
         # Ids rise with time.
         if held := connection.scalar(versions.where(library.covers(searched)).order_by(snapshots.c.id.desc()).limit(1)):

@@ -71,13 +71,10 @@ def main():
             cpu[name] += time.process_time() - used
         cosines.extend((found[0] * found[1]).sum(axis=1))
     for name in embedders:
-        print(
-            f"{name:13} {len(texts) / wall[name]:6.0f} passages a second, {1000 * cpu[name] / len(texts):5.1f} CPU ms each"
-        )
+        rate, cost = len(texts) / wall[name], 1000 * cpu[name] / len(texts)
+        print(f"{name:13} {rate:6.0f} passages a second, {cost:5.1f} CPU ms each")
     speed, thrift = wall["transformers"] / wall["fetchyard"], cpu["transformers"] / cpu["fetchyard"]
-    print(
-        f"{speed:.1f} times as fast ({thrift:.1f} by CPU time); cosine {np.mean(cosines):.3f}, at least {min(cosines):.3f}"
-    )
+    print(f"{speed:.1f} times as fast ({thrift:.1f} by CPU time); mean cosine {np.mean(cosines):.3f}")
     return 0 if speed >= 2 and np.mean(cosines) >= 0.98 else 1
 
 

@@ -106,6 +106,10 @@ class SearchResult(BaseResult):
     infoboxes: list[Infobox] = []
     corrections: list[str] = []
     suggestions: list[str] = []
+    confidence: float | None = None
+    """From 0 to 1, how likely it is that the pages cover the query. None where no model could judge that."""
+    unknown_terms: list[str] = []
+    """The query's words that none of the searched pages has."""
 
 
 class Search(Kind[SearchSpec]):

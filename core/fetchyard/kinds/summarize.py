@@ -61,7 +61,11 @@ class SummaryResult(BaseResult):
     ranker: str = "bm25"
     model: str | None = None
     confidence: float | None = None
-    """From 0 to 1: the reranker's score for the best source. None without a reranker or an answer."""
+    """From 0 to 1, how likely it is that the pages cover the question. None where no model could judge that."""
+    unknown_terms: list[str] = []
+    """The question's words that none of the searched pages has."""
+    nearest: list[Citation] = []
+    """Where the question is declined, the best passage of each of the nearest pages. They are not an answer."""
 
 
 def answer_alone(summary: SummaryResult) -> str:

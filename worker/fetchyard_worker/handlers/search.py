@@ -6,7 +6,9 @@ from fetchyard.work import Done, ItemPayload, Outcome, Snooze, Step
 from fetchyard_worker.context import Context
 from fetchyard_worker.net.rate_limits import Throttled
 from fetchyard_worker.research.inquiry import Inquiry
-from fetchyard_worker.research.ranking.passages import by_page
+from fetchyard_worker.research.ranking.passages import by_page, passages_to_show
+
+_LEAST_SCALE = 0.05
 
 
 def run(step: Step, context: Context) -> Outcome:
@@ -22,10 +24,16 @@ def run(step: Step, context: Context) -> Outcome:
         return findings
     result, pages = findings.result, by_page(findings.passages)
     refs = refs_for(context.database, (hit.url for hit in result.results))
-    scale = max([1, *(hit.score for hit in result.results)])
+    result.confidence, result.unknown_terms = findings.verdict.confidence, findings.verdict.unknown_terms
+    if result.results and (warning := findings.verdict.warning):
+        inquiry.report.warn(warning)
+    # The best of a poor lot must not look like a good match.
+    scale = (1 if result.confidence is None else max(result.confidence, _LEAST_SCALE)) / max(
+        [1, *(hit.score for hit in result.results)]
+    )
     for hit in result.results:
-        hit.ref, hit.score = refs[hit.url], round(hit.score / scale, 4)
-        hit.passages = [candidate.passage for candidate in pages.get(hit.snapshot_id or "", [])[:passages]]
+        hit.ref, hit.score = refs[hit.url], round(hit.score * scale, 4)
+        hit.passages = passages_to_show(pages.get(hit.snapshot_id or "", []), passages)
     context.researcher.library.name_collections(spec, result.results)
     result.ranker, result.warnings = inquiry.report.ranker, inquiry.report.warnings
     if spec.source == "web" and not spec.urls:

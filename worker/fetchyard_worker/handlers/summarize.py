@@ -39,13 +39,10 @@ def _answer(spec: SummarizeSpec, inquiry: Inquiry, context: Context) -> Outcome:
     if hits and all(hit.error for hit in hits):
         result = no_sources("none of the pages that the search found could be read; the warnings say why.")
     else:
-        result = context.researcher.writer.answer(
-            question, findings.passages, inquiry.report, quote_only=spec.extractive
-        )
-    if question and result.mode != "none":
-        scores = [each.relevance for each in findings.passages if each.relevance is not None]
-        result.confidence = max(scores, default=None)
-    context.researcher.library.name_collections(spec, [*result.sources, *result.citations])
+        writer = context.researcher.writer
+        result = writer.answer(question, findings.passages, findings.verdict, inquiry.report, quote_only=spec.extractive)
+    result.confidence, result.unknown_terms = findings.verdict.confidence, findings.verdict.unknown_terms
+    context.researcher.library.name_collections(spec, [*result.sources, *result.citations, *result.nearest])
     return _done(result, inquiry.report, inquiry.effects)
 
 
@@ -61,7 +58,7 @@ def _check(draft: Draft, step: Step, context: Context) -> Done:
     earlier = SummaryResult.model_validate(stored)
     report = Report(bulk=step.lane.bulk, ranker=earlier.ranker, warnings=earlier.warnings)
     result = context.researcher.writer.checked(draft.answer, earlier.sources, report) if earlier.sources else earlier
-    result.confidence = earlier.confidence
+    result.confidence, result.unknown_terms = earlier.confidence, earlier.unknown_terms
     return _done(result, report, Effects())
 
 
@@ -71,6 +68,6 @@ def _done(result: SummaryResult, report: Report, effects: Effects) -> Done:
         result.model_dump(mode="json"),
         title=result.citations[0].title if result.citations else None,
         snippet=shorten(plain(answer_alone(result)), _SNIPPET_LENGTH),
-        cites=tuple(dict.fromkeys(source.snapshot_id for source in result.sources)),
+        cites=tuple(dict.fromkeys(source.snapshot_id for source in (*result.sources, *result.nearest))),
         effects=effects,
     )

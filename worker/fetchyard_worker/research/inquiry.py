@@ -3,6 +3,8 @@
 A step that must wait, for pages or for a rate limit, keeps what it has learnt in its payload and is run again.
 """
 
+from fetchyard_worker.research.ranking.confidence import Verdict, judge_snippets
+from fetchyard_worker.research.ranking.ordering import Wanted
 from collections.abc import Sequence
 from copy import deepcopy
 from typing import Any, NamedTuple
@@ -36,6 +38,7 @@ class Findings(NamedTuple):
     """Its hits have no `ref` and no passages yet."""
     passages: list[Candidate]
     """Of those hits, best first."""
+    verdict: Verdict = Verdict()
 
 
 class _InquiryState(ItemPayload):
@@ -84,7 +87,9 @@ class Inquiry:
             if not (self.report.bulk and error.retry_after) or self._state.pauses > _MOST_PAUSES:
                 raise
             return self._snooze(seconds=error.retry_after)
-        return self._read(result, pages, passages, spare_pages) if passages else Findings(result, [])
+        if passages:
+            return self._read(result, pages, passages, spare_pages)
+        return Findings(result, [], judge_snippets(result.results) if self.report.understood else Verdict())
 
     def _queries(self) -> list[str]:
         if self._state.queries is None:
@@ -102,20 +107,12 @@ class Inquiry:
         if spec.category or spec.engines:
             self.report.warn("category and engines apply to web search only, so they were ignored.")
         skipped = (spec.pageno - 1) * pages
-        searched = stored.searched_by(spec)
-        candidates = stored.candidates(queries, searched, self._filters, skipped + pages, self.report)
-        if not candidates and stored.is_empty(searched):
-            self.report.warn(searched.when_empty)
-        ranked: list[Candidate] = []
-        # Later pages of results are ranked without what earlier ones showed, so that none repeats or is missed.
-        for _ in range(spec.pageno):
-            shown = {candidate.page.snapshot_id for candidate in ranked}
-            candidates = [candidate for candidate in candidates if candidate.page.snapshot_id not in shown]
-            ranked = self._weighed(stored.rank(queries[0], candidates, pages, passages, self.report))
-            chosen = list(by_page(ranked).items())[:pages]
-            ranked = [candidate for candidate in ranked if candidate.page.snapshot_id in dict(chosen)]
-        hits = [_hit(best, queries[0]) for _, (best, *_) in chosen]
-        return Findings(SearchResult(results=hits, ranker="", queries=queries), ranked)
+        wanted = self._wanted(range(skipped, skipped + pages), passages)
+        ranking = stored.search(queries, stored.searched_by(spec), self._filters, wanted, self.report)
+        hits = [_hit(best) for best, *_ in by_page(ranking.passages).values()]
+        result = SearchResult(results=hits, ranker="", queries=queries, corrections=ranking.corrections)
+        # A later page of results is weaker than the first, which says nothing of the pages.
+        return Findings(result, ranking.passages, Verdict() if skipped else ranking.verdict)
 
     def _on_the_web(self, queries: list[str], size: int, spare: int, *, applies_min_score: bool) -> SearchResult:
         if self._state.web is None:
@@ -186,28 +183,23 @@ class Inquiry:
         stored, read = self._researcher.library, [hit.snapshot_id for hit in result.results if hit.snapshot_id]
         if not result.queries:
             return Findings(result, stored.overview(read))
-        query = result.queries[0]
         if read:
             self.report.ranker = BM25
-        ranked = self._weighed(
-            stored.rank(query, stored.candidates_in(result.queries, read), len(read), passages, self.report)
-        )
-        pages, hits = by_page(ranked), []
+        ranking = stored.search_in(result.queries, read, self._wanted(range(len(read)), passages), self.report)
+        pages, hits = by_page(ranking.passages), []
         for hit in result.results:
             if found := pages.pop(hit.snapshot_id or "", None):
-                own = _hit(found[0], query)
+                own = _hit(found[0])
                 score = (1 - _SNIPPET_SHARE) * own.score + _SNIPPET_SHARE * hit.score
                 kept = {"url": hit.url, "engines": hit.engines, "published": own.published or hit.published}
                 hits.append(own.model_copy(update={**kept, "score": score, "snippet": hit.snippet or own.snippet}))
             elif hit.error and (self._spec.urls or self._passes(hit.relevance)):
                 hits.append(hit.model_copy(update={"score": _SNIPPET_SHARE * hit.score}))
-        return Findings(result.model_copy(update={"results": sorted(hits, key=lambda hit: -hit.score)}), ranked)
+        hits.sort(key=lambda hit: -hit.score)
+        return Findings(result.model_copy(update={"results": hits}), ranking.passages, ranking.verdict)
 
-    def _weighed(self, ranked: Sequence[Candidate]) -> list[Candidate]:
-        passing = [candidate for candidate in ranked if self._passes(candidate.relevance)]
-        for candidate in passing:
-            candidate.score = self._filters.weigh(candidate.score, candidate.page.url, candidate.page.published)
-        return sorted(passing, key=lambda candidate: -candidate.score)
+    def _wanted(self, pages: range, per_page: int) -> Wanted:
+        return Wanted(pages, per_page, lambda page: self._filters.weigh(1, page.url, page.published), self._passes)
 
     def _passes(self, relevance: float | None) -> bool:
         if self._spec.min_score and relevance is None:
@@ -224,14 +216,14 @@ class Inquiry:
         return Snooze(seconds, after, self._state, effects=self.effects)
 
 
-def _hit(best: Candidate, query: str) -> SearchHit:
+def _hit(best: Candidate) -> SearchHit:
     page = best.page
     return SearchHit(
         url=page.url,
         title=page.title or page.url,
         score=best.score,
         relevance=best.relevance,
-        snippet=snippet_of(best.text, query),
+        snippet=snippet_of(best.text, best.query),
         ref=0,
         published=page.published,
         snapshot_id=page.snapshot_id,

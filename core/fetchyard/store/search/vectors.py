@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from contextlib import suppress
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
@@ -145,6 +146,12 @@ class VectorIndex:
             # A search goes on while the database takes no writes.
             with suppress(FetchyardError), self._database.write(durable=False) as connection:
                 connection.execute(vector_models.update().where(vector_models.c.id == model.id).values(used_at=Clock()))
+
+
+@lru_cache(maxsize=2)
+def shared_index(database: Database, model: str) -> VectorIndex:
+    """One for a process, whatever the settings of its jobs, since it may hold many codes in memory."""
+    return VectorIndex(database, model)
 
 
 def _id_of(model: str) -> sa.ScalarSelect[Any]:

@@ -1,5 +1,6 @@
 """Turns ranked passages into a cited answer: a language model's, checked, or else the sources' own sentences."""
 
+from fetchyard_worker.research.ranking.confidence import Verdict
 import re
 from collections.abc import Sequence
 
@@ -21,12 +22,12 @@ from fetchyard_worker.research.answer.checking import UNSUPPORTED, check
 from fetchyard_worker.research.answer.local_chat import LocalChat
 from fetchyard_worker.research.answer.sentences import sentences
 from fetchyard_worker.research.answer.support import Evidence, Judge
-from fetchyard_worker.research.ranking.passages import Candidate, setting_of
+from fetchyard_worker.research.ranking.passages import Candidate, by_page, setting_of
 from fetchyard_worker.research.ranking.reranker import Report, Reranker
 
 _MOST_SOURCES = 8
-_RELEVANT_LOGIT, _DOUBTFUL_LOGIT = -5.0, -8.0
-_RELEVANT_COVERAGE, _HIGH_COVERAGE = 0.3, 0.75
+_NEAREST_PAGES = 3
+_RELEVANT_COVERAGE = 0.3
 _UNSPACED_COVERAGE = 0.2
 """Lower, since many of a question's character pairs straddle two words and match nothing."""
 _UNSPACED = re.compile(f"[{UNSPACED}]")
@@ -46,10 +47,9 @@ def choose_chats(settings: Settings) -> tuple[Chat | None, Chat | None]:
     return local, local
 
 
-def is_relevant(candidate: Candidate) -> bool:
-    if candidate.logit is None or not candidate.understood:
-        return candidate.coverage >= (_UNSPACED_COVERAGE if _UNSPACED.search(candidate.text) else _RELEVANT_COVERAGE)
-    return candidate.logit >= (_DOUBTFUL_LOGIT if candidate.coverage >= _HIGH_COVERAGE else _RELEVANT_LOGIT)
+def _is_relevant(candidate: Candidate) -> bool:
+    """A passage that has no confidence must hold enough of the question's words."""
+    return candidate.coverage >= (_UNSPACED_COVERAGE if _UNSPACED.search(candidate.text) else _RELEVANT_COVERAGE)
 
 
 def no_sources(reason: str) -> SummaryResult:
@@ -65,11 +65,13 @@ class Writer:
         if self.chat and (refusal := self.chat.refusal()):
             report.wait_out(refusal)
 
-    def answer(self, question: str, ranked: Sequence[Candidate], report: Report, *, quote_only: bool) -> SummaryResult:
+    def answer(self, question: str, ranked: Sequence[Candidate], verdict: Verdict, report: Report, *, quote_only: bool) -> SummaryResult:
         """Without a question, it sums the passages up."""
-        sources = _best(ranked) if question else list(ranked)
+        sources = _best(ranked, verdict) if question else list(ranked)
         if not sources:
-            return no_sources("nothing relevant to the question was found. Try other words, or search more pages.")
+            return _declined(ranked, verdict)
+        if warning := verdict.warning:
+            report.warn(warning)
         if quote_only:
             return self._quoted(question, sources, report, "")
         if self.chat is None:
@@ -139,11 +141,21 @@ class Writer:
         )
 
 
-def _best(ranked: Sequence[Candidate]) -> list[Candidate]:
+def _declined(ranked: Sequence[Candidate], verdict: Verdict) -> SummaryResult:
+    nearest = [best for best, *_ in by_page(ranked).values()][:_NEAREST_PAGES]
+    result = no_sources(f"the pages do not answer this question.{verdict.lacking} Try other words, or other pages.")
+    result.nearest = [_citation(number, source) for number, source in enumerate(nearest, 1)]
+    return result
+
+
+def _best(ranked: Sequence[Candidate], verdict: Verdict) -> list[Candidate]:
     """The relevant passages, without those that repeat another word for word."""
+    if verdict.declines:
+        return []
     distinct: dict[str, Candidate] = {}
-    for candidate in filter(is_relevant, ranked):
-        distinct.setdefault(candidate.entry.body, candidate)
+    for candidate in ranked:
+        if _is_relevant(candidate) if verdict.confidence is None else candidate.logit is not None:
+            distinct.setdefault(candidate.entry.body, candidate)
     relevant = list(distinct.values())
     return [candidate for candidate in relevant if candidate.score >= _WEAKEST_SOURCE * relevant[0].score][
         :_MOST_SOURCES

@@ -1,33 +1,38 @@
-"""Orders candidate passages by fusing BM25 with the reranker, and groups them by page."""
+"""A passage that may answer a query: its scores, what the models read of it, and what a caller is shown."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
 from fetchyard.kinds.search import Passage
 from fetchyard.store.pages.library import SearchablePage
 from fetchyard.store.search.passage_index import IndexEntry
-from fetchyard.text.passages import HEADING_SEPARATOR
+from fetchyard.text.passages import HEADING_SEPARATOR, MAX_PASSAGE
 from fetchyard_worker.research.ranking.code import closed
 from fetchyard_worker.research.ranking.plain import plain
-from fetchyard_worker.research.ranking.reranker import Report, Reranker, probability
+from fetchyard_worker.research.ranking.reranker import probability
 from fetchyard_worker.research.ranking.rows import with_labelled_rows
 
-_TRUST = {True: 0.8, False: 0.15}
-"""The reranker's share of the fused score, by whether it knows the language."""
-_LOGIT_SPREAD = 12
-_GLANCE = 200
-_ALWAYS_RERANKED, _FAR_BEHIND = 6, 0.5
+_NEIGHBOURS, _GOOD_SHARE = 2, 0.6
 
 
 @dataclass
 class Candidate:
     page: SearchablePage
+    id: int
+    """In the passage index."""
     entry: IndexEntry
-    lexical: float
+    lexical: float = 0
     """BM25, as a share of the best candidate's."""
-    coverage: float
+    coverage: float = 0
     """How much of the query it holds."""
+    query: str = ""
+    """The phrasing that found it, as the models read that."""
+    similarity: float | None = None
+    """The cosine between its vector and the query's."""
+    page_similarity: float | None = None
+    """The same for the opening of its page, which says what the page is about."""
+    opens_section: bool = False
     text: str = ""
     page_text: str = field(default="", repr=False, compare=False)
     """The whole page's markdown."""
@@ -67,50 +72,18 @@ class Candidate:
 
 def reading_of(title: str, heading: str, text: str) -> str:
     """A passage as the models read it. A change here needs a new `READING_FORMAT`, since stored vectors rest on it."""
-    return f"{setting_of(title, heading)}: {plain(with_labelled_rows(text, heading))}"
+    body, names = plain(with_labelled_rows(text, heading)), heading.split(HEADING_SEPARATOR)
+    # A title often ends in the site's name, which would outweigh a short passage. The page's first heading does not.
+    page = names[0] if names[0] and names[0] in title else title
+    if page and body.startswith(page):
+        return body
+    nearest = (name for name in names[-2:] if name not in title and not body.startswith(name))
+    return f"{'. '.join((page[:80], *nearest))}: {body}"
 
 
 def setting_of(title: str, heading: str) -> str:
     """Where a passage stands, for a model to read before it."""
     return ". ".join((title[:80], *(name for name in heading.split(HEADING_SEPARATOR)[-2:] if name not in title)))
-
-
-def shortlist(candidates: Sequence[Candidate], depth: int, pages: int, per_page: int) -> list[Candidate]:
-    """The `depth` best but for those far behind, and what it takes to give the best `pages` pages their passages."""
-    wanted = set(list(dict.fromkeys(candidate.page.snapshot_id for candidate in candidates))[:pages])
-    taken: Counter[str] = Counter()
-    chosen = []
-    for position, candidate in enumerate(candidates):
-        page = candidate.page.snapshot_id
-        has_a_chance = position < depth and (position < _ALWAYS_RERANKED or candidate.lexical >= _FAR_BEHIND)
-        if has_a_chance or (page in wanted and taken[page] < per_page):
-            taken[page] += 1
-            chosen.append(candidate)
-    return chosen
-
-
-def rerank(reranker: Reranker, query: str, candidates: list[Candidate], report: Report) -> list[Candidate]:
-    texts = [candidate.reading for candidate in candidates]
-    understood = report.understood = reranker.understands(query, texts)
-    # Another language takes a model several times the tokens, for a score that counts for little.
-    logits = reranker.logits(query, texts if understood else [text[:_GLANCE] for text in texts], report)
-    understood = understood and logits is not None
-    scores = fuse([candidate.lexical for candidate in candidates], logits, understood)
-    for position, candidate in enumerate(candidates):
-        candidate.score, candidate.understood = scores[position], understood
-        candidate.logit = logits[position] if logits else None
-    return sorted(candidates, key=lambda candidate: -candidate.score)
-
-
-def fuse(first_stage: Sequence[float], logits: Sequence[float] | None, understood: bool) -> list[float]:
-    """Scores from 0 to 1. Unlike fusion by rank, it lets a wide margin in either ranking count for more."""
-    if not logits:
-        return list(first_stage)
-    best, trust = max(logits), _TRUST[understood]
-    return [
-        trust * 2 * probability((logit - best) * 2 / _LOGIT_SPREAD) + (1 - trust) * share
-        for share, logit in zip(first_stage, logits, strict=True)
-    ]
 
 
 def by_page(ranked: Sequence[Candidate]) -> dict[str, list[Candidate]]:
@@ -119,3 +92,34 @@ def by_page(ranked: Sequence[Candidate]) -> dict[str, list[Candidate]]:
     for candidate in ranked:
         pages.setdefault(candidate.page.snapshot_id, []).append(candidate)
     return pages
+
+
+def passages_to_show(best_first: Sequence[Candidate], most: int) -> list[Passage]:
+    """Of one page. Good passages that stand next to each other become one, so that each is read with its context."""
+    groups: list[list[Candidate]] = []
+    for candidate in best_first:
+        beside = next((group for group in groups if _continues(group, candidate)), None)
+        if beside:
+            beside.append(candidate)
+        elif len(groups) < most:
+            groups.append([candidate])
+    return [_joined(group).passage for group in groups]
+
+
+def _continues(group: Sequence[Candidate], candidate: Candidate) -> bool:
+    ids, entries = [each.id for each in group], [each.entry for each in (*group, candidate)]
+    if min(ids) < candidate.id < max(ids):
+        return True
+    size = max(entry.end for entry in entries) - min(entry.start for entry in entries)
+    is_near = min(ids) - _NEIGHBOURS <= candidate.id <= max(ids) + _NEIGHBOURS
+    return is_near and size <= MAX_PASSAGE and candidate.score >= _GOOD_SHARE * group[0].score
+
+
+def _joined(group: Sequence[Candidate]) -> Candidate:
+    first, last = min(group, key=lambda each: each.id), max(group, key=lambda each: each.id)
+    if first is last:
+        return first
+    trails = zip(*(each.entry.heading.split(HEADING_SEPARATOR) for each in group), strict=False)
+    shared = [names[0] for names in takewhile(lambda names: len(set(names)) == 1, trails)]
+    entry = first.entry._replace(end=last.entry.end, heading=HEADING_SEPARATOR.join(shared))
+    return replace(first, entry=entry, text=first.page_text[entry.start : entry.end])

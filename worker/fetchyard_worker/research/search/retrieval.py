@@ -1,59 +1,103 @@
 """Finds the passages that BM25 ranks first, reading a bounded part of the index however large it is."""
 
+from statistics import fmean
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from itertools import combinations
 
-from fetchyard.store.db.database import Connection
+from fetchyard.store.db.database import Connection, Database
 from fetchyard.store.pages.library import SearchablePage
 from fetchyard.store.search import passage_search
-from fetchyard.store.search.passage_index import NAMED_MARK, NUMBER_BITS, IndexEntry, entry_from
+from fetchyard.store.search.passage_index import NAMED_MARK, NUMBER_BITS, entry_from
 from fetchyard.store.search.passage_search import Match, SearchScope
 from fetchyard_worker.research.ranking.bm25 import Query, Scorer, rarity
 from fetchyard_worker.research.ranking.passages import Candidate
 from fetchyard_worker.research.ranking.reranker import Report
 
-PagesOf = Callable[[Collection[int]], dict[int, SearchablePage]]
+PagesOf = Callable[[Connection, Collection[int]], dict[int, SearchablePage]]
 """The page to show for each of these texts. A text that the search must leave out has none."""
 
 _POSTINGS, _POSTINGS_A_TERM = 20_000, 2000
 _COMMON_TERMS, _POSTINGS_A_HINT = 5, 500
 _RESCORED, _MOST_ROUNDS = 200, 30
-_NAMED_BONUS = 0.6
+_NAMED_BONUS, _USUAL_LENGTH = 0.6, 80.0
 _TOO_COMMON = (
     "The query's words are so common here that not every passage with them was ranked, and later pages may be missing."
     " Add a rarer word, or search one job's pages."
 )
 
 
-def retrieve(
-    connection: Connection,
-    scope: SearchScope,
-    query: Query,
-    pages_of: PagesOf,
-    pages: int,
-    report: Report | None = None,
-) -> list[Candidate]:
-    """Best first. It looks on until the candidates come from `pages` pages, if that many match."""
-    holders, rarities = _holders(connection, scope, query, report or Report())
-    rough: dict[int, float] = defaultdict(float)
-    for term, ids in holders.items():
-        bare = term.removeprefix(NAMED_MARK)
-        worth = query.weights[bare] * rarities[bare] * (1 if term == bare else _NAMED_BONUS)
+class Retrieval:
+    """One phrasing's candidates. It holds no connection, since a model may run between its calls."""
+
+    def __init__(self, database: Database, scope: SearchScope, query: Query, pages_of: PagesOf) -> None:
+        self._database, self._scope, self._query, self._pages_of = database, scope, query, pages_of
+        self.rarities: dict[str, float] = {}
+        self._usual_length = _USUAL_LENGTH
+        self._lines: dict[int, list[str]] = {}
+        self._found: dict[int, Candidate] = {}
+        self._scores: dict[int, float] = {}
+
+    def add_by_words(self, pages: int, report: Report) -> None:
+        """This comes first. It looks on until the candidates come from `pages` pages, if that many match."""
+        scope, query = self._scope, self._query
+        with self._database.read() as connection:
+            holders, self.rarities = _holders(connection, scope, query, report)
+        rough: dict[int, float] = defaultdict(float)
+        for term, ids in holders.items():
+            bare = term.removeprefix(NAMED_MARK)
+            worth = query.weights[bare] * self.rarities[bare] * (1 if term == bare else _NAMED_BONUS)
+            for id in ids:
+                rough[id] += worth
+        ordered = sorted(sorted(rough, reverse=True), key=rough.__getitem__, reverse=True)
+        if scope.text_ids is not None:
+            ordered = [id for id in ordered if id >> NUMBER_BITS in scope.text_ids]
+        self._read_enough(ordered, pages)
+        if self._found:
+            self._usual_length = fmean(candidate.entry.body.count(" ") + 1 for candidate in self._found.values())
+
+    def add(self, ids: Sequence[int]) -> None:
+        self._read([id for id in ids if id not in self._found])
+
+    def candidates(self) -> list[Candidate]:
+        """Best first, by BM25."""
+        scorer = Scorer(self._query, self.rarities, self._usual_length)
+        for id, candidate in self._found.items():
+            if id not in self._scores:
+                entry = candidate.entry
+                self._scores[id] = scorer.score(entry.body, entry.name, entry.context)
+                candidate.coverage = scorer.coverage(" ".join(entry[3:]))
+        best = max(self._scores.values(), default=0) or 1
+        for id, candidate in self._found.items():
+            candidate.lexical = self._scores[id] / best
+        return sorted(self._found.values(), key=lambda candidate: -candidate.lexical)
+
+    def _read_enough(self, ordered: list[int], pages: int) -> None:
+        seen: set[int] = set()
+        for _ in range(_MOST_ROUNDS):
+            if len(self._found) >= _RESCORED // 2:
+                if len(seen) >= pages:
+                    break
+                ordered = [id for id in ordered if id >> NUMBER_BITS not in seen]
+            ids, ordered = ordered[:_RESCORED], ordered[_RESCORED:]
+            if not ids:
+                break
+            seen.update(self._read(ids))
+
+    def _read(self, ids: Sequence[int]) -> Collection[int]:
+        """Make candidates of these passages, and give the texts that they are in."""
+        if not ids:
+            return ()
+        with self._database.read() as connection:
+            shown = self._pages_of(connection, {id >> NUMBER_BITS for id in ids})
+            self._lines |= passage_search.passage_lines(connection, shown.keys() - self._lines.keys())
         for id in ids:
-            rough[id] += worth
-    ordered = sorted(sorted(rough, reverse=True), key=rough.__getitem__, reverse=True)
-    if scope.text_ids is not None:
-        ordered = [id for id in ordered if id >> NUMBER_BITS in scope.text_ids]
-    found = _read(connection, ordered, pages_of, pages)
-    scorer = Scorer(query, rarities, sum(entry.body.count(" ") + 1 for _, entry in found) / max(len(found), 1))
-    scores = [scorer.score(entry.body, entry.name, entry.context) for _, entry in found]
-    best = max(scores, default=0) or 1
-    candidates = [
-        Candidate(page, entry, score / best, scorer.coverage(" ".join(entry[3:])))
-        for (page, entry), score in zip(found, scores, strict=True)
-    ]
-    return sorted(candidates, key=lambda candidate: -candidate.lexical)
+            text_id, number = divmod(id, 1 << NUMBER_BITS)
+            if text_id in shown and number < len(lines := self._lines.get(text_id, ())):
+                entry = entry_from(lines[number])
+                opens = not number or entry_from(lines[number - 1]).heading != entry.heading
+                self._found[id] = Candidate(shown[text_id], id, entry, opens_section=opens)
+        return shown.keys()
 
 
 def _holders(
@@ -95,24 +139,3 @@ def _groups(common: Sequence[str]) -> list[Sequence[str]]:
     """All of them, all but one, and the two rarest."""
     groups = [tuple(common), *combinations(common, max(len(common) - 1, 0)), tuple(common[:2])]
     return [group for group in dict.fromkeys(groups) if len(group) > 1]
-
-
-def _read(
-    connection: Connection, ordered: list[int], pages_of: PagesOf, pages: int
-) -> list[tuple[SearchablePage, IndexEntry]]:
-    found: list[tuple[SearchablePage, IndexEntry]] = []
-    seen: set[int] = set()
-    for _ in range(_MOST_ROUNDS):
-        if len(found) >= _RESCORED // 2:
-            if len(seen) >= pages:
-                break
-            ordered = [id for id in ordered if id >> NUMBER_BITS not in seen]
-        ids, ordered = ordered[:_RESCORED], ordered[_RESCORED:]
-        if not ids:
-            break
-        shown = pages_of({id >> NUMBER_BITS for id in ids})
-        lines = passage_search.passage_lines(connection, shown)
-        seen.update(lines)
-        places = (divmod(id, 1 << NUMBER_BITS) for id in ids)
-        found += [(shown[text], entry_from(lines[text][number])) for text, number in places if text in lines]
-    return found

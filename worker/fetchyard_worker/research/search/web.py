@@ -1,5 +1,6 @@
 """Searches the web for several phrasings at once, merges the replies, and ranks them by their snippets."""
 
+from statistics import fmean
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -15,7 +16,7 @@ from fetchyard.store.db.database import Database
 from fetchyard.store.search import search_cache
 from fetchyard.text.terms import reads_as_english, terms_of
 from fetchyard_worker.research.ranking.bm25 import Query, Scorer
-from fetchyard_worker.research.ranking.passages import fuse
+from fetchyard_worker.research.ranking.fusion import fuse
 from fetchyard_worker.research.ranking.reranker import Report, Reranker, probability
 from fetchyard_worker.research.search.failover import Failover
 from fetchyard_worker.research.search.filters import Filters
@@ -70,7 +71,7 @@ class WebSearch:
             )
         depth = max(self._settings.rerank_depth * 2, spec.max_results)
         return SearchResult(
-            results=self._rank(queries[0], admitted[:depth], filters, report),
+            results=self._rank(queries, admitted[:depth], filters, report),
             ranker=report.ranker,
             queries=queries,
             cached=not failures and all(reply.cached for reply in replies),
@@ -120,16 +121,12 @@ class WebSearch:
                     search_cache.put(connection, key, kept[key], seconds)
         return WebReply.model_validate(kept[key])
 
-    def _rank(self, query: str, hits: list[tuple[WebHit, float]], filters: Filters, report: Report) -> list[SearchHit]:
+    def _rank(self, queries: list[str], hits: list[tuple[WebHit, float]], filters: Filters, report: Report) -> list[SearchHit]:
         texts = [f"{hit.title}: {hit.snippet}" for hit, _ in hits]
         shares = [share for _, share in hits]
-        logits = self._reranker.logits(query, texts, report)
-        if not (hits and self._reranker.enabled):
-            report.ranker = "engine"
-        elif logits is None:
-            shares = [(share + 2 * words) / 3 for share, words in zip(shares, _bm25(query, texts), strict=True)]
-        report.understood = self._reranker.understands(query, texts)
-        scores = fuse(shares, logits, report.understood)
+        by_query = [self._scores(query, texts, shares, report) for query in sorted(queries)]
+        scores = [fmean(each) for each in zip(*(scores for scores, _ in by_query), strict=True)]
+        logits = [max(each) for each in zip(*(logits for _, logits in by_query if logits), strict=True)]
         ranked = [
             SearchHit(
                 **hit.model_dump(),
@@ -140,6 +137,18 @@ class WebSearch:
             for at, (hit, _) in enumerate(hits)
         ]
         return sorted(ranked, key=lambda hit: -hit.score)
+
+    def _scores(
+        self, query: str, texts: list[str], shares: list[float], report: Report
+    ) -> tuple[list[float], list[float] | None]:
+        """Under one phrasing: each text's fused score, and its logit."""
+        logits = self._reranker.logits(query, texts, report)
+        if not (texts and self._reranker.enabled):
+            report.ranker = "engine"
+        elif logits is None:
+            shares = [(share + 2 * words) / 3 for share, words in zip(shares, _bm25(query, texts), strict=True)]
+        report.understood = self._reranker.understands(query, texts)
+        return fuse(shares, logits, report.understood), logits
 
 
 def same_page_key(url: str) -> str:

@@ -125,6 +125,10 @@ def _held_in(collection: str | None) -> str:
 
 def _summary(summary: SummaryResult) -> None:
     show(summary.answer)
+    if summary.nearest:
+        show("\nThe nearest pages:", bold=True)
+        for page in summary.nearest:
+            show(f"  {page.title}  {page.url}")
     for citation in summary.citations:
         quote = " ".join(citation.quote.split())
         show(f"\n[{citation.n}] {citation.title}", bold=True)

@@ -144,6 +144,6 @@ def _with_answer(reply: Reply, answering: Job, room: int) -> Reply:
         return reply
     answer = summary_reply(answering.result, room)
     reply.body = f"{answer.body}\n\n{reply.body}"
-    for name in ("answer", "mode", "citations", "unsupported"):
+    for name in ("answer", "mode", "citations", "unsupported", "confidence"):
         setattr(reply.data, name, getattr(answer.data, name))
     return reply

@@ -119,6 +119,8 @@ class Output(Model):
     unsupported: list[str] | None = None
     results: list[Hit] | None = None
     ranker: str | None = None
+    confidence: float | None = None
+    unknown_terms: list[str] | None = None
     answers: list[DirectAnswer] | None = None
     infoboxes: list[Infobox] | None = None
     corrections: list[str] | None = None
@@ -146,7 +148,7 @@ class DomainOutput(Model):
 _FOOTER = ("error", "notice", "warnings", "cursor", "next")
 JOB_FIELDS = ("job_id", "kind", "state", "progress", *_FOOTER)
 PAGE_FIELDS = (*JOB_FIELDS, "pages")
-ANSWER_FIELDS = (*JOB_FIELDS, "answer", "mode", "citations", "unsupported", "ranker")
+ANSWER_FIELDS = (*JOB_FIELDS, "answer", "mode", "citations", "unsupported", "ranker", "confidence", "unknown_terms")
 SEARCH_FIELDS = (*ANSWER_FIELDS, "results", "answers", "infoboxes", "corrections", "suggestions")
 ITEM_FIELDS = (*JOB_FIELDS, "partial", "items")
 CRAWL_FIELDS = (*ITEM_FIELDS, "stopped_by", "not_followed", "changes")

@@ -14,7 +14,9 @@ _MOST_EXTRAS = 5
 
 
 def search_reply(found: SearchResult, view: View, room: int) -> Reply:
-    data = Output(notice=NOTICE, ranker=found.ranker)
+    data = Output(
+        notice=NOTICE, ranker=found.ranker, confidence=found.confidence, unknown_terms=found.unknown_terms or None
+    )
     extras = "" if view.skip else _extras(found, data)
     room -= windows.count_tokens(extras)
     rest = found.results[view.skip :]
@@ -48,9 +50,12 @@ def summary_reply(summary: SummaryResult, room: int) -> Reply:
         citations=citations,
         unsupported=[clip(sentence) for sentence in summary.unsupported[:10]],
         ranker=summary.ranker,
+        confidence=summary.confidence,
+        unknown_terms=summary.unknown_terms or None,
     )
     if summary.mode == "none":
-        return Reply(answer, data)
+        nearest = lines(*(f"- {clip(page.title)} {page.url} (offset {page.start})" for page in summary.nearest))
+        return Reply(lines(answer, nearest and f"The nearest pages:\n{untrusted(nearest)}"), data)
     # Callers look for this line at the very start, and it is ours, not a page's.
     is_marked = summary.mode == "extractive" and text.startswith(_NO_MODEL)
     marker, _, text = text.partition("\n\n") if is_marked else ("", "", text)

@@ -40,7 +40,9 @@ def _answer(spec: SummarizeSpec, inquiry: Inquiry, context: Context) -> Outcome:
         result = no_sources("none of the pages that the search found could be read; the warnings say why.")
     else:
         writer = context.researcher.writer
-        result = writer.answer(question, findings.passages, findings.verdict, inquiry.report, quote_only=spec.extractive)
+        result = writer.answer(
+            question, findings.passages, findings.verdict, inquiry.report, quote_only=spec.extractive
+        )
     result.confidence, result.unknown_terms = findings.verdict.confidence, findings.verdict.unknown_terms
     context.researcher.library.name_collections(spec, [*result.sources, *result.citations, *result.nearest])
     return _done(result, inquiry.report, inquiry.effects)

@@ -3,9 +3,6 @@
 A step that must wait, for pages or for a rate limit, keeps what it has learnt in its payload and is run again.
 """
 
-from fetchyard_worker.research.ranking.confidence import Verdict, judge_snippets
-from fetchyard_worker.research.ranking.ordering import Wanted
-from collections.abc import Sequence
 from copy import deepcopy
 from typing import Any, NamedTuple
 
@@ -18,6 +15,8 @@ from fetchyard.store.engine import items
 from fetchyard.store.pages import library
 from fetchyard.work import Effects, ItemPayload, NewStep, Sighting, Snooze, Step
 from fetchyard_worker.net.rate_limits import Throttled
+from fetchyard_worker.research.ranking.confidence import Verdict, judge_snippets
+from fetchyard_worker.research.ranking.ordering import Wanted
 from fetchyard_worker.research.ranking.passages import Candidate, by_page
 from fetchyard_worker.research.ranking.reranker import BM25, Report
 from fetchyard_worker.research.researcher import Researcher

@@ -16,7 +16,7 @@ class Researcher:
         self.reranker = Reranker(settings)
         self.embedder = Embedder(settings)
         self.indexer = Indexer(database, self.embedder)
-        self.library = Library(settings, database, self.reranker)
+        self.library = Library(settings, database, self.reranker, self.embedder, self.indexer)
         self.web = WebSearch(settings, database, self.reranker)
         answering_chat, self.rephrasing_chat = choose_chats(settings)
         self.writer = Writer(settings, answering_chat, self.reranker)

@@ -1,6 +1,5 @@
 """Turns ranked passages into a cited answer: a language model's, checked, or else the sources' own sentences."""
 
-from fetchyard_worker.research.ranking.confidence import Verdict
 import re
 from collections.abc import Sequence
 
@@ -22,6 +21,7 @@ from fetchyard_worker.research.answer.checking import UNSUPPORTED, check
 from fetchyard_worker.research.answer.local_chat import LocalChat
 from fetchyard_worker.research.answer.sentences import sentences
 from fetchyard_worker.research.answer.support import Evidence, Judge
+from fetchyard_worker.research.ranking.confidence import Verdict
 from fetchyard_worker.research.ranking.passages import Candidate, by_page, setting_of
 from fetchyard_worker.research.ranking.reranker import Report, Reranker
 
@@ -65,7 +65,9 @@ class Writer:
         if self.chat and (refusal := self.chat.refusal()):
             report.wait_out(refusal)
 
-    def answer(self, question: str, ranked: Sequence[Candidate], verdict: Verdict, report: Report, *, quote_only: bool) -> SummaryResult:
+    def answer(
+        self, question: str, ranked: Sequence[Candidate], verdict: Verdict, report: Report, *, quote_only: bool
+    ) -> SummaryResult:
         """Without a question, it sums the passages up."""
         sources = _best(ranked, verdict) if question else list(ranked)
         if not sources:

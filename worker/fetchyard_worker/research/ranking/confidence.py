@@ -3,11 +3,11 @@
 The weights are a logistic regression, which `benchmarks/confidence.py` fits and checks.
 """
 
-from fetchyard.kinds.search import SearchHit
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from fetchyard.kinds.search import SearchHit
 from fetchyard_worker.research.ranking.passages import Candidate
 from fetchyard_worker.research.ranking.reranker import is_foreign, probability
 

@@ -1,16 +1,9 @@
 """Ranks the passages of stored pages: those that a search covers, or those of given pages."""
 
-from typing import NamedTuple
-from fetchyard.store.search.passage_index import NUMBER_BITS
-from fetchyard_worker.research.embedding.embedder import Embedder
-from fetchyard_worker.research.embedding.indexer import Indexer
-from fetchyard_worker.research.ranking.confidence import Verdict, judge
-from fetchyard_worker.research.ranking.ordering import Ranker, Wanted
-from fetchyard_worker.research.search import spelling
-from fetchyard_worker.research.search.meaning import Meaning, without_site_name
 import threading
 from collections.abc import Collection, Iterable, Sequence
 from itertools import groupby, zip_longest
+from typing import NamedTuple
 
 from fetchyard.kinds.search import QuerySpec, SearchHit
 from fetchyard.kinds.summarize import Citation
@@ -21,13 +14,19 @@ from fetchyard.store.pages import library
 from fetchyard.store.pages.library import SearchablePage, Searched
 from fetchyard.store.pages.page_store import read_texts
 from fetchyard.store.search import passage_search
-from fetchyard.store.search.passage_index import IndexEntry, entry_from
+from fetchyard.store.search.passage_index import NUMBER_BITS, IndexEntry, entry_from
 from fetchyard.store.search.passage_search import SearchScope
+from fetchyard_worker.research.embedding.embedder import Embedder
+from fetchyard_worker.research.embedding.indexer import Indexer
 from fetchyard_worker.research.ranking.bm25 import Query
 from fetchyard_worker.research.ranking.code import reopening
+from fetchyard_worker.research.ranking.confidence import Verdict, judge
+from fetchyard_worker.research.ranking.ordering import Ranker, Wanted
 from fetchyard_worker.research.ranking.passages import Candidate
 from fetchyard_worker.research.ranking.reranker import Report, Reranker
+from fetchyard_worker.research.search import spelling
 from fetchyard_worker.research.search.filters import Filters
+from fetchyard_worker.research.search.meaning import Meaning, without_site_name
 from fetchyard_worker.research.search.retrieval import PagesOf, Retrieval
 
 _REMEMBERED_SCOPES = 8
@@ -162,7 +161,9 @@ def _spell_checked(connection: Connection, scope: SearchScope, query: str, repor
     unknown = spelling.unknown_words(connection, scope, query)
     if not (unknown and (meant := spelling.corrected(connection, scope, query))):
         return query, unknown
-    report.warn(f'Searched for "{meant}", since no page has {", ".join(word for word in unknown if word not in meant)}.')
+    report.warn(
+        f'Searched for "{meant}", since no page has {", ".join(word for word in unknown if word not in meant)}.'
+    )
     return meant, spelling.unknown_words(connection, scope, meant)
 
 
@@ -177,4 +178,3 @@ def _spread(lines: list[str], count: int) -> list[tuple[int, IndexEntry]]:
 
 def _in_turns(rows: Iterable[list[Candidate]]) -> list[Candidate]:
     return [candidate for turn in zip_longest(*rows) for candidate in turn if candidate]
-

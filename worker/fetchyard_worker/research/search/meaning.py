@@ -1,14 +1,14 @@
 """Finds passages by their vectors, and says how near each candidate is to the query."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
-from fetchyard.store.db.database import Connection, Database
+from fetchyard.store.db.database import Database
 from fetchyard.store.search import vectors
 from fetchyard.store.search.passage_index import NUMBER_BITS
 from fetchyard.store.search.passage_search import SearchScope
 from fetchyard.text.terms import terms_of
-from fetchyard_worker.research.embedding.embedder import Embedder, Vectors
+from fetchyard_worker.research.embedding.embedder import Embedder
 from fetchyard_worker.research.embedding.indexer import Indexer
 from fetchyard_worker.research.ranking.passages import Candidate
 from fetchyard_worker.research.ranking.reranker import Report
@@ -42,7 +42,9 @@ class Meaning:
             )
         return indexed > 0
 
-    def candidates(self, query: str, scope: SearchScope, retrieval: Retrieval, report: Report) -> list[Candidate] | None:
+    def candidates(
+        self, query: str, scope: SearchScope, retrieval: Retrieval, report: Report
+    ) -> list[Candidate] | None:
         """Those found by their words and those found by their meaning, with their cosines. None if words must do."""
         by_words = retrieval.candidates()
         understood = self._embedder.understands(query, [candidate.entry.body for candidate in by_words[:3]])

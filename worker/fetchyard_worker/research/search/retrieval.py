@@ -1,9 +1,9 @@
 """Finds the passages that BM25 ranks first, reading a bounded part of the index however large it is."""
 
-from statistics import fmean
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from itertools import combinations
+from statistics import fmean
 
 from fetchyard.store.db.database import Connection, Database
 from fetchyard.store.pages.library import SearchablePage

@@ -1,10 +1,10 @@
 """Searches the web for several phrasings at once, merges the replies, and ranks them by their snippets."""
 
-from statistics import fmean
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from statistics import fmean
 from typing import Any, TypeVar
 
 from fetchyard import urls
@@ -121,7 +121,9 @@ class WebSearch:
                     search_cache.put(connection, key, kept[key], seconds)
         return WebReply.model_validate(kept[key])
 
-    def _rank(self, queries: list[str], hits: list[tuple[WebHit, float]], filters: Filters, report: Report) -> list[SearchHit]:
+    def _rank(
+        self, queries: list[str], hits: list[tuple[WebHit, float]], filters: Filters, report: Report
+    ) -> list[SearchHit]:
         texts = [f"{hit.title}: {hit.snippet}" for hit, _ in hits]
         shares = [share for _, share in hits]
         by_query = [self._scores(query, texts, shares, report) for query in sorted(queries)]

@@ -7,9 +7,8 @@ from statistics import median
 from fetchyard_worker.research.ranking.passages import Candidate
 from fetchyard_worker.research.ranking.reranker import probability
 
-_WORDS, _MEANING, _PAGE = 1.5, 3.0, 1.2
-_RERANKER = {True: 6.0, False: 0.26}
-"""By whether it knows the language."""
+_WORDS, _MEANING, _PAGE = 2.0, 6.0, 2.0
+_RERANKER_BESIDE_MEANING, _RERANKER_ALONE, _RERANKER_IN_ANOTHER_LANGUAGE = 3.0, 8.0, 0.35
 _LOGIT_SPREAD, _LEAST_COSINE_SPREAD, _COSINES_COMPARED = 6, 0.04, 100
 _LATER_IN_SECTION, _NAVIGATION, _RELEASE_NOTES = 0.96, 0.7, 0.85
 _INDEX = re.compile(r"(general |module |alphabetical )?(index|(table of )?contents|site ?map)\b *($|[-–—|:·])", re.I)
@@ -24,7 +23,7 @@ def fuse(first_stage: Sequence[float], logits: Sequence[float] | None, understoo
     """Scores from 0 to 1, for texts that have no vectors."""
     if not logits:
         return list(first_stage)
-    best, weight = max(logits), _RERANKER[understood]
+    best, weight = max(logits), _rerankers_weight(understood, has_vector=False)
     return [
         (_WORDS * share + weight * _share(logit, best, _LOGIT_SPREAD)) / (_WORDS + weight)
         for share, logit in zip(first_stage, logits, strict=True)
@@ -48,7 +47,8 @@ class Fusion:
             signals.append((_MEANING, _share(candidate.similarity, self._best_cosine, self._spread)))
             signals.append((_PAGE, _share(candidate.page_similarity or 0, self._best_page, self._spread)))
         if best_logit is not None and candidate.logit is not None:
-            signals.append((_RERANKER[candidate.understood], _share(candidate.logit, best_logit, _LOGIT_SPREAD)))
+            weight = _rerankers_weight(candidate.understood, has_vector=candidate.similarity is not None)
+            signals.append((weight, _share(candidate.logit, best_logit, _LOGIT_SPREAD)))
         mean = sum(weight * share for weight, share in signals) / sum(weight for weight, _ in signals)
         return mean * self._prior(candidate)
 
@@ -60,6 +60,12 @@ class Fusion:
         if not self._wants_releases and _NOTES.search(candidate.page.title):
             prior *= _RELEASE_NOTES
         return prior
+
+
+def _rerankers_weight(understood: bool, *, has_vector: bool) -> float:
+    if not understood:
+        return _RERANKER_IN_ANOTHER_LANGUAGE
+    return _RERANKER_BESIDE_MEANING if has_vector else _RERANKER_ALONE
 
 
 def _share(value: float, best: float, spread: float) -> float:

@@ -10,7 +10,7 @@ from fetchyard_worker.research.ranking.passages import Candidate, by_page
 from fetchyard_worker.research.ranking.reranker import Report, Reranker
 
 _ALWAYS_RERANKED, _FAR_BEHIND, _PAGES_RERANKED = 6, 0.5, 8
-_PASSAGES_CONSIDERED = 8
+_PASSAGES_CONSIDERED = 20
 _AGREEMENT = 0.1
 """What a passage gains of its score under each further phrasing that finds it."""
 _GLANCE = 200

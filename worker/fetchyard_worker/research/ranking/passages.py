@@ -13,7 +13,7 @@ from fetchyard_worker.research.ranking.plain import plain
 from fetchyard_worker.research.ranking.reranker import probability
 from fetchyard_worker.research.ranking.rows import with_labelled_rows
 
-_NEIGHBOURS, _GOOD_SHARE = 2, 0.6
+_NEIGHBOURS, _GOOD_SHARE = 3, 0.5
 
 
 @dataclass

@@ -7,7 +7,7 @@ from pathlib import Path
 from fetchyard.extras import install_command
 from fetchyard.settings import Settings
 
-READING_FORMAT = 1
+READING_FORMAT = 2
 """The version of what an embedder is given to read for a passage."""
 _SAMPLED_BYTES = 1 << 16
 

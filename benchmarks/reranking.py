@@ -20,6 +20,9 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
 
+from fetchyard_worker.research.ranking.ordering import Wanted
+from fetchyard_worker.research.ranking.reranker import Report
+
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from fetchyard.kinds.search import SearchSpec
@@ -84,6 +87,9 @@ def main() -> int:
         with closing(open_database(settings)) as database:
             store(database, *pages)
             researcher, filters = Researcher(settings, database), Filters(settings, SearchSpec(query=["any"]))
+            no_models = settings.model_copy(update={"reranker_model": "off", "embedder_model": "off"})
+            by_words = Researcher(no_models, database).library
+            wanted_pages = Wanted(range(BATCH), BATCH, lambda page: 1, lambda relevance: True)
             scorers = {
                 "fetchyard": lambda query, texts: researcher.reranker.score(query, texts, bulk=False),
                 "transformers": plain_transformers(settings.reranker_model),
@@ -91,9 +97,7 @@ def main() -> int:
             for score in scorers.values():
                 score("to warm up", ["A first call loads the model."])
             for question, proof in asked:
-                found = researcher.library.with_text(
-                    researcher.library.candidates([question], WHOLE_LIBRARY, filters, 1)[:BATCH]
-                )
+                found = by_words.search([question], WHOLE_LIBRARY, filters, wanted_pages, Report()).passages[:BATCH]
                 if not any(proof in candidate.text for candidate in found):
                     continue
                 texts, firsts = [candidate.reading for candidate in found], set()

@@ -217,17 +217,11 @@ def test_a_refusal_and_an_answer_cut_short(make_writer, chat):
 def test_capabilities_ask_nobody_and_the_diagnosis_tries_each_part(make_bench, chat, serve):
     searxng = serve(Searxng())
     settings = make_bench(searxng_url=f"{searxng.url};http://127.0.0.1:{free_port()}", ollama_url=chat.url).settings
-    assert [each.state for each in capabilities(settings)] == [
-        "unverified",
-        "unverified",
-        "off",
-        "off",
-        "unverified",
-        "off",
-    ]
+    states = ["unverified", "unverified", "off", "off", "off", "unverified", "off"]
+    assert [each.state for each in capabilities(settings)] == states
     assert searxng.requests == chat.requests == []
     found = diagnose(settings)
-    assert [each.state for each in found] == ["on", "failing", "off", "off", "on", "off"]
+    assert [each.state for each in found] == ["on", "failing", "off", "off", "off", "on", "off"]
     assert "Start it" in found[1].detail
 
 

@@ -8,8 +8,8 @@ import sqlalchemy as sa
 
 from fetchyard import Client, FetchyardError
 from fetchyard.kinds.search import SearchSpec
+from fetchyard.store import housekeeping
 from fetchyard.store.db.tables import jobs, library, snapshots
-from fetchyard.store.engine import housekeeping
 from fetchyard.store.pages.library import searched_by
 from tests.support.site import page
 

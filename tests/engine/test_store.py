@@ -12,12 +12,13 @@ import sqlalchemy as sa
 from fetchyard import Client, FetchyardError
 from fetchyard.kinds.crawl import Discovery, PagePayload, ScopeRules, crawl_step
 from fetchyard.settings import Settings
+from fetchyard.store import housekeeping
 from fetchyard.store.crawl import report
 from fetchyard.store.db import bulk
 from fetchyard.store.db.database import Clock, clock
 from fetchyard.store.db.schema import open_database
 from fetchyard.store.db.tables import jobs, steps, texts
-from fetchyard.store.engine import claims, commits, housekeeping
+from fetchyard.store.engine import claims, commits
 from fetchyard.work import Done, Effects, Lane
 from fetchyard_worker.handlers import tally
 from tests.support.claiming import claim_any

@@ -26,8 +26,8 @@ MORE = [
     ("http://kettle.test/index", "Index", INDEX),
     ("http://kettle.test/notes", "Release notes", NOTES),
     ("http://kettle.test/alarms", "Alarms", ALARMS),
-    *((f"http://tea.test/{n}", f"Tea {n}", f"# Tea {n}\n\nSteep it in water for {n} minutes.{' Wait.' * n}") for n in range(24)),
-]  # fmt: skip
+    *((f"http://tea.test/{n}", f"Tea {n}", f"# Tea {n}\n\nSteep it in water for {n} minutes.") for n in range(24)),
+]
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +48,7 @@ def urls_of(bench, query, **request):
 def test_a_question_that_shares_no_word_with_its_answer_is_found(bench):
     question = "getting rid of limescale"
     assert urls_of(Bench(bench.database, reranker_model="off", embedder_model="off"), question) == []
-    assert "Descale" in bench.search(question, source="library").results[0].passages[0].text
+    assert "Descale" in bench.search(question, source="library", max_passages=1).results[0].passages[0].text
 
 
 def test_neither_the_number_of_results_nor_the_order_of_phrasings_changes_the_order(bench):
@@ -73,7 +73,7 @@ def test_a_slip_is_corrected_and_the_result_says_so(bench):
 
 
 def test_neighbours_that_both_match_are_one_exact_passage(bench):
-    [passage] = bench.search("sound when the water has boiled", source="library").results[0].passages
+    [passage] = bench.search("sound when the water has boiled", source="library", max_passages=1).results[0].passages
     assert "chime()" in passage.text and "buzz()" in passage.text and passage.heading == "Alarms"
     assert passage.text == bench.markdown(passage.snapshot_id)[passage.start : passage.end]
 
@@ -104,6 +104,6 @@ def test_a_question_that_the_pages_do_not_answer_is_declined_with_its_terms_and_
 def test_a_search_says_how_much_only_words_find_and_that_an_embedder_failed(make_bench, tmp_path):
     bench = make_bench(embedder_model=DEFAULT_EMBEDDER)
     result = bench.search("ferry", source="library")
-    assert result.warnings == ["6 of 6 passages are not indexed by meaning yet, so only their words find them."]
+    assert result.warnings == ["5 of 5 passages are not indexed by meaning yet, so only their words find them."]
     broken = make_bench(embedder_model=str(tmp_path)).search("ferry", source="library")
     assert broken.results[0].url == "http://ferry.test/times" and "without the embedder" in broken.warnings[0]

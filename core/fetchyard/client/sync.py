@@ -27,11 +27,12 @@ from fetchyard.results import Change, ItemState, JobState, Listing, Pruned, Skip
 from fetchyard.settings import Settings, load_settings
 from fetchyard.specs import Spec
 from fetchyard.status import Health, Worker
+from fetchyard.store import housekeeping
 from fetchyard.store.collections import filling, reading
 from fetchyard.store.crawl import changes, frontier
 from fetchyard.store.db.database import Connection, disk_full
 from fetchyard.store.db.schema import open_database
-from fetchyard.store.engine import housekeeping, items, jobs, workers
+from fetchyard.store.engine import items, jobs, workers
 from fetchyard.store.pages import page_store
 from fetchyard.store.search import refs, search_cache
 from fetchyard.store.stats import domains

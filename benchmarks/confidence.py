@@ -30,7 +30,7 @@ MANUALS = {
     "git": (DOCS / "git-doc", "git*.html"),
     "postgresql": (DOCS / "postgresql-doc-15/html", "*.html"),
 }
-LEAST_SHARE = 0.85
+LEAST_SHARE = 0.8
 
 
 def store_manuals(settings):
@@ -62,14 +62,14 @@ def fit(features, covered):
 def measure(researcher, places):
     asked = [(asker == name, ask(researcher, question, where))
              for name, where in places.items() for asker in QUESTIONS for question in questions_of(asker)]  # fmt: skip
-    asked = [(own, ranking) for own, ranking in asked if ranking.passages]
+    asked = [(own, ranking) for own, ranking in asked if ranking.verdict.confidence is not None]
     covered = np.array([own for own, _ in asked])
     declined = np.array([ranking.verdict.declines for _, ranking in asked])
     stated = np.array([ranking.verdict.confidence for _, ranking in asked])
-    features = np.array([confidence.evidence(ranking.passages) for _, ranking in asked], float)
+    features = np.array([confidence.signals(ranking.passages) for _, ranking in asked], float)
     if not np.isnan(features).any():
-        print("Fitted, with the cosine:", fit(features[:, [0, 1]], covered))
-    print("Fitted, with the coverage:", fit(features[:, [0, 2]], covered))
+        print("Fitted, by meaning:", fit(features[:, 2:], covered))
+    print("Fitted, by the reranker:", fit(features[:, :2], covered))
     for low, high in ((0, 0.2), (0.2, 0.4), (0.4, 0.6), (0.6, 0.8), (0.8, 1.01)):
         within = (stated >= low) & (stated < high)
         own, others = within[covered].mean(), within[~covered].mean()

@@ -3,6 +3,7 @@
 The weights are a logistic regression, which `benchmarks/confidence.py` fits and checks.
 """
 
+import math
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,12 +12,13 @@ from fetchyard.kinds.search import SearchHit
 from fetchyard_worker.research.ranking.passages import Candidate
 from fetchyard_worker.research.ranking.reranker import is_foreign, probability
 
-DECLINED, WEAK = 0.3, 0.6
-_WITH_COSINE = {"ibm-granite/granite-embedding-30m-english": (0.15, 40.0, -28.0)}
-"""The weights of the logit and the cosine, and the bias. A cosine means something else under each embedder."""
-_WITHOUT_COSINE = (0.38, 1.0, -0.3)
+DECLINED, WEAK = 0.5, 0.7
+_BY_MEANING = {"ibm-granite/granite-embedding-30m-english": (33.9, 6.5, -28.0)}
+"""The weights of a passage's cosine and its page's, and the bias. A cosine means something else under each embedder."""
+_BY_RERANKER = (0.26, 1.3, -0.5)
 """The weights of the logit and the coverage, and the bias."""
-_BEST = 10
+_SURE_LOGIT, _DOUBTING_LOGIT = 7, -2
+_BEST, _USUAL_COVERAGE, _WITHOUT_SUBJECT = 10, 0.6, 0.3
 _LARGE_SCOPE = 2000
 """So many passages hold nearly all ordinary words, so a word that none has is a subject that none treats."""
 _IDENTIFIER = re.compile(r"\w[_.][^\W\d]|[a-z][A-Z]")
@@ -47,34 +49,58 @@ class Verdict(NamedTuple):
         return None
 
 
-def evidence(ranked: Sequence[Candidate]) -> tuple[float, float | None, float] | None:
-    """The highest logit, cosine and coverage among the best passages."""
+class Signals(NamedTuple):
+    """The highest of each among the best passages."""
+
+    logit: float
+    coverage: float
+    cosine: float | None = None
+    page_cosine: float = 0
+
+
+def signals(ranked: Sequence[Candidate]) -> Signals | None:
     best = [candidate for candidate in ranked if candidate.understood and candidate.logit is not None][:_BEST]
     if not best:
         return None
-    cosine = None if best[0].similarity is None else max(each.similarity or 0 for each in best)
-    return max(each.logit or 0 for each in best), cosine, max(each.coverage for each in best)
+    return Signals(
+        max(each.logit or 0 for each in best),
+        max(each.coverage for each in best),
+        None if best[0].similarity is None else max(each.similarity or 0 for each in best),
+        max(each.page_similarity or 0 for each in best),
+    )
 
 
 def judge(query: str, ranked: Sequence[Candidate], unknown_terms: list[str], passages: int, embedder: str) -> Verdict:
     """`passages` is how many were searched."""
     lacks_subject = any(passages >= _LARGE_SCOPE or _is_a_name(term, query) for term in unknown_terms)
-    if not (found := evidence(ranked)):
+    if not (found := signals(ranked)):
         return Verdict(None, unknown_terms, lacks_subject)
-    logit, cosine, coverage = found
-    if cosine is not None and embedder in _WITH_COSINE:
-        of_logit, of_cosine, bias = _WITH_COSINE[embedder]
-        confidence = probability(of_logit * logit + of_cosine * cosine + bias)
-    else:
-        of_logit, of_coverage, bias = _WITHOUT_COSINE
-        confidence = probability(of_logit * logit + of_coverage * coverage + bias)
-    return Verdict(round(confidence * DECLINED if lacks_subject else confidence, 3), unknown_terms, lacks_subject)
+    confidence = _confidence(found, embedder)
+    return Verdict(
+        round(confidence * _WITHOUT_SUBJECT if lacks_subject else confidence, 3), unknown_terms, lacks_subject
+    )
 
 
 def judge_snippets(hits: Sequence[SearchHit]) -> Verdict:
-    """Of web results that were not read. A snippet says little of its page, so this never declines."""
+    """Of web results that were not read."""
     relevance = max((hit.relevance for hit in hits if hit.relevance is not None), default=None)
-    return Verdict() if relevance is None else Verdict(round(max(relevance, DECLINED), 3))
+    if relevance is None:
+        return Verdict()
+    logit = math.log(max(relevance, 1e-6) / max(1 - relevance, 1e-6))
+    return Verdict(round(_confidence(Signals(logit, _USUAL_COVERAGE), ""), 3))
+
+
+def _confidence(found: Signals, embedder: str) -> float:
+    of_logit, of_coverage, bias = _BY_RERANKER
+    by_reranker = probability(of_logit * found.logit + of_coverage * found.coverage + bias)
+    if found.cosine is None or embedder not in _BY_MEANING:
+        return by_reranker
+    of_cosine, of_page, bias = _BY_MEANING[embedder]
+    by_meaning = probability(of_cosine * found.cosine + of_page * found.page_cosine + bias)
+    # The embedder reads only a passage's start, and the reranker all of it, so a firm word from the reranker counts.
+    if found.logit >= _SURE_LOGIT:
+        return max(by_meaning, by_reranker)
+    return min(by_meaning, (DECLINED + WEAK) / 2) if found.logit <= _DOUBTING_LOGIT else by_meaning
 
 
 def _is_a_name(term: str, query: str) -> bool:

@@ -7,10 +7,10 @@ from statistics import median
 from fetchyard_worker.research.ranking.passages import Candidate
 from fetchyard_worker.research.ranking.reranker import probability
 
-_WORDS, _MEANING, _PAGE = 2.0, 6.0, 2.0
+_WORDS, _MEANING, _PAGE = 2.0, 5.0, 1.5
 _RERANKER_BESIDE_MEANING, _RERANKER_ALONE, _RERANKER_IN_ANOTHER_LANGUAGE = 3.0, 8.0, 0.35
 _LOGIT_SPREAD, _LEAST_COSINE_SPREAD, _COSINES_COMPARED = 6, 0.04, 100
-_LATER_IN_SECTION, _NAVIGATION, _RELEASE_NOTES = 0.96, 0.7, 0.85
+_LATER_IN_SECTION, _NAVIGATION, _RELEASE_NOTES = 0.92, 0.7, 0.85
 _INDEX = re.compile(r"(general |module |alphabetical )?(index|(table of )?contents|site ?map)\b *($|[-–—|:·])", re.I)
 _NOTES = re.compile(r"release notes|change ?log|what.s new|\brelease \d+(\.\d+)*$", re.I)
 _ABOUT_RELEASES = re.compile(r"releas|version|chang|\b(new|added|removed|deprecated|fixed)\b|\d\.\d", re.I)

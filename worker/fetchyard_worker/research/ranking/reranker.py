@@ -16,7 +16,7 @@ from fetchyard_worker.research.ranking.remote import RemoteReranker
 BM25 = "bm25"
 _ENGLISH_ONLY = re.compile(r"ms-?marco|-en\b", re.IGNORECASE)
 _FOREIGN_WORDS = re.compile(
-    r"\b(der|die|das|und|ist|nicht|eine?|von|wie|wurde|le|les|des|est|une|dans|el|los|las|que|del|una|il|che|della"
+    r"(?<![\w'’-])(der|die|das|und|ist|nicht|eine?|von|wie|wurde|le|les|des|est|une|dans|el|los|las|que|del|una|il|che|della"
     r"|het|een|não|uma|och|att|og|jest|się|nie|ve|bir|yang|dan|și|în|ja|của|và|là)\b"
 )
 

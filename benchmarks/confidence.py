@@ -68,7 +68,7 @@ def measure(researcher, places):
     stated = np.array([ranking.verdict.confidence for _, ranking in asked])
     features = np.array([confidence.signals(ranking.passages) for _, ranking in asked], float)
     if not np.isnan(features).any():
-        print("Fitted, by meaning:", fit(features[:, 2:], covered))
+        print("Fitted, by meaning:", fit(features[:, 1:], covered))
     print("Fitted, by the reranker:", fit(features[:, :2], covered))
     for low, high in ((0, 0.2), (0.2, 0.4), (0.4, 0.6), (0.6, 0.8), (0.8, 1.01)):
         within = (stated >= low) & (stated < high)

@@ -25,6 +25,7 @@ ALARMS = """# Alarms
 MORE = [
     ("http://kettle.test/index", "Index", INDEX),
     ("http://kettle.test/notes", "Release notes", NOTES),
+    ("http://kettle.test/tips", "Tips", "# Tips\n\nRaise `boil_timeout` in winter, and `boil_timeout` at altitude."),
     ("http://kettle.test/alarms", "Alarms", ALARMS),
     *((f"http://tea.test/{n}", f"Tea {n}", f"# Tea {n}\n\nSteep it in water for {n} minutes.") for n in range(24)),
 ]
@@ -62,7 +63,7 @@ def test_neither_the_number_of_results_nor_the_order_of_phrasings_changes_the_or
 
 
 @pytest.mark.parametrize("name", ["boil_timeout", "max_fill_level"])
-def test_the_defining_page_comes_before_the_index_and_the_release_notes(bench, name):
+def test_the_defining_page_comes_before_a_mention_the_index_and_the_release_notes(bench, name):
     assert urls_of(bench, name)[0] == "http://kettle.test/settings"
 
 

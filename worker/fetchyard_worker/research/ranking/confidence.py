@@ -13,8 +13,8 @@ from fetchyard_worker.research.ranking.passages import Candidate
 from fetchyard_worker.research.ranking.reranker import is_foreign, probability
 
 DECLINED, WEAK = 0.5, 0.7
-_BY_MEANING = {"ibm-granite/granite-embedding-30m-english": (33.9, 6.5, -28.0)}
-"""The weights of a passage's cosine and its page's, and the bias. A cosine means something else under each embedder."""
+_BY_MEANING = {"ibm-granite/granite-embedding-30m-english": (2.0, 31.6, 6.25, 0.95, -29.2)}
+"""The weights of the signals after the logit, and the bias. A cosine means something else under each embedder."""
 _BY_RERANKER = (0.26, 1.3, -0.5)
 """The weights of the logit and the coverage, and the bias."""
 _SURE_LOGIT, _DOUBTING_LOGIT = 7, -2
@@ -50,12 +50,14 @@ class Verdict(NamedTuple):
 
 
 class Signals(NamedTuple):
-    """The highest of each among the best passages."""
+    """The first four are the highest among the best passages."""
 
     logit: float
     coverage: float
     cosine: float | None = None
     page_cosine: float = 0
+    length: float = 0
+    """The logarithm of the query's number of words. A short query is near to more passages."""
 
 
 def signals(ranked: Sequence[Candidate]) -> Signals | None:
@@ -67,6 +69,7 @@ def signals(ranked: Sequence[Candidate]) -> Signals | None:
         max(each.coverage for each in best),
         None if best[0].similarity is None else max(each.similarity or 0 for each in best),
         max(each.page_similarity or 0 for each in best),
+        math.log(len(best[0].query.split()) or 1),
     )
 
 
@@ -95,8 +98,9 @@ def _confidence(found: Signals, embedder: str) -> float:
     by_reranker = probability(of_logit * found.logit + of_coverage * found.coverage + bias)
     if found.cosine is None or embedder not in _BY_MEANING:
         return by_reranker
-    of_cosine, of_page, bias = _BY_MEANING[embedder]
-    by_meaning = probability(of_cosine * found.cosine + of_page * found.page_cosine + bias)
+    *weights, bias = _BY_MEANING[embedder]
+    values = (found.coverage, found.cosine, found.page_cosine, found.length)
+    by_meaning = probability(sum(weight * value for weight, value in zip(weights, values, strict=True)) + bias)
     # The embedder reads only a passage's start, and the reranker all of it, so a firm word from the reranker counts.
     if found.logit >= _SURE_LOGIT:
         return max(by_meaning, by_reranker)

@@ -10,7 +10,9 @@ from fetchyard_worker.research.ranking.reranker import probability
 _WORDS, _MEANING, _PAGE = 2.0, 5.0, 1.5
 _RERANKER_BESIDE_MEANING, _RERANKER_ALONE, _RERANKER_IN_ANOTHER_LANGUAGE = 3.0, 8.0, 0.35
 _LOGIT_SPREAD, _LEAST_COSINE_SPREAD, _COSINES_COMPARED = 6, 0.04, 100
-_LATER_IN_SECTION, _NAVIGATION, _RELEASE_NOTES = 0.92, 0.7, 0.85
+_LATER_IN_SECTION, _NAVIGATION, _RELEASE_NOTES, _MERE_MENTION = 0.92, 0.7, 0.85, 0.85
+_AFTER_A_DEFINED_NAME = r"(?:\(\))?[*` ]*+(?:\((?!\))|\||$)"
+IDENTIFIER = re.compile(r"\b[^\W\d_]+(?:[_.][^\W_]+)+")
 _INDEX = re.compile(r"(general |module |alphabetical )?(index|(table of )?contents|site ?map)\b *($|[-–—|:·])", re.I)
 _NOTES = re.compile(r"release notes|change ?log|what.s new|\brelease \d+(\.\d+)*$", re.I)
 _ABOUT_RELEASES = re.compile(r"releas|version|chang|\b(new|added|removed|deprecated|fixed)\b|\d\.\d", re.I)
@@ -34,6 +36,11 @@ class Fusion:
     """Scores the candidates of one phrasing, from 0 to 1. Each signal counts as a share of the best candidate's."""
 
     def __init__(self, query: str, candidates: Sequence[Candidate]) -> None:
+        names = "|".join(map(re.escape, IDENTIFIER.findall(query)))
+        self._definition = (
+            re.compile(rf"^[-#|> *`]*+(?:{names}){_AFTER_A_DEFINED_NAME}", re.MULTILINE) if names else None
+        )
+        self._mention = _MERE_MENTION**2 if IDENTIFIER.fullmatch(query) else _MERE_MENTION
         self._wants_releases = bool(_ABOUT_RELEASES.search(query))
         cosines = sorted((each.similarity for each in candidates if each.similarity is not None), reverse=True)
         self._best_cosine = cosines[0] if cosines else None
@@ -53,10 +60,15 @@ class Fusion:
         return mean * self._prior(candidate)
 
     def _prior(self, candidate: Candidate) -> float:
-        """An index names everything and explains nothing, and release notes say what changed, not how it is."""
+        """An index names everything and explains nothing, and release notes say what changed, not how it is.
+
+        An identifier is defined where a line begins with it, and goes on with its arguments, its type or another cell.
+        """
         prior = 1 if candidate.opens_section else _LATER_IN_SECTION
         if _INDEX.match(candidate.page.title) or _is_mostly_links(candidate.text):
             prior *= _NAVIGATION
+        if self._definition and not self._definition.search(candidate.text):
+            prior *= self._mention
         if not self._wants_releases and _NOTES.search(candidate.page.title):
             prior *= _RELEASE_NOTES
         return prior

@@ -10,6 +10,7 @@ from fetchyard.store.search.passage_search import SearchScope
 from fetchyard.text.terms import terms_of
 from fetchyard_worker.research.embedding.embedder import Embedder
 from fetchyard_worker.research.embedding.indexer import Indexer
+from fetchyard_worker.research.ranking.fusion import IDENTIFIER
 from fetchyard_worker.research.ranking.passages import Candidate
 from fetchyard_worker.research.ranking.reranker import Report
 from fetchyard_worker.research.search.retrieval import Retrieval
@@ -46,6 +47,8 @@ class Meaning:
         self, query: str, scope: SearchScope, retrieval: Retrieval, report: Report
     ) -> list[Candidate] | None:
         """Those found by their words and those found by their meaning, with their cosines. None if words must do."""
+        if IDENTIFIER.fullmatch(query):  # Only that very name is wanted, not names like it.
+            return None
         by_words = retrieval.candidates()
         understood = self._embedder.understands(query, [candidate.entry.body for candidate in by_words[:3]])
         if not understood or (vector := self._embedder.embed_query(query, report)) is None:

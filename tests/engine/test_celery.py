@@ -150,7 +150,7 @@ def test_a_job_that_waits_for_a_missing_role_says_so_until_it_comes(fleet, make_
     for seen in (job, listed, fleet.client.job(job.id), fleet.client.wait(job.id, 0)):
         assert ["fetchyard worker --role research" in warning for warning in seen.warnings] == [True]
     assert (fleet.client.health().status, fleet.client.health().missing_roles) == ("degraded", ["research"])
-    assert "--role research" in _diagnose_engine(fleet.settings)[-1].detail
+    assert "--role research" in {part.name: part.detail for part in _diagnose_engine(fleet.settings)}["workers"]
 
     fleet.start("worker", "--role", "research")
     assert Counter(worker.role for worker in fleet.client.workers()) == {"fetch": 2, "research": 1}

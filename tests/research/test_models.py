@@ -49,7 +49,8 @@ def test_web_results_are_reranked(make_bench, serve):
     bench = make_bench(reranker_model=DEFAULT_RERANKER, searxng_url=searxng.url)
     assert [hit.title for hit in bench.search(QUESTION).results] == ["Boats", "Bread"]
     bounded = bench.search(QUESTION, min_score=0.1)
-    assert ([hit.title for hit in bounded.results], bounded.warnings) == (["Boats"], [])
+    weak = f"The match is weak (confidence {bounded.confidence:.2f}), so check it."
+    assert ([hit.title for hit in bounded.results], bounded.warnings) == (["Boats"], [weak])
 
 
 @pytest.mark.parametrize("source", ["library", "web"])

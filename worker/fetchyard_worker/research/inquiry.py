@@ -88,7 +88,7 @@ class Inquiry:
             return self._snooze(seconds=error.retry_after)
         if passages:
             return self._read(result, pages, passages, spare_pages)
-        return Findings(result, [], judge_snippets(result.results) if self.report.understood else Verdict())
+        return Findings(result, [], judge_snippets(queries, result.results) if self.report.understood else Verdict())
 
     def _queries(self) -> list[str]:
         if self._state.queries is None:

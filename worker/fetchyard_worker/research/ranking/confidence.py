@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fetchyard.kinds.search import SearchHit
+from fetchyard.text.terms import terms_of
+from fetchyard_worker.research.ranking.bm25 import Query, Scorer
 from fetchyard_worker.research.ranking.passages import Candidate
 from fetchyard_worker.research.ranking.reranker import is_foreign, probability
 
@@ -18,7 +20,7 @@ _BY_MEANING = {"ibm-granite/granite-embedding-30m-english": (2.0, 31.6, 6.25, 0.
 _BY_RERANKER = (0.26, 1.3, -0.5)
 """The weights of the logit and the coverage, and the bias."""
 _SURE_LOGIT, _DOUBTING_LOGIT = 7, -2
-_BEST, _USUAL_COVERAGE, _WITHOUT_SUBJECT = 10, 0.6, 0.3
+_BEST, _WITHOUT_SUBJECT = 10, 0.3
 _LARGE_SCOPE = 2000
 """So many passages hold nearly all ordinary words, so a word that none has is a subject that none treats."""
 _IDENTIFIER = re.compile(r"\w[_.][^\W\d]|[a-z][A-Z]")
@@ -84,13 +86,15 @@ def judge(query: str, ranked: Sequence[Candidate], unknown_terms: list[str], pas
     )
 
 
-def judge_snippets(hits: Sequence[SearchHit]) -> Verdict:
+def judge_snippets(queries: Sequence[str], hits: Sequence[SearchHit]) -> Verdict:
     """Of web results that were not read."""
     relevance = max((hit.relevance for hit in hits if hit.relevance is not None), default=None)
     if relevance is None:
         return Verdict()
     logit = math.log(max(relevance, 1e-6) / max(1 - relevance, 1e-6))
-    return Verdict(round(_confidence(Signals(logit, _USUAL_COVERAGE), ""), 3))
+    bodies = [terms_of(f"{hit.title} {hit.snippet}", english=True) for hit in hits]
+    coverage = max(Scorer.over(Query.parse(query), bodies).coverage(body) for query in queries for body in bodies)
+    return Verdict(round(_confidence(Signals(logit, coverage), ""), 3))
 
 
 def _confidence(found: Signals, embedder: str) -> float:

@@ -126,7 +126,7 @@ class Library:
             return Ranking([])
         with self._database.read() as connection:
             checked = [_spell_checked(connection, scope, query, report) for query in queries]
-        has_vectors = self._meaning.prepare(scope, report)
+        has_vectors = self._meaning.prepare(queries[0], scope, report)
         phrasings = []
         for query in sorted({query for query, _ in checked}):
             retrieval = Retrieval(self._database, scope, Query.parse(query), pages_of)

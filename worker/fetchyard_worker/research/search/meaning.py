@@ -27,11 +27,13 @@ class Meaning:
         self._database, self._embedder, self._indexer = database, embedder, indexer
         self._index = vectors.shared_index(database, embedder.model)
 
-    def prepare(self, scope: SearchScope, report: Report) -> bool:
+    def prepare(self, query: str, scope: SearchScope, report: Report) -> bool:
         """Have the scope indexed, and say whether any of it is. What is not yet gets a warning."""
         if not self._embedder.enabled:
             return False
         indexed, passages = self._coverage(scope)
+        if not indexed and self._embedder.embed_query(query, report) is None:
+            return False  # The warning says why nothing will be indexed.
         if indexed < passages and scope.text_ids is not None and len(scope.text_ids) <= _FEW_TEXTS:
             self._indexer.index_now(scope.text_ids, report)
             indexed, passages = self._coverage(scope)

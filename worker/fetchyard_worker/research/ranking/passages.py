@@ -98,12 +98,19 @@ def passages_to_show(best_first: Sequence[Candidate], most: int) -> list[Passage
     """Of one page. Good passages that stand next to each other become one, so that each is read with its context."""
     groups: list[list[Candidate]] = []
     for candidate in best_first:
-        beside = next((group for group in groups if _continues(group, candidate)), None)
+        reachable = (group for group in groups if not _lies_between(groups, group, candidate))
+        beside = next((group for group in reachable if _continues(group, candidate)), None)
         if beside:
             beside.append(candidate)
         elif len(groups) < most:
             groups.append([candidate])
     return [_joined(group).passage for group in groups]
+
+
+def _lies_between(groups: Sequence[Sequence[Candidate]], group: Sequence[Candidate], candidate: Candidate) -> bool:
+    """Whether another group does. Joining across it would show its text twice."""
+    low, high = sorted((group[0].id, candidate.id))
+    return any(low < other[0].id < high for other in groups)
 
 
 def _continues(group: Sequence[Candidate], candidate: Candidate) -> bool:

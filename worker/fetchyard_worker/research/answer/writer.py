@@ -71,7 +71,7 @@ class Writer:
         """Without a question, it sums the passages up."""
         sources = _best(ranked, verdict) if question else list(ranked)
         if not sources:
-            return _declined(ranked, verdict)
+            return _declined(ranked, verdict) if question else no_sources("the pages hold no text to sum up.")
         if warning := verdict.warning:
             report.warn(warning)
         if quote_only:
@@ -144,6 +144,8 @@ class Writer:
 
 
 def _declined(ranked: Sequence[Candidate], verdict: Verdict) -> SummaryResult:
+    if not ranked:
+        return no_sources(f"nothing was found.{verdict.lacking} Try other words, fewer filters, or other pages.")
     nearest = [best for best, *_ in by_page(ranked).values()][:_NEAREST_PAGES]
     result = no_sources(f"the pages do not answer this question.{verdict.lacking} Try other words, or other pages.")
     result.nearest = [_citation(number, source) for number, source in enumerate(nearest, 1)]

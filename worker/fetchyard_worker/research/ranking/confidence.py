@@ -5,7 +5,7 @@ The weights are a logistic regression, which `benchmarks/confidence.py` fits and
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from fetchyard.kinds.search import SearchHit
@@ -24,6 +24,9 @@ _BEST, _WITHOUT_SUBJECT = 10, 0.3
 _LARGE_SCOPE = 2000
 """So many passages hold nearly all ordinary words, so a word that none has is a subject that none treats."""
 _IDENTIFIER = re.compile(r"\w[_.][^\W\d]|[a-z][A-Z]")
+_NUMBER = re.compile(r"v?\d[\d.,]*(?:x|%|[kmgt]i?b|[mn]?s|min|[hkm]|px|st|nd|rd|th)?", re.IGNORECASE)
+"""A value or a version. It is mostly the asker's own, so a page can answer without it."""
+_ASIDES = frozenset(("hi", "hello", "hey", "please", "thanks", "thank", "e.g", "i.e", "etc"))
 
 
 class Verdict(NamedTuple):
@@ -39,8 +42,7 @@ class Verdict(NamedTuple):
 
     @property
     def lacking(self) -> str:
-        terms = ", ".join(f'"{term}"' for term in self.unknown_terms)
-        return f" No page has {terms}." if terms else ""
+        return f" No page has {_quoted(self.unknown_terms)}." if self.unknown_terms else ""
 
     @property
     def warning(self) -> str | None:
@@ -48,6 +50,8 @@ class Verdict(NamedTuple):
             return f"The pages probably do not answer this; these are only the nearest.{self.lacking}"
         if self.confidence is not None and self.confidence < WEAK:
             return f"The match is weak (confidence {self.confidence:.2f}), so check it.{self.lacking}"
+        if numbers := _quoted(filter(_NUMBER.fullmatch, self.unknown_terms)):
+            return f"No page has {numbers}, so check that the match applies."
         return None
 
 
@@ -77,7 +81,8 @@ def signals(ranked: Sequence[Candidate]) -> Signals | None:
 
 def judge(query: str, ranked: Sequence[Candidate], unknown_terms: list[str], passages: int, embedder: str) -> Verdict:
     """`passages` is how many were searched."""
-    lacks_subject = any(passages >= _LARGE_SCOPE or _is_a_name(term, query) for term in unknown_terms)
+    subjects = [term for term in unknown_terms if term.casefold() not in _ASIDES and not _NUMBER.fullmatch(term)]
+    lacks_subject = any(passages >= _LARGE_SCOPE or _is_a_name(term, query) for term in subjects)
     if not (found := signals(ranked)):
         return Verdict(None, unknown_terms, lacks_subject)
     confidence = _confidence(found, embedder)
@@ -115,4 +120,9 @@ def _is_a_name(term: str, query: str) -> bool:
     """An identifier, or a word whose capital is not owed to its place, to a headline's style or to German."""
     words = query.split()
     capitals_count = sum(word[0].isupper() for word in words) <= len(words) / 2 and not is_foreign(query)
-    return bool(_IDENTIFIER.search(term)) or (capitals_count and term[0].isupper() and not query.startswith(term))
+    opens_a_sentence = re.search(rf"(?:^|[.!?]\s|\n)\W{{0,3}}{re.escape(term)}", query)
+    return bool(_IDENTIFIER.search(term)) or (capitals_count and term[0].isupper() and not opens_a_sentence)
+
+
+def _quoted(terms: Iterable[str]) -> str:
+    return ", ".join(f'"{term}"' for term in terms)

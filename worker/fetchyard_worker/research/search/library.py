@@ -161,10 +161,10 @@ def _spell_checked(connection: Connection, scope: SearchScope, query: str, repor
     unknown = spelling.unknown_words(connection, scope, query)
     if not (unknown and (meant := spelling.corrected(connection, scope, query))):
         return query, unknown
-    report.warn(
-        f'Searched for "{meant}", since no page has {", ".join(word for word in unknown if word not in meant)}.'
-    )
-    return meant, spelling.unknown_words(connection, scope, meant)
+    still_unknown = spelling.unknown_words(connection, scope, meant)
+    slips = ", ".join(word for word in unknown if word not in still_unknown)
+    report.warn(f'Searched for "{meant}", since no page has {slips}.')
+    return meant, still_unknown
 
 
 def _spread(lines: list[str], count: int) -> list[tuple[int, IndexEntry]]:

@@ -1,0 +1,43 @@
+"""Which unknown words decline a question, and what the caller is told."""
+
+import pytest
+
+from fetchyard_worker.research.ranking.confidence import judge
+from tests.research.bench import store
+
+SMALL, LARGE = 50, 50_000
+
+
+@pytest.mark.parametrize(
+    ("question", "term", "passages", "declines"),
+    [
+        ("How do I listen on port 5433?", "5433", LARGE, False),
+        ("How do I upgrade from v3.11.4 to the next?", "v3.11.4", LARGE, False),
+        ("How do I limit the log to 750MB?", "750MB", LARGE, False),
+        ("Hello, how do I limit the log?", "Hello", LARGE, False),
+        ("How do I limit a file, e.g. the log?", "e.g", SMALL, False),
+        ("The log is too large. Explain how to limit it.", "Explain", SMALL, False),
+        ('"Explain how to limit the log"', "Explain", SMALL, False),
+        ("The log is too large. How do I send it to Splunk?", "Splunk", SMALL, True),
+        ("How do I turn on 2FA?", "2FA", LARGE, True),
+        ("how do I rotate the log", "rotate", LARGE, True),
+    ],
+)
+def test_only_a_word_that_may_be_the_subject_declines_a_question(question, term, passages, declines):
+    assert judge(question, [], [term], passages, "").declines is declines
+
+
+def test_a_number_that_no_page_has_is_named():
+    verdict = judge("What is new in 6.0?", [], ["6.0"], LARGE, "")
+    assert verdict.warning == 'No page has "6.0", so check that the match applies.'
+
+
+def test_a_slip_that_is_part_of_its_correction_is_named(make_bench):
+    bench = make_bench()
+    store(bench.database, ("http://m.test/", "Exit", "The exit code is zero on success."))
+    assert 'Searched for "success", since no page has succes.' in bench.search("succes", source="library").warnings
+
+
+def test_filters_that_leave_no_page_are_not_blamed_on_the_pages(make_bench):
+    result = make_bench().summarize("When does the ferry leave?", source="library", include_domains=["none.test"])
+    assert result.mode == "none" and "nothing was found" in result.answer and "fewer filters" in result.answer

@@ -111,7 +111,8 @@ class Inquiry:
         hits = [_hit(best) for best, *_ in by_page(ranking.passages).values()]
         result = SearchResult(results=hits, ranker="", queries=queries, corrections=ranking.corrections)
         # A later page of results is weaker than the first, which says nothing of the pages.
-        return Findings(result, ranking.passages, Verdict() if skipped else ranking.verdict)
+        is_later_page = skipped and isinstance(spec, SearchSpec)
+        return Findings(result, ranking.passages, Verdict() if is_later_page else ranking.verdict)
 
     def _on_the_web(self, queries: list[str], size: int, spare: int, *, applies_min_score: bool) -> SearchResult:
         if self._state.web is None:

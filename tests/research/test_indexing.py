@@ -165,6 +165,23 @@ def test_a_rate_limit_only_delays_and_an_embedder_that_is_off_leaves_nothing_wai
     assert progress(database) == (0, 0, 0) and len(server.calls) == 1
 
 
+def test_a_moment_between_two_batches_of_a_crawl_starts_no_indexing(database, configure, server, monkeypatch):
+    monkeypatch.setattr(background, "_LOOK_SECONDS", 0.005)
+    indexer = start(database)
+    add_pages(database, "otters")
+    drain(indexer)
+    add_pages(database, "badgers")
+    at_work, calls_at_each_look = iter([False, True, False, False, True]), []
+
+    def any_held(connection):
+        calls_at_each_look.append(len(server.calls))
+        return next(at_work, False)
+
+    monkeypatch.setattr(leases, "any_held", any_held)
+    indexer.step()
+    assert calls_at_each_look[:6] == [1] * 6 and progress(database) == (2, 2, 0)
+
+
 def test_it_stands_aside_for_jobs_but_not_for_ever(database, configure, server, monkeypatch):
     [text] = add_pages(database, "otters")
     looks = []

@@ -17,7 +17,7 @@ from fetchyard_worker.research.ranking.loading import first_line
 _QUEUED_AT_ONCE = 200
 _IDLE_SECONDS, _LOOK_SECONDS = 1, 0.25
 _REFRESH_SECONDS, _TIDY_SECONDS = 30, 3600
-_QUIET_LOOKS = 2
+_QUIET_LOOKS = 3
 """So many looks in a row must find no step at work, since a crawl has moments without one."""
 _TURN_SECONDS = 1
 _PATIENCE_SECONDS, _SEARCHED_PATIENCE_SECONDS = 30, 4
@@ -32,7 +32,7 @@ class BackgroundIndexer:
         self._plan = IndexPlan.under(database.settings)
         self._model = self._plan.model
         self._indexer = Indexer(database, Embedder(database.settings))
-        self._failures = 0
+        self._failures = self._quiet_looks = 0
         self._looked_up_to: int | None = None
         """The newest text when a look last found nothing more to queue."""
         self._turn_ends_at = self._refreshed_at = self._tidied_at = -math.inf
@@ -54,7 +54,10 @@ class BackgroundIndexer:
             worked = self._work()
             self._failures = 0
             self._report(None)
-            return 0 if worked else _IDLE_SECONDS
+            if worked:
+                return 0
+            self._quiet_looks = 0  # A crawl may start while it rests.
+            return _IDLE_SECONDS
         except Exception as error:  # Whatever it is, this thread must go on.
             return self._after_failure(error)
 
@@ -110,11 +113,11 @@ class BackgroundIndexer:
 
     def _stand_aside(self) -> None:
         """Return when no step is at work on any worker, or when a turn is due."""
-        started, quiet_looks = time.monotonic(), _QUIET_LOOKS
+        started = time.monotonic()
         while time.monotonic() >= self._turn_ends_at:
             with self._database.read() as connection:
-                quiet_looks = 0 if leases.any_held(connection) else quiet_looks + 1
-                if quiet_looks >= _QUIET_LOOKS:
+                self._quiet_looks = 0 if leases.any_held(connection) else self._quiet_looks + 1
+                if self._quiet_looks >= _QUIET_LOOKS:
                     return
                 searched = (embedding_queue.front(connection, self._model, self._worker) or 0) > 0
             if time.monotonic() - started >= (_SEARCHED_PATIENCE_SECONDS if searched else _PATIENCE_SECONDS):

@@ -253,6 +253,23 @@ def test_a_verification_page_is_a_challenge(page):
 
 
 @pytest.mark.parametrize(
+    "demand",
+    [
+        "Prove you're not a robot",
+        "Checking if the site connection is secure",
+        "Enable JavaScript and cookies to continue",
+        "Unusual traffic from your network",
+        "Complete the security check",
+        "Complete the CAPTCHA",
+        "Press &amp; hold to confirm",
+        "Review the security of your connection",
+    ],
+)
+def test_a_bare_demand_is_a_challenge(demand):
+    assert is_challenge(f"<title>Shop</title><h1>{demand}</h1>".encode())
+
+
+@pytest.mark.parametrize(
     "page",
     [
         f"<title>Just a moment...</title><p>Verify you are human, it says.</p>{paragraphs(0, 6)}",

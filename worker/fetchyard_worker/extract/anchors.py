@@ -1,7 +1,7 @@
 """Keeps where a page's ids lie in its markdown, so that a URL's anchor can lead there."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -61,16 +61,19 @@ class Anchors:
 
 def _names(node: Node) -> list[str]:
     """Running text is most of a page, so it is searched only at its start."""
+    marked: Iterable[Node]
     if node.leaf and (not node.size or node.tag in _TITLES):
-        marked = list(node.walk(inline=True))
+        marked = node.walk(inline=True)
     elif node.leaf and node.children and isinstance(first := node.children[0], Node):
-        marked = [node, first]
-    elif "id" in node.attrs or node.tag == "a":
-        marked = [node]
+        marked = (node, first)
     else:
-        return []
-    names = (each.attrs.get("id") or (each.tag == "a" and each.attrs.get("name")) for each in marked)
-    return [name for name in names if name and len(name) <= _LONGEST_NAME]
+        marked = (node,)
+    names = []
+    for each in marked:
+        name = each.attrs.get("id") or (each.tag == "a" and each.attrs.get("name"))
+        if name and len(name) <= _LONGEST_NAME:
+            names.append(name)
+    return names
 
 
 def _find_line(markdown: str, line: str, position: int) -> int:

@@ -35,6 +35,8 @@ _DEMAND = re.compile(
     r"|review the security of your connection",
     re.I,
 )
+_WORDS_OF_DEMANDS = ("human", "bot", "browser", "secur", "cookies", "unusual", "captcha", "confirm")
+"""Each demand has one of these, which spares most short pages the closer look."""
 
 
 def challenge_error() -> FetchyardError:
@@ -60,16 +62,18 @@ def is_challenge(body: bytes) -> bool:
 
 def blocks_reader(dom: LexborHTMLParser, html: str) -> bool:
     title = node.text() if (node := dom.css_first("title")) else ""
+    titled, marked = bool(_TITLE.fullmatch(title.strip())), _BLOCKING_MARKUP.search(html)
+    if not (titled or marked or _may_demand(dom)):
+        return False
     page = tree.build([dom.body])
     if page.size > MAX_TEXT_CHARS:
         return False
     text = page.text()
-    marked = _BLOCKING_MARKUP.search(html)
     if marked and marked[0] not in "".join(
         node.text() for node in page.walk(inline=True) if node.tag in ("code", "pre")
     ):
         return True
-    titled, demand = bool(_TITLE.fullmatch(title.strip())), _DEMAND.search(text)
+    demand = _DEMAND.search(text)
     # A page that quotes the demand, or asks for a message beside it, is not making it.
     demands = demand is not None and text[demand.start() - 1 : demand.start()] not in ('"', "“", "'", "‘")
     if not (titled or demands) or ("<textarea" in html and "g-recaptcha-response" not in html):
@@ -81,3 +85,8 @@ def blocks_reader(dom: LexborHTMLParser, html: str) -> bool:
         return False
     is_order = demand[0][0].isupper() or text.lower().endswith("please ", 0, demand.start())
     return widget or (is_order and len(text) < _TERSE_CHARS and not page.holds(("article",)))
+
+
+def _may_demand(dom: LexborHTMLParser) -> bool:
+    text = dom.body.text().lower() if dom.body else ""
+    return any(word in text for word in _WORDS_OF_DEMANDS)

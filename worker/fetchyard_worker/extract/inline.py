@@ -30,6 +30,7 @@ _STYLED_AS = (
 )
 _SPACE = re.compile(r"[\t\r\f\v\xa0\x1c-\x1f\x85\u2028\u2029]+")
 _SPACES = re.compile("  +")
+_ONE_WORD = re.compile(r"[!-_a-~]+")
 _MAY_NEED_ESCAPE = re.compile(r"[\\*_`<&\]~]")
 _SYNTAX = re.compile(
     # TeX that the page leaves for MathJax comes first, and is kept.
@@ -164,6 +165,8 @@ class InlineWriter:
 
     def _code(self, node: Node, marks: tuple[str, ...]) -> str:
         only = node.children[0] if len(node.children) == 1 else None
+        if isinstance(only, str) and not (node.block or node.linked) and _ONE_WORD.fullmatch(only):
+            return f"`{only}`"
         raw = _spaced(only if isinstance(only, str) and not node.block else code_text(node))
         if not raw.strip():
             return raw

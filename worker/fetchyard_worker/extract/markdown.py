@@ -9,6 +9,7 @@ from fetchyard_worker.extract.links import Resolver
 from fetchyard_worker.extract.tree import HEADINGS, RUN, Node
 
 _LISTS = frozenset(("ul", "ol", "menu", "dir"))
+_WRITTEN_APART = HEADINGS | _LISTS | {"a", "blockquote", "dl", "pre", "table"}
 _TABLE_ROLES = ("table", "grid")
 # Every level copies the text under it, so deeper ones are not indented.
 _MAX_NESTING = 12
@@ -51,6 +52,8 @@ class _BlockWriter:
 
     def _blocks(self, node: Node) -> list[str]:
         tag = node.tag
+        if node.leaf and tag not in _WRITTEN_APART and "role" not in node.attrs:
+            return paragraphs(self._line(node)) if node.children else []
         if not node.leaf and not self._is_struck and meant_tag(node) == "del":
             self._is_struck = True
             blocks = self._blocks(node)
@@ -79,7 +82,10 @@ class _BlockWriter:
         if node.leaf:
             return paragraphs(self._line(node)) if node.children else []
         children = badges.without_badges(node.elements()) if node.tag in ("div", "figure") else node.elements()
-        return [block for child in children for block in self.blocks(child)]
+        blocks = []
+        for child in children:
+            blocks += self._anchors.writing(child, self._blocks)
+        return blocks
 
     def _line(self, leaf: Node, marks: str = "") -> str:
         if self._is_struck or (leaf.attrs and meant_tag(leaf) == "del"):

@@ -5,7 +5,6 @@ A block holds either blocks alone, or text and inline nodes alone. The second ki
 
 from collections.abc import Container, Iterable, Iterator, Mapping
 from functools import lru_cache
-from typing import cast
 
 from selectolax.lexbor import LexborNode
 
@@ -65,7 +64,7 @@ class Node:
     def elements(self) -> list["Node"]:
         if self.leaf:
             return [child for child in self.children if not isinstance(child, str)]
-        return cast("list[Node]", self.children[:])
+        return self.children[:]  # type: ignore[return-value]
 
     def walk(self, *, inline: bool = False) -> Iterator["Node"]:
         """This node and the blocks under it in document order, with the inline nodes if asked."""
@@ -74,13 +73,13 @@ class Node:
             node = stack.pop()
             yield node
             if not node.leaf:
-                stack += cast("list[Node]", node.children[::-1])
+                stack += node.children[::-1]  # type: ignore[arg-type]
             elif inline:
                 stack += [child for child in reversed(node.children) if not isinstance(child, str)]
 
     def holds(self, tags: Container[str]) -> bool:
         """Whether this is, or has in it, a block with one of the tags."""
-        return self.tag in tags or (not self.leaf and any(child.holds(tags) for child in self.elements()))
+        return self.tag in tags or (not self.leaf and any(node.tag in tags for node in self.walk()))
 
     def raw_text(self) -> str:
         text = ""
@@ -142,14 +141,17 @@ def _fill(parent: Node, source: LexborNode | None, depth: int, skim: bool) -> No
         if tag is None or tag in _UNSEEN:
             continue
         attrs = current.attributes
-        classes = attrs.get("class")
-        unseen, special = _read_class(classes[:300]) if classes else (False, False)
-        if unseen and tag not in ("pre", "code", "mjx-container"):
+        special, part = tag in _SPECIAL, None
+        if tag == "code" and not code.may_be_block(attrs, parent.tag):
+            special = False
+        elif classes := attrs.get("class"):
+            unseen, has_special_class = _read_class(classes[:300])
+            if unseen and tag not in ("pre", "code", "mjx-container"):
+                continue
+            special = special or has_special_class
+        if PART in attrs and (part := attrs[PART]) == "tab" and depth:
             continue
-        part = attrs.get(PART)
-        if part == "tab" and depth:
-            continue
-        node = _special(current, tag, attrs, parent) if special or tag in _SPECIAL else None
+        node = _special(current, tag, attrs, parent) if special else None
         if node is None:
             if tag == "script" or tag == "input":
                 continue
@@ -229,8 +231,6 @@ def _is_menu(source: LexborNode, tag: str, attrs: Mapping[str, str | None]) -> b
 
 def _special(source: LexborNode, tag: str, attrs: Mapping[str, str | None], parent: Node) -> Node | None:
     """The node for a formula, a code block or a check box; None for anything else."""
-    if tag == "code" and not code.may_be_block(attrs, parent.tag):
-        return None
     if tag == "input":
         ticked = "checked" in attrs
         return Node("checkbox", {"mark": "x" if ticked else " "}) if "task-list" in (attrs.get("class") or "") else None

@@ -19,7 +19,7 @@ from fetchyard_worker.fetching.tiers.base import Response
 _SNIPPET_LENGTH = 200
 SHAPE_THE_TEXT = ("target_selector", "wait_for_selector", "whole_page")
 """The fields of a request that change what is extracted."""
-_PICTURE_OR_TARGET = re.compile(r"(!\[[^\[\]]*+\]\([^)\s]*+)|\]\((?:[^)\s?#/]*+/)*+([^)\s?#]*+)[^)\s]*+")
+_PICTURE_OR_TARGET = re.compile(r"!(\[[^\[\]]*+\]\([^)\s]*+)|\]\((?:[^)\s?#/]*+/)*+([^)\s?#]*+)[^)\s]*+")
 _DOWNLOADS = (".pdf", ".docx", ".xlsx", ".pptx", ".csv", ".zip", ".gz", ".exe", ".msi", ".dmg")
 _NOT_PROSE = re.compile(r"```.*?(```|\Z)|^[ \t]*[#|][^\n]*|!\[[^\]]*\]\([^)]*\)|\]\([^)]*\)?", re.DOTALL | re.MULTILINE)
 
@@ -129,7 +129,9 @@ def _fingerprint(title: str, markdown: str, url: str) -> str:
 
 def _telling_part(found: re.Match[str]) -> str:
     """Two pages may differ only in their pictures, or in the release whose files they offer."""
-    return found[1] or (found[0].partition("?")[0] if found[2].endswith(_DOWNLOADS) else found[2])
+    if found[1]:
+        return found[0]
+    return found[0].partition("?")[0] if found[2].endswith(_DOWNLOADS) else found[2]
 
 
 def _snippet(markdown: str) -> str:

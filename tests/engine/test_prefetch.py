@@ -50,13 +50,14 @@ def test_nothing_is_prefetched_where_care_is_due(database, claim, change, expect
 
 def test_a_refusal_keeps_the_rest_of_a_slot_from_running():
     slots = SimpleNamespace(
+        last_prefetch={"job": 4},
         claim=lambda *_: [SimpleNamespace(id=number, token="a") for number in range(4)],
         run=lambda step: Retry(FetchyardError("rate_limited", "Slow down.")) if step.id else Done(),
         pass_over=lambda step: Snooze(),
         threads=SimpleNamespace(submit=lambda run, step: run(step)),
     )
     task = Slice("job", slots, None)
-    task._prefetch = 4
+    assert task._prefetch == 4 and Slice("another", slots, None)._prefetch == 1
     task._start_steps()
     assert [type(outcome) for _, outcome in task._wait_for_news()] == [Done, Retry, Snooze, Snooze]
     assert task._prefetch == 1

@@ -15,6 +15,7 @@ from fetchyard.store.engine.commits import Committed, Finished
 from fetchyard.telemetry import redaction
 from fetchyard.telemetry.recorder import Recorder
 from fetchyard.work import Fail, JobFacts, Outcome, Step
+from fetchyard_worker.bulk_lock import BulkLock
 from fetchyard_worker.crawling.known_links import KnownLinks
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ class Context:
         self.on_demand = on_demand
         self.recorder = Recorder(database)
         self.known_links = KnownLinks()
+        self.bulk_lock = BulkLock()
         self.warning: str | None = None
         """What jobs must be told about the settings that they got."""
         self._parts: dict[object, Any] = {}

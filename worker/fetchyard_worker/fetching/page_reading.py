@@ -71,6 +71,7 @@ def read_page(
         may_redirect=may_redirect,
         needs_links=needs_links,
         links_only=links_only,
+        bulk_lock=context.bulk_lock if step.lane.bulk else None,
         cookies=cookies or CookieJar(),
     )
     # A watch asks with `fresh` so that no copy answers, but it takes the site's own word that nothing has changed.
@@ -91,7 +92,8 @@ def read_page(
     if response := fetch.response:
         if links_only:
             return Page(None, response.final_url, response.document.title, facts_of(spec, response), attempts, effects)
-        write, facts = prepare(spec, response, stored, attempts)
+        with request.lock_for(len(response.document.markdown)):
+            write, facts = prepare(spec, response, stored, attempts)
         effects.page = replace(write, stale=request.no_store)
         if stored and write.snapshot and _is_watched(step) and _differs_in_noise(context, stored, response, facts):
             # The stored page stands for this run, but its dates and links are not those that a fetch would get now.

@@ -51,6 +51,8 @@ class LaneSlots:
         """For the steps of slices. A waiting caller's step runs in its task's own thread."""
         self.gives_way_to: LaneSlots | None = None
         self.claiming = True
+        self.last_prefetch: dict[str, int] = {}
+        """Of the slice that closed last, by its job's id, for that job's next one."""
         self._context, self._claimant, self._send_task = context, claimant, send_task
         self._at_database = threading.Lock()
         self._held: dict[tuple[int, str], Step] = {}
@@ -86,6 +88,12 @@ class LaneSlots:
         """It claims or commits, or has a step too young to be waiting for a slow site."""
         recently = time.monotonic() - _RIGHT_OF_WAY_SECONDS
         return self._at_database.locked() or any(started > recently for started in self._running_since.copy().values())
+
+    def give_way(self) -> None:
+        """On busy cores each of a caller's statements waits its turn, so bulk work stands aside for a moment."""
+        deadline = time.monotonic() + _RIGHT_OF_WAY_SECONDS
+        while self.gives_way_to and self.gives_way_to.is_hurrying() and time.monotonic() < deadline:
+            time.sleep(0.003)
 
     def open_slice(self, job_id: str, wake: Callable[[], None]) -> bool:
         """Have the job's turns go to the task that asks, unless another task gets them already."""
@@ -125,7 +133,7 @@ class LaneSlots:
 
     def claim(self, job_id: str, prefetch: int = 1) -> list[Step]:
         """Fill as many slots with the job's steps as its turn allows. Without a turn that is one, if a slot is free."""
-        self._give_way()
+        self.give_way()
         with self._at_database:
             if not self.lane.bulk:
                 self._had_task.append(job_id)
@@ -155,7 +163,7 @@ class LaneSlots:
 
     def commit(self, finished: Sequence[Finished]) -> list[Committed]:
         """Outcomes are kept until they can be written, so an outage costs no work. Nothing is claimed meanwhile."""
-        self._give_way()
+        self.give_way()
         with self._at_database:
             while True:
                 try:
@@ -237,12 +245,6 @@ class LaneSlots:
             if _is_outage(error):
                 raise
             return self._context.abandon(step.job.id, _as_failure(step, error))
-
-    def _give_way(self) -> None:
-        """On busy cores each of a caller's statements waits its turn, so bulk work stands aside for a moment."""
-        deadline = time.monotonic() + _RIGHT_OF_WAY_SECONDS
-        while self.gives_way_to and self.gives_way_to.is_hurrying() and time.monotonic() < deadline:
-            time.sleep(0.003)
 
     def _report(self, error: Exception) -> None:
         if str(error) != str(self._trouble):

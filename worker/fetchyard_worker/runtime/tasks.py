@@ -15,7 +15,9 @@ from fetchyard_worker.runtime.lanes import LaneSlots
 _SLICE_SECONDS = 2
 _IDLE_SECONDS = 0.5
 _GATHER_SECONDS, _LULL_SECONDS = 0.12, 0.03
-_MOST_PREFETCHED, _BATCH_SECONDS = 4, 0.3
+_MOST_PREFETCHED, _BATCH_SECONDS = 4, 0.6
+# A prefetched batch that is cut short must be claimed again, so it gets time for a large page.
+_PREFETCHED_GATHER_SECONDS, _PREFETCHED_LULL_SECONDS = 1.2, 0.25
 
 
 class JobTask(ABC):
@@ -62,7 +64,7 @@ class Slice(JobTask):
         self._in_flight = 0
         self._unstarted: dict[str, deque[Step]] = defaultdict(deque)
         """By token: the steps that wait for the one before them in their slot."""
-        self._prefetch, self._claimed_at = 1, 0.0
+        self._prefetch, self._claimed_at = slots.last_prefetch.get(job_id, 1), 0.0
         self._open = False
         self._closes_at = time.monotonic() + _SLICE_SECONDS
 
@@ -90,6 +92,7 @@ class Slice(JobTask):
         return self._open and self._slots.has_turn(self._job_id)
 
     def _close(self) -> None:
+        self._slots.last_prefetch = {self._job_id: self._prefetch}
         self._slots.close_slice(self._job_id)
         self._open = False
 
@@ -102,10 +105,13 @@ class Slice(JobTask):
         with self._changed:
             self._changed.wait_for(lambda: self._finished or self._has_turn(), _IDLE_SECONDS)
             # A commit costs much the same for one page as for ten, so wait a little while outcomes keep coming.
-            deadline, count = time.monotonic() + self._prefetch * _GATHER_SECONDS, 0
+            gather, lull = _GATHER_SECONDS, _LULL_SECONDS
+            if self._prefetch > 1:
+                gather, lull = _PREFETCHED_GATHER_SECONDS, _PREFETCHED_LULL_SECONDS
+            deadline, count = time.monotonic() + gather, 0
             while count < len(self._finished) < self._in_flight and time.monotonic() < deadline:
                 count = len(self._finished)
-                self._changed.wait(self._prefetch * _LULL_SECONDS)
+                self._changed.wait(lull)
             if self._in_flight:
                 self._adjust_prefetch()
             self._hand_back_unstarted()

@@ -65,6 +65,7 @@ class RunningWorker:
         }
         if Lane.FETCH in self._lanes:
             self._lanes[Lane.FETCH_BULK].gives_way_to = self._lanes[Lane.FETCH]
+            self._context.bulk_lock.give_way = self._lanes[Lane.FETCH_BULK].give_way
         self._sweeper = Sweeper(database, claimant, roles, self._lanes, lambda: self.leave(status=1))
 
     def start(self) -> None:

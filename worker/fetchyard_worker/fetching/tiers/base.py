@@ -16,11 +16,13 @@ from fetchyard.results import Source
 from fetchyard.settings import Settings, variable_name
 from fetchyard.status import Capability
 from fetchyard.work import Sighting, Tally
+from fetchyard_worker.bulk_lock import BulkLock
 from fetchyard_worker.extract import Document, extract
 from fetchyard_worker.extract.challenge import challenge_error, is_challenge
 from fetchyard_worker.extract.false_success import is_login_address, login_error
 from fetchyard_worker.extract.frames import is_same_site
 from fetchyard_worker.extract.inline import escape
+from fetchyard_worker.extract.sniffing import document_type
 from fetchyard_worker.fetching.robots import RobotsCache
 from fetchyard_worker.net.web import RedirectLoop, Web, status_error
 
@@ -67,6 +69,8 @@ class Request:
     """The page's links will be followed, so only the live page will do."""
     links_only: bool = False
     """Nothing but the title and the links will be used."""
+    bulk_lock: BulkLock | None = None
+    """None if a caller waits for this one page."""
     cookies: CookieJar = field(default_factory=CookieJar)
     """What sites have set in this fetch, or in its crawl."""
     tallies: list[Tally | Sighting] = field(default_factory=list)
@@ -122,10 +126,16 @@ class Request:
 
         return check
 
+    def lock_for(self, size: int, *, in_process: bool = True) -> contextlib.AbstractContextManager[object]:
+        """What to hold while computing on a text of this size. Small pages do not wait for a large one."""
+        if size > _LARGE_BODY_BYTES:
+            return _one_large_body
+        return self.bulk_lock if self.bulk_lock and in_process else contextlib.nullcontext()
+
     def read(
         self, body: bytes, url: str, content_type: str | None, *, rendered: bool = False, frames_follow: bool = False
     ) -> Document:
-        with _one_large_body if len(body) > _LARGE_BODY_BYTES else contextlib.nullcontext():
+        with self.lock_for(len(body), in_process=not document_type(body, url, content_type)):
             document = extract(
                 body,
                 url,

@@ -53,6 +53,7 @@ def test_a_refusal_keeps_the_rest_of_a_slot_from_running():
         last_prefetch={"job": 4},
         claim=lambda *_: [SimpleNamespace(id=number, token="a") for number in range(4)],
         run=lambda step: Retry(FetchyardError("rate_limited", "Slow down.")) if step.id else Done(),
+        close_slice=lambda job_id: None,
         pass_over=lambda step: Snooze(),
         threads=SimpleNamespace(submit=lambda run, step: run(step)),
     )
@@ -60,6 +61,22 @@ def test_a_refusal_keeps_the_rest_of_a_slot_from_running():
     assert task._prefetch == 4 and Slice("another", slots, None)._prefetch == 1
     task._start_steps()
     assert [type(outcome) for _, outcome in task._wait_for_news()] == [Done, Retry, Snooze, Snooze]
+    assert task._prefetch == 1
+    task._close()
+    assert slots.last_prefetch == {"job": 1}
+
+
+def test_the_pace_of_a_batch_is_judged_by_what_a_slot_got_and_not_by_what_was_asked():
+    slots = SimpleNamespace(
+        last_prefetch={"job": 4},
+        claim=lambda *_: [SimpleNamespace(id=1, token="a")],
+        run=lambda step: Done(),
+        threads=SimpleNamespace(submit=lambda run, step: run(step)),
+    )
+    task = Slice("job", slots, None)
+    task._start_steps()
+    task._claimed_at -= 0.4
+    task._wait_for_news()
     assert task._prefetch == 1
 
 

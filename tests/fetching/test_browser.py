@@ -123,16 +123,20 @@ def browsing(tmp_path_factory, proxy, chromium):
             yield fetcher
 
 
-def test_the_browser_dies_with_its_worker(browsing, make_site):
+def test_the_browser_has_every_core_and_dies_with_its_worker(browsing, make_site):
     program = (
         "import sys; from fetchyard.settings import Settings;"
         "from fetchyard_worker.fetching.tiers.chromium.process import Chromium;"
-        "browser = Chromium(Settings(), 'test'); print(browser.describe(), flush=True); sys.stdin.read()"
+        "from concurrent.futures import ThreadPoolExecutor; from fetchyard_worker import cores;"
+        "pinned = ThreadPoolExecutor(1); pinned.submit(cores.pin_thread, max(cores.allowed_cores(), default=None));"
+        "browser = Chromium(Settings(), 'test'); print(pinned.submit(browser.describe).result(), flush=True);"
+        "sys.stdin.read()"
     )
     with subprocess.Popen([sys.executable, "-c", program], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as worker:
         browsing.page(f"{make_site(app()).url}/direct")  # the shared browser starts meanwhile, on another core
         assert worker.stdout.readline().startswith(b"Chromium ")
         family = browser_processes(worker.pid)
+        assert sys.platform != "linux" or family[0].cpu_affinity() == psutil.Process().cpu_affinity()
         folder = Path(family[0].cmdline()[-2])
         assert len(family) > 2
         assert folder.parent == Path(tempfile.gettempdir())

@@ -1,7 +1,10 @@
 """Has a process compute on one bulk page at a time."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+_LONGEST_WAIT_SECONDS = 1
 
 
 class BulkLock:
@@ -12,9 +15,13 @@ class BulkLock:
         """Each holder calls it first, which holds up all the others too."""
         self._lock = threading.Lock()
 
-    def __enter__(self) -> None:
-        self._lock.acquire()
-        self.give_way()
-
-    def __exit__(self, *_: object) -> None:
-        self._lock.release()
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """It only saves time, so behind a page that is slow to convert, the others go on without it."""
+        acquired = self._lock.acquire(timeout=_LONGEST_WAIT_SECONDS)
+        try:
+            self.give_way()
+            yield
+        finally:
+            if acquired:
+                self._lock.release()

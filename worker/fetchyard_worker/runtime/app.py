@@ -65,12 +65,17 @@ def _work_lane(lane: str) -> None:
 
 
 class WorkerStep(bootsteps.StartStopStep):
-    """Starts and stops our worker with Celery's. A supervisor's child passes its own `database` and `claimant`."""
+    """Starts and stops our worker with Celery's. A supervisor's child passes `database`, `claimant` and `core`."""
 
     requires = ("celery.worker.components:Pool",)
 
     def __init__(
-        self, parent: Any, database: Database | None = None, claimant: Claimant | None = None, **_: Any
+        self,
+        parent: Any,
+        database: Database | None = None,
+        claimant: Claimant | None = None,
+        core: int | None = None,
+        **_: Any,
     ) -> None:
         app, roles = parent.app, _roles_of(parent.app)
         claimant = claimant or Claimant(new_worker_id(roles), None)
@@ -81,7 +86,7 @@ class WorkerStep(bootsteps.StartStopStep):
             if database is None:  # Else the supervisor has checked.
                 check_broker(app.fetchyard_settings)
             database = database or open_database(app.fetchyard_settings)
-            self._worker = RunningWorker(database, app.fetchyard_broker, claimant, roles, parent.concurrency)
+            self._worker = RunningWorker(database, app.fetchyard_broker, claimant, roles, parent.concurrency, core)
         except FetchyardError as error:
             sys.exit(error.message)
         app.fetchyard_worker = self._worker

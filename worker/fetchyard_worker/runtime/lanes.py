@@ -4,7 +4,7 @@ import logging
 import math
 import threading
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
@@ -16,10 +16,13 @@ from fetchyard.store.engine.claims import Claimant, ReadyJob
 from fetchyard.store.engine.commits import Committed, Finished
 from fetchyard.work import Fail, Lane, Outcome, Ready, Snooze, Step
 from fetchyard_worker.context import Context
+from fetchyard_worker.cores import pin_thread
 from fetchyard_worker.runtime import step_runner
 
 _TURN_SECONDS = 1
 _RIGHT_OF_WAY_SECONDS = 0.05
+# Bulk work earns patience as it works, so a stream of callers leaves it a third of the time.
+_WAITING_PER_WORK, _MOST_PATIENCE_SECONDS = 2, 0.5
 # How long the sweeper leaves the lane alone.
 _REST_AFTER_CLAIM_SECONDS = 0.12
 _REST_WITHOUT_BROKER_SECONDS = 0.05
@@ -44,10 +47,16 @@ class LaneSlots:
     """
 
     def __init__(
-        self, lane: Lane, slots: int, context: Context, claimant: Claimant, send_task: Callable[[Ready], bool]
+        self,
+        lane: Lane,
+        slots: int,
+        context: Context,
+        claimant: Claimant,
+        send_task: Callable[[Ready], bool],
+        core: int | None = None,
     ) -> None:
         self.lane, self.slots = lane, slots
-        self.threads = ThreadPoolExecutor(slots, thread_name_prefix=lane)
+        self.threads = ThreadPoolExecutor(slots, thread_name_prefix=lane, initializer=pin_thread, initargs=(core,))
         """For the steps of slices. A waiting caller's step runs in its task's own thread."""
         self.gives_way_to: LaneSlots | None = None
         self.claiming = True
@@ -62,7 +71,7 @@ class LaneSlots:
         """For each job with an open slice, what wakes it."""
         self._had_task: deque[str] = deque(maxlen=1000)
         """Jobs whose task has come here lately, so that no first task is to be waited for."""
-        self._rest_until = 0.0
+        self._rest_until = self._gave_way_at = self._patience = 0.0
         self._trouble: Exception | None = None
         self._troubled_at = -math.inf
 
@@ -91,9 +100,13 @@ class LaneSlots:
 
     def give_way(self) -> None:
         """On busy cores each of a caller's statements waits its turn, so bulk work stands aside for a moment."""
-        deadline = time.monotonic() + _RIGHT_OF_WAY_SECONDS
+        started = time.monotonic()
+        patience = min(self._patience + (started - self._gave_way_at) * _WAITING_PER_WORK, _MOST_PATIENCE_SECONDS)
+        deadline = started + min(patience, _RIGHT_OF_WAY_SECONDS)
         while self.gives_way_to and self.gives_way_to.is_hurrying() and time.monotonic() < deadline:
             time.sleep(0.003)
+        self._gave_way_at = time.monotonic()
+        self._patience = patience - (self._gave_way_at - started)
 
     def open_slice(self, job_id: str, wake: Callable[[], None]) -> bool:
         """Have the job's turns go to the task that asks, unless another task gets them already."""
@@ -145,7 +158,7 @@ class LaneSlots:
                 self._report(error)
                 return []
             if self.lane.bulk:  # A commit follows each claim that got something, and looks anyway.
-                self._rest_until = time.monotonic() + prefetch * _REST_AFTER_CLAIM_SECONDS if claimed else 0
+                self._rest_until = time.monotonic() + most_in_a_slot(claimed) * _REST_AFTER_CLAIM_SECONDS
             for step in claimed:
                 self._held[step.id, step.token] = step
                 self._running_since[step.id, step.token] = time.monotonic()
@@ -251,6 +264,11 @@ class LaneSlots:
             _log.error("The %s lane waits: %s", self.lane, error, exc_info=not isinstance(error, FetchyardError))
         self._trouble, self._troubled_at = error, time.monotonic()
         self._rest_until = self._troubled_at + _REST_AFTER_ERROR_SECONDS
+
+
+def most_in_a_slot(claimed: Sequence[Step]) -> int:
+    """A claim may prefetch less than it was asked to, as from a host with a delay."""
+    return max(Counter(step.token for step in claimed).values(), default=0)
 
 
 def _is_outage(error: Exception) -> bool:

@@ -57,7 +57,7 @@ def _open_when_reachable(settings: Settings, replaces: str, stop: threading.Even
     sys.exit(0)
 
 
-def main(role: str, worker_id: str, pool: str, replaces: str) -> None:
+def main(role: str, worker_id: str, pool: str, replaces: str, core: str) -> None:
     stop = threading.Event()
     # Ctrl-C reaches the whole process group; the supervisor then stops us in good order.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -72,6 +72,7 @@ def main(role: str, worker_id: str, pool: str, replaces: str) -> None:
         queues=[queue_name(lane) for lane in ROLES[role]],
         database=database,
         claimant=Claimant(worker_id, pool or None),
+        core=int(core) if core else None,
     )
 
     def leave_when_told() -> None:

@@ -14,6 +14,7 @@ from fetchyard.store.db.schema import open_database
 from fetchyard.work import Fail, Outcome, Retry, Snooze, Step
 from fetchyard_worker import handlers
 from fetchyard_worker.context import Context
+from fetchyard_worker.cores import unpin_child
 from fetchyard_worker.runtime.supervisor import spawn, take_stdout
 
 _SUSPECT_AFTER_LOSSES = 2
@@ -84,6 +85,7 @@ def _lost(step: Step, what: str) -> Fail:
 
 
 def _serve_one_step() -> None:
+    unpin_child()
     pipe = take_stdout()
     settings = load_from_parent(sys.stdin.buffer.readline())
     step, on_demand = pickle.load(sys.stdin.buffer)

@@ -9,13 +9,13 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import IO
 
 from fetchyard.broker_check import wait_for_broker
 from fetchyard.roles import ROLES
 from fetchyard.settings import Settings, dump_for_child
-from fetchyard_worker.cores import core_count
+from fetchyard_worker.cores import allowed_cores, core_count
 
 STOP_SECONDS = 9
 _START_UP_SECONDS = 120
@@ -49,16 +49,17 @@ def take_stdout() -> IO[bytes]:
 
 
 class _Child:
-    def __init__(self, settings: Settings, role: str, pool: str | None, replaces: "_Child | None" = None) -> None:
-        self.role = role
+    def __init__(
+        self, settings: Settings, role: str, core: int | None, pool: str | None, replaces: "_Child | None" = None
+    ) -> None:
+        self.role, self.core = role, core
         self.id = new_worker_id([role])
         self.quick_deaths: int = replaces.quick_deaths if replaces else 0
         self.restart_at: float | None = None
         self.started_at = time.monotonic()
         self.silent_seconds = -float(_START_UP_SECONDS)
-        self.process = spawn(
-            "fetchyard_worker.runtime.process", settings, role, self.id, pool or "", replaces.id if replaces else ""
-        )
+        arguments = (role, self.id, pool or "", replaces.id if replaces else "", "" if core is None else str(core))
+        self.process = spawn("fetchyard_worker.runtime.process", settings, *arguments)
         threading.Thread(target=self._listen, daemon=True).start()
 
     def _listen(self) -> None:
@@ -80,8 +81,8 @@ def supervise(
     wait_for_broker(settings, should_stop)
     if should_stop():
         return
-    processes = {"fetch": settings.worker_processes or min(core_count(), _MOST_FETCH_WORKERS), "research": 1}
-    children = [_Child(settings, role, pool) for role in roles for _ in range(processes[role])]
+    cores = {"fetch": _cores_of_fetch_workers(settings), "research": [None]}
+    children = [_Child(settings, role, core, pool) for role in roles for core in cores[role]]
     tick, longest_silence = 0.1, max(10, 2 * settings.lease_seconds)
     try:
         while not should_stop():
@@ -95,10 +96,16 @@ def supervise(
                 elif child.restart_at is None:
                     _plan_restart(child)
                 elif time.monotonic() >= child.restart_at:
-                    children[position] = _Child(settings, child.role, pool, child)
+                    children[position] = _Child(settings, child.role, child.core, pool, child)
             time.sleep(tick)
     finally:
         _stop(children)
+
+
+def _cores_of_fetch_workers(settings: Settings) -> Sequence[int | None]:
+    """An entry for each worker. Unless every core gets one, two supervisors on a host would crowd the same few."""
+    count, cores = settings.worker_processes or min(core_count(), _MOST_FETCH_WORKERS), allowed_cores()
+    return cores if len(cores) == count else [None] * count
 
 
 def _plan_restart(child: _Child) -> None:

@@ -10,14 +10,14 @@ from fetchyard.broker import Broker
 from fetchyard.store.engine.commits import Finished
 from fetchyard.store.engine.open_job import JobRow
 from fetchyard.work import Done, Fail, Outcome, Skip, Step
-from fetchyard_worker.runtime.lanes import LaneSlots
+from fetchyard_worker.runtime.lanes import LaneSlots, most_in_a_slot
 
 _SLICE_SECONDS = 2
 _IDLE_SECONDS = 0.5
 _GATHER_SECONDS, _LULL_SECONDS = 0.12, 0.03
-_MOST_PREFETCHED, _BATCH_SECONDS = 4, 0.6
+_MOST_PREFETCHED, _BATCH_SECONDS = 4, 0.5
 # A prefetched batch that is cut short must be claimed again, so it gets time for a large page.
-_PREFETCHED_GATHER_SECONDS, _PREFETCHED_LULL_SECONDS = 1.2, 0.25
+_PREFETCHED_GATHER_SECONDS, _PREFETCHED_LULL_SECONDS = 1, 0.25
 
 
 class JobTask(ABC):
@@ -65,6 +65,8 @@ class Slice(JobTask):
         self._unstarted: dict[str, deque[Step]] = defaultdict(deque)
         """By token: the steps that wait for the one before them in their slot."""
         self._prefetch, self._claimed_at = slots.last_prefetch.get(job_id, 1), 0.0
+        self._prefetched = 1
+        """What the last claim gave a slot."""
         self._open = False
         self._closes_at = time.monotonic() + _SLICE_SECONDS
 
@@ -106,7 +108,7 @@ class Slice(JobTask):
             self._changed.wait_for(lambda: self._finished or self._has_turn(), _IDLE_SECONDS)
             # A commit costs much the same for one page as for ten, so wait a little while outcomes keep coming.
             gather, lull = _GATHER_SECONDS, _LULL_SECONDS
-            if self._prefetch > 1:
+            if self._prefetched > 1:
                 gather, lull = _PREFETCHED_GATHER_SECONDS, _PREFETCHED_LULL_SECONDS
             deadline, count = time.monotonic() + gather, 0
             while count < len(self._finished) < self._in_flight and time.monotonic() < deadline:
@@ -123,7 +125,7 @@ class Slice(JobTask):
         if len(self._finished) < self._in_flight or not all(_went_well(outcome) for _, outcome in self._finished):
             self._prefetch = 1
         else:
-            each = (time.monotonic() - self._claimed_at) / self._prefetch
+            each = (time.monotonic() - self._claimed_at) / self._prefetched
             self._prefetch = max(1, min(int(_BATCH_SECONDS / each), _MOST_PREFETCHED))
 
     def _hand_back_unstarted(self) -> None:
@@ -134,7 +136,7 @@ class Slice(JobTask):
     def _start_steps(self) -> None:
         claimed = self._slots.claim(self._job_id, self._prefetch)
         self._in_flight += len(claimed)
-        self._claimed_at = time.monotonic()
+        self._claimed_at, self._prefetched = time.monotonic(), most_in_a_slot(claimed) or 1
         with self._changed:
             for step in claimed:
                 self._unstarted[step.token].append(step)

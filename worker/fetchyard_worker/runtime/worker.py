@@ -45,7 +45,13 @@ def pool_size(settings: Settings) -> int:
 
 class RunningWorker:
     def __init__(
-        self, database: Database, broker: Broker, claimant: Claimant, roles: Sequence[str], threads: int
+        self,
+        database: Database,
+        broker: Broker,
+        claimant: Claimant,
+        roles: Sequence[str],
+        threads: int,
+        core: int | None,
     ) -> None:
         self.queue = f"fetchyard.worker.{claimant.id}"
         """Its own queue, for the tasks that it has kept slots for."""
@@ -59,7 +65,7 @@ class RunningWorker:
             handlers.load(role)
         slots = _slots(database.settings)
         self._lanes = {
-            lane: LaneSlots(lane, slots[lane], self._context, claimant, self._send_task)
+            lane: LaneSlots(lane, slots[lane], self._context, claimant, self._send_task, core)
             for role in roles
             for lane in ROLES[role]
         }

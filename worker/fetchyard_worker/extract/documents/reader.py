@@ -13,6 +13,7 @@ from importlib import import_module
 from typing import Any
 
 from fetchyard.failures import FetchyardError
+from fetchyard_worker.cores import unpin_child
 from fetchyard_worker.extract import sniffing
 from fetchyard_worker.extract.documents import archives, errors
 
@@ -29,6 +30,7 @@ _MODULES = {
 
 
 def main() -> None:
+    unpin_child()
     _limit_resources(int(sys.argv[1]))
     url, media_type, max_unpacked_bytes = json.loads(sys.stdin.buffer.readline())
     room = _MAX_CHARS

@@ -130,7 +130,7 @@ class Request:
         """What to hold while computing on a text of this size. Small pages do not wait for a large one."""
         if size > _LARGE_BODY_BYTES:
             return _one_large_body
-        return self.bulk_lock if self.bulk_lock and in_process else contextlib.nullcontext()
+        return self.bulk_lock.held() if self.bulk_lock and in_process else contextlib.nullcontext()
 
     def read(
         self, body: bytes, url: str, content_type: str | None, *, rendered: bool = False, frames_follow: bool = False

@@ -59,6 +59,7 @@ class BackgroundIndexer:
             self._quiet_looks = 0  # A crawl may start while it rests.
             return _IDLE_SECONDS
         except Exception as error:  # Whatever it is, this thread must go on.
+            self._quiet_looks = 0
             return self._after_failure(error)
 
     def _work(self) -> bool:

@@ -11,6 +11,7 @@ from typing import NoReturn
 
 from fetchyard.failures import FetchyardError
 from fetchyard.settings import load_from_parent
+from fetchyard_worker.cores import unpin_child
 from fetchyard_worker.fetching.tiers.chromium.cleanup import end_family
 from fetchyard_worker.fetching.tiers.chromium.messages import Failure, Message, Order
 from fetchyard_worker.net.guard_proxy import GuardProxy
@@ -102,4 +103,5 @@ class _BrowserServer:
 
 
 if __name__ == "__main__":
+    unpin_child()
     _BrowserServer(*sys.argv[1:]).run()

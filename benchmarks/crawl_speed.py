@@ -44,10 +44,9 @@ def compare(title, url, slots, names, rounds):
     rates = {name: median(pages / seconds for pages, seconds in runs[name]) for name in names}
     print(f"{title}, {slots} requests at once for a host, median of {rounds}")
     for name, rate in rates.items():
-        print(
-            f"  {name:9} {runs[name][0][0]:6} pages {rate:7.1f} a second {rate / rates['scrapy']:5.2f} times Scrapy",
-            flush=True,
-        )
+        each = ", ".join(f"{pages / seconds:.0f}" for pages, seconds in runs[name])
+        ratio = f"{rate / rates['scrapy']:5.2f} times Scrapy"
+        print(f"  {name:9} {runs[name][0][0]:6} pages {rate:7.1f} a second {ratio} (rounds: {each})", flush=True)
     return {name: rate / rates["scrapy"] for name, rate in rates.items()}
 
 

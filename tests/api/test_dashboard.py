@@ -263,6 +263,7 @@ def test_from_a_collection_to_a_table_and_a_watch_on_a_phone(whole, tab, make_si
         return page(name, text=f"It boils water, and {'x' * 200}.</p><table><tr><th>Price<td>{price} euros</table><p>")
 
     def press(role, name):
+        tab.wait_for_load_state()  # A click returns before the next page's style sheets have come.
         assert tab.evaluate("[window.hacked, document.documentElement.scrollWidth]") == [None, 360], tab.url
         tab.get_by_role(role, name=name, exact=True).click()
 

@@ -31,6 +31,7 @@ _STYLED_AS = (
 _SPACE = re.compile(r"[\t\r\f\v\xa0\x1c-\x1f\x85\u2028\u2029]+")
 _SPACES = re.compile("  +")
 _ONE_WORD = re.compile(r"[!-_a-~]+")
+"""Printable ASCII without a space or a backtick. Most inline code is that, and needs no further look."""
 _MAY_NEED_ESCAPE = re.compile(r"[\\*_`<&\]~]")
 _SYNTAX = re.compile(
     # TeX that the page leaves for MathJax comes first, and is kept.

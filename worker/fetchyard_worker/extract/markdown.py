@@ -10,6 +10,7 @@ from fetchyard_worker.extract.tree import HEADINGS, RUN, Node
 
 _LISTS = frozenset(("ul", "ol", "menu", "dir"))
 _WRITTEN_APART = HEADINGS | _LISTS | {"a", "blockquote", "dl", "pre", "table"}
+"""Any other leaf without a role is a plain paragraph. A tag that gets its own treatment must be added here."""
 _TABLE_ROLES = ("table", "grid")
 # Every level copies the text under it, so deeper ones are not indented.
 _MAX_NESTING = 12

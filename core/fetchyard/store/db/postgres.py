@@ -65,6 +65,7 @@ def create_engine(settings: Settings, **options: Any) -> sa.Engine:
 
     @sa.event.listens_for(engine, "do_connect")
     def connect(dialect: object, record: object, arguments: Any, parameters: Any) -> _Connection:
+        # Statements recur, and some cost more to plan than to run, so each is prepared at its second use.
         driver = _Connection.connect(*arguments, autocommit=True, prepare_threshold=1, **parameters)
         driver.reply_seconds = reply_seconds
         try:
